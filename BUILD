@@ -1,0 +1,21 @@
+# Everything under src/ is internal: the commands, the formats and the protocol are the interface.
+package_group(
+    name = "internal",
+    packages = ["//..."],
+)
+
+# May reach into any layer.
+package_group(
+    name = "testing",
+    packages = [
+        "//fuzz/...",
+        "//properties/...",
+        "//src/testing/...",
+    ],
+)
+
+cc_binary(
+    name = "peakfuzz",
+    visibility = ["//visibility:public"],
+    deps = ["//src/cli:main"],
+)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/json.h"
+
+namespace peakfuzz {
+
+// A typed view of part of a JSON document. Each accessor throws an InputError that names the place, such as
+// `f.json: nodes[2].size must be a whole number, not "x"`. The document and the label must outlive the view.
+class Field {
+ public:
+  Field(const Json& root, std::string_view label) : root_(&root), value_(&root), label_(label) {}
+
+  const Json& json() const { return *value_; }
+
+  Field operator[](std::string_view key) const;
+  // Nothing for a member that is absent or null.
+  std::optional<Field> find(std::string_view key) const;
+  std::vector<Field> items() const;
+  // The items of a list that may be absent.
+  std::vector<Field> items(std::string_view key) const;
+  std::vector<std::string> keys() const;
+  // The member under one of keys(), even if it is null.
+  Field member(std::string_view key) const;
+
+  bool flag() const;
+  std::int64_t integer() const;  // Accepts 1024.0.
+  std::int64_t natural() const;  // An integer that is not negative.
+  double number() const;
+  const std::string& string() const;
+
+  bool flag(std::string_view key, bool absent) const;
+  std::string string(std::string_view key, std::string_view absent) const;
+  std::vector<std::string> strings(std::string_view key) const;
+
+  // Requires the "format" member to be `format`, and returns a "version" of at most `newest`.
+  std::int64_t require_format(std::string_view format, std::int64_t newest) const;
+
+  [[noreturn]] void fail(std::string_view problem) const;
+
+ private:
+  Field child(const Json& value) const;
+  template <class T>
+  const T& expect(std::string_view type) const;
+
+  const Json* root_;
+  const Json* value_;
+  std::string_view label_;
+};
+
+}  // namespace peakfuzz

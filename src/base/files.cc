@@ -1,0 +1,187 @@
+#include "src/base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "src/base/error.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_to_write(const std::string& path, int error) {
+  throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
+}
+
+// A hidden sibling, since a rename is only atomic within one file system.
+std::string staging_name(const std::string& path) {
+  static std::atomic<unsigned> serial;
+  return text("{}/.staging-{}-{}", parent_folder(path), getpid(), serial++);
+}
+
+// Returns errno, or 0.
+int write_in_place(const std::string& path, std::string_view content) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) return errno;
+  int error = 0;
+  while (!content.empty() && error == 0) {
+    const ssize_t count = write(descriptor, content.data(), content.size());
+    if (count >= 0) content.remove_prefix(count);
+    if (count < 0 && errno != EINTR) error = errno;
+  }
+  return close(descriptor) != 0 && error == 0 ? errno : error;
+}
+
+int write_and_rename(const std::string& path, std::string_view content) {
+  const std::string staged = staging_name(path);
+  int error = write_in_place(staged, content);
+  if (error == 0 && rename(staged.c_str(), path.c_str()) != 0) error = errno;
+  if (error != 0) remove_file(staged);
+  return error;
+}
+
+std::string gzip(std::string_view content) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  std::string packed(deflateBound(&stream, content.size()), '\0');
+  stream.next_in = reinterpret_cast<const Bytef*>(content.data());
+  stream.avail_in = static_cast<uInt>(content.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+void discard(const std::string& staged, const std::string& marker) {
+  std::error_code ignored;
+  remove_file(staged + "/" + marker);
+  fs::remove_all(staged, ignored);
+}
+
+// Afterwards `staged` holds the old folder, if there was one. Returns errno, or 0.
+int swap_in(const std::string& staged, const std::string& path) {
+  if (rename(staged.c_str(), path.c_str()) == 0) return 0;
+  if (errno != ENOTEMPTY && errno != EEXIST) return errno;
+  if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, path.c_str(), RENAME_EXCHANGE) == 0) return 0;
+  // Network file systems lack the exchange. The folder is then absent for a moment, but never partial.
+  const std::string aside = staging_name(path);
+  if (rename(path.c_str(), aside.c_str()) != 0 || rename(staged.c_str(), path.c_str()) != 0) return errno;
+  return rename(aside.c_str(), staged.c_str()) == 0 ? 0 : errno;
+}
+
+}  // namespace
+
+void write_file(const std::string& path, std::string_view content) {
+  const std::string packed = path.ends_with(".gz") ? gzip(content) : "";
+  if (!packed.empty()) content = packed;
+  std::error_code ignored;
+  // A device or a pipe can't be replaced, and a link must keep pointing at the file.
+  const bool special = fs::is_other(path, ignored);
+  const fs::path real = fs::is_symlink(path, ignored) ? fs::canonical(path, ignored) : fs::path();
+  const int error =
+      special ? write_in_place(path, content) : write_and_rename(real.empty() ? path : real.string(), content);
+  if (error != 0) fail_to_write(path, error);
+}
+
+void write_folder(const std::string& path, const std::vector<NamedText>& files) {
+  make_folders(parent_folder(path));
+  const std::string staged = staging_name(path);
+  int error = mkdir(staged.c_str(), 0777) == 0 ? 0 : errno;
+  for (const NamedText& file : files) {
+    if (error == 0) error = write_and_rename(staged + "/" + file.name, file.content);
+  }
+  if (error == 0) error = swap_in(staged, path);
+  discard(staged, files.back().name);
+  if (error != 0) fail_to_write(path, error);
+}
+
+void remove_folder(const std::string& path, const std::string& marker) {
+  const std::string staged = staging_name(path);
+  if (rename(path.c_str(), staged.c_str()) == 0) discard(staged, marker);
+}
+
+void require_writable_folder(const std::string& folder) {
+  std::string existing = absolute_path(folder);
+  while (!path_exists(existing) && existing != "/") existing = parent_folder(existing);
+  if (!is_folder(existing))
+    throw InputError(text("cannot write in {}: {} is not a folder", display(folder), display(existing)));
+  if (access(existing.c_str(), W_OK | X_OK) != 0) {
+    throw InputError(text("cannot write in {}: {}", display(folder), std::strerror(errno)));
+  }
+}
+
+void make_folders(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail_to_write(path, error.value());
+}
+
+void remove_file(const std::string& path) { unlink(path.c_str()); }
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+std::string unused_path(const std::string& stem) {
+  std::string path = stem;
+  for (int serial = 2; path_exists(path); ++serial) path = text("{}-{}", stem, serial);
+  return path;
+}
+
+std::string absolute_path(const std::string& path) { return fs::absolute(path.empty() ? "." : path).string(); }
+
+std::string parent_folder(const std::string& path) {
+  const fs::path parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent.string();
+}
+
+std::string file_name(const std::string& path) { return fs::path(path).filename().string(); }
+
+std::vector<std::string> files_under(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    std::error_code vanished;
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(vanished)) {
+      files.push_back(entry->path().string());
+    }
+  }
+  if (error) throw InputError(text("{}: cannot list: {}", display(folder), error.message()));
+  std::ranges::sort(files);
+  return files;
+}
+
+TempFolder::TempFolder() {
+  const char* base = std::getenv("TMPDIR");
+  path_ = absolute_path(text("{}/peakfuzz-XXXXXX", base != nullptr && *base != 0 ? base : "/tmp"));
+  if (mkdtemp(path_.data()) == nullptr) fail_to_write(path_, errno);
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,166 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = ["//:testing"])
+
+cc_library(
+    name = "command_line",
+    srcs = ["command_line.cc"],
+    deps = [
+        ":commands",
+        ":console",
+        ":options",
+        "//src/base:error",
+        "//src/base:text",
+        "//src/engine:finding",
+        "//tools/third_party:cli11",
+    ],
+)
+
+cc_unit(
+    name = "commands",
+    srcs = [
+        "check.cc",
+        "diff.cc",
+        "estimate.cc",
+        "fuzz.cc",
+        "generate.cc",
+        "list.cc",
+        "minimize.cc",
+        "reorder.cc",
+        "replay.cc",
+    ],
+    deps = [
+        ":conclusion",
+        ":console",
+        ":graph_tool",
+        ":inputs",
+        ":options",
+        ":setup",
+        ":values",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:campaign",
+        "//src/engine:finding",
+        "//src/engine:known",
+        "//src/engine:minimizer",
+        "//src/engine:summary",
+        "//src/engine:triage",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/memory:estimate",
+        "//src/memory:plan",
+        "//src/oracle",
+        "//src/reorder:exposure",
+        "//src/reorder:methods",
+        "//src/report:summary_text",
+        "//src/suites",
+        "//src/suites/schedule/checks:run",
+        "//src/targets/worker:process",
+    ],
+)
+
+cc_unit(
+    name = "conclusion",
+    deps = [
+        ":console",
+        ":options",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:campaign",
+        "//src/engine:finding",
+        "//src/engine:known",
+        "//src/engine:suite",
+        "//src/engine:summary",
+        "//src/engine:triage",
+        "//src/report:summary_text",
+    ],
+)
+
+cc_unit(
+    name = "console",
+    deps = [
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "graph_tool",
+    deps = [
+        ":conclusion",
+        ":options",
+        ":setup",
+        "//src/base:error",
+        "//src/base:text",
+        "//src/engine:target_spec",
+        "//src/graph",
+        "//src/graph:answer",
+        "//src/graph:graph_file",
+        "//src/reorder:methods",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "inputs",
+    deps = [
+        ":options",
+        ":setup",
+        "//src/base:files",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/engine:finding",
+        "//src/engine:suite",
+        "//src/suites",
+    ],
+)
+
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = ["//:__pkg__"],
+    deps = [
+        ":command_line",
+        ":console",
+        ":options",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(name = "options")
+
+cc_unit(
+    name = "setup",
+    deps = [
+        ":console",
+        ":options",
+        ":values",
+        "//src/base:error",
+        "//src/base:files",
+        "//src/base:random",
+        "//src/base:text",
+        "//src/engine:campaign",
+        "//src/engine:suite",
+        "//src/engine:target_spec",
+        "//src/engine:triage",
+        "//src/report:summary_text",
+        "//src/suites",
+    ],
+)
+
+cc_unit(
+    name = "values",
+    deps = [
+        "//src/base:error",
+        "//src/base:text",
+    ],
+)

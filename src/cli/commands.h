@@ -1,0 +1,18 @@
+// One file each. They throw InputError and HarnessError.
+#pragma once
+
+#include "src/cli/options.h"
+
+namespace peakfuzz {
+
+ExitCode fuzz_command(const Options& options);
+ExitCode check_command(const Options& options);
+ExitCode replay_command(const Options& options);
+ExitCode minimize_command(const Options& options);
+ExitCode diff_command(const Options& options);
+ExitCode estimate_command(const Options& options);
+ExitCode reorder_command(const Options& options);
+ExitCode generate_command(const Options& options);
+ExitCode list_command(const Options& options);
+
+}  // namespace peakfuzz

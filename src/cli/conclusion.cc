@@ -1,0 +1,78 @@
+#include "src/cli/conclusion.h"
+
+#include <algorithm>
+
+#include "src/base/clock.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/json.h"
+#include "src/base/text.h"
+#include "src/cli/console.h"
+#include "src/engine/known.h"
+#include "src/report/summary_text.h"
+
+namespace peakfuzz {
+namespace {
+
+// Entries that are there stay, with their notes.
+void write_known(const Options& options, const Summary& summary) {
+  const std::string& path = options.write_known;
+  KnownFile known = path_exists(path) && !read_text(path).empty() ? KnownFile::read(path) : KnownFile();
+  if (!options.known.empty()) {
+    for (KnownEntry& entry : KnownFile::read(options.known).entries) known.add(std::move(entry));
+  }
+  for (const Finding& finding : summary.findings) {
+    if (!finding.fails_run()) continue;
+    known.add({.suite = summary.context.suite,
+               .cause = finding.cause,
+               .note = text("Seen on {}: {}", summary.tally.target, finding.minimized.failure.headline),
+               .example = parse_json(finding.minimized.shown_by->text(), "")});
+  }
+  write_file(path, known.text());
+}
+
+}  // namespace
+
+Summary summarize(const RunContext& context, const Progress& progress, Triage& triage, const Judges& judges,
+                  bool with_coverage) {
+  Summary summary = {.context = context, .cases = progress.cases, .seconds = progress.seconds};
+  // First, so that minimizing at the end does not count as reaching anything.
+  for (const auto& judge : judges) summary.tally.add(judge->tally(with_coverage));
+  summary.findings = triage.finish(*judges.front());
+  if (!interrupted()) summary.stale_known = triage.stale_entries(*judges.front());
+  summary.interrupted = interrupted();
+  return summary;
+}
+
+void require_patch_reached(const TargetSpec& target, const Tally& tally) {
+  // A worker that died took its counts with it.
+  if (target.patches.empty() || tally.counts.contains("workers")) return;
+  const auto patched = tally.counts.find("patched");
+  if (patched == tally.counts.end()) {
+    throw HarnessError("--patch changed nothing in torch._inductor, so this run says nothing about it");
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, calls] : patched->second) {
+    if (calls != 0) return;
+    names.push_back(name);
+  }
+  throw HarnessError(
+      text("no case reached the patched code ({}), so this run says nothing about --patch", join(names, ", ")));
+}
+
+void require_tested(const Summary& summary) {
+  if (summary.interrupted) return;
+  if (summary.cases == 0) throw HarnessError("no case was run");
+  require_patch_reached(summary.context.target, summary.tally);
+}
+
+ExitCode conclude(const Options& options, const Summary& summary) {
+  if (!options.write_known.empty()) write_known(options, summary);
+  const std::string readable = summary_text(summary);
+  if (options.json) print(summary.json().pretty());
+  options.json ? say(readable) : print(readable);
+  require_tested(summary);
+  return summary.failed() ? kFindings : summary.interrupted ? kInterrupted : kClean;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,24 @@
+// How each command that judges cases ends.
+#pragma once
+
+#include "src/cli/options.h"
+#include "src/engine/campaign.h"
+#include "src/engine/finding.h"
+#include "src/engine/suite.h"
+#include "src/engine/summary.h"
+#include "src/engine/triage.h"
+
+namespace peakfuzz {
+
+// Finishes the triage, and gathers what the judges tested.
+Summary summarize(const RunContext& context, const Progress& progress, Triage& triage, const Judges& judges,
+                  bool with_coverage = false);
+
+// Throws HarnessError if the run would pass without having tested anything, or without reaching its patch.
+void require_tested(const Summary& summary);
+void require_patch_reached(const TargetSpec& target, const Tally& tally);
+
+// Writes --write-known, prints the summary, and returns the exit code.
+ExitCode conclude(const Options& options, const Summary& summary);
+
+}  // namespace peakfuzz

@@ -1,0 +1,36 @@
+#include "src/cli/graph_tool.h"
+
+#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/cli/conclusion.h"
+#include "src/cli/setup.h"
+#include "src/reorder/methods.h"
+
+namespace peakfuzz {
+
+GraphTool::GraphTool(const Options& options)
+    : spec_(target_spec(options.target, options.verbose)), file_(read_graph(options.paths.front())) {
+  for (const std::string& assignment : options.settings) file_.settings.assign(assignment);
+  target_ = spec_.is_native() ? native_target(spec_.plants) : worker_target(spec_);
+}
+
+Answer GraphTool::ask(const Graph& about, std::string_view method) {
+  const TargetInfo& offered = target_->info();
+  if (method == kEstimateMethod ? !offered.estimates : offered.find(method) == nullptr) {
+    if (method == kEstimateMethod || find_method(method) != nullptr)
+      throw HarnessError(text("{} has no {}", offered.name, method));
+    throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
+  }
+  const Request request = {.graph = &about, .settings = &file_.settings, .method = method};
+  Answer answer;
+  target_->run(std::span(&request, 1), std::span(&answer, 1), false);
+  if (answer.mishap) {
+    throw HarnessError(text("{} gave no answer ({}); `peakfuzz check` makes a finding of that\n{}", display(method),
+                            answer.mishap->place, answer.mishap->message));
+  }
+  return answer;
+}
+
+void GraphTool::finish() { require_patch_reached(spec_, target_->tally(false)); }
+
+}  // namespace peakfuzz

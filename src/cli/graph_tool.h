@@ -1,0 +1,37 @@
+// What `estimate` and `reorder` share.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "src/cli/options.h"
+#include "src/engine/target_spec.h"
+#include "src/graph/answer.h"
+#include "src/graph/graph.h"
+#include "src/graph/graph_file.h"
+#include "src/targets/schedule/target.h"
+
+namespace peakfuzz {
+
+// The graph that the command names, and the target to ask about it.
+class GraphTool {
+ public:
+  explicit GraphTool(const Options& options);
+
+  const Graph& graph() const { return file_.graph; }
+  const Settings& settings() const { return file_.settings; }
+  // Whether the native library can answer directly, with no record of its moves.
+  bool is_plain_native() const { return spec_.is_native() && spec_.plants.empty(); }
+
+  // Throws InputError for an unknown method, and HarnessError if the target gives no answer.
+  Answer ask(const Graph& about, std::string_view method);
+  // Throws HarnessError if there is a patch that nothing has reached.
+  void finish();
+
+ private:
+  TargetSpec spec_;
+  GraphFile file_;
+  std::unique_ptr<Target> target_;
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,41 @@
+#include <algorithm>
+#include <array>
+
+#include "src/base/error.h"
+#include "src/base/json.h"
+#include "src/base/text.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/suites/suites.h"
+
+namespace peakfuzz {
+
+ExitCode list_command(const Options& options) {
+  constexpr std::array<std::string_view, 5> kTopics = {"methods", "checks", "families", "faults", "settings"};
+  const std::string& topic = options.paths.front();
+  if (!std::ranges::contains(kTopics, topic)) {
+    throw InputError(text("list takes methods, checks, families, faults or settings, not {}", quoted(topic)));
+  }
+  Json items = Json::array();
+  std::string readable;
+  for (const SuiteKind* suite : suites()) {
+    if (!options.suite.empty() && suite != &suite_named(options.suite)) continue;
+    std::vector<std::vector<std::string>> rows;
+    for (const CatalogueEntry& entry : suite->catalogue(topic)) {
+      Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
+      rows.push_back({entry.name});
+      for (const Json::Member& member : entry.more.is_null() ? Json::Object() : *entry.more.as<Json::Object>()) {
+        item.set(member.key, member.value);
+        rows.back().push_back(member.value.as<std::string>() != nullptr ? *member.value.as<std::string>()
+                                                                        : member.value.line());
+      }
+      rows.back().push_back(entry.summary);
+      items.push(std::move(item));
+    }
+    if (!rows.empty()) readable += text("{}:\n{}", suite->name, table(rows));
+  }
+  print(options.json ? items.pretty() : readable);
+  return kClean;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,110 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = [
+    "//:testing",
+    "//src/cli:__subpackages__",
+    "//src/report:__subpackages__",
+    "//src/suites:__subpackages__",
+    "//src/targets:__subpackages__",
+])
+
+cc_unit(
+    name = "campaign",
+    deps = [
+        ":failure",
+        ":suite",
+        ":triage",
+        "//src/base:clock",
+    ],
+)
+
+cc_unit(
+    name = "failure",
+    deps = [
+        "//src/base:field",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "finding",
+    deps = [
+        ":failure",
+        ":minimizer",
+        ":suite",
+        ":target_spec",
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "known",
+    deps = [
+        ":failure",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "minimizer",
+    deps = [
+        ":failure",
+        ":suite",
+        "//src/base:clock",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "suite",
+    deps = [
+        ":failure",
+        ":target_spec",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:random",
+    ],
+)
+
+cc_unit(
+    name = "summary",
+    deps = [
+        ":finding",
+        ":known",
+        ":suite",
+        "//src/base:json",
+    ],
+)
+
+cc_unit(
+    name = "target_spec",
+    deps = [
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "triage",
+    deps = [
+        ":failure",
+        ":finding",
+        ":known",
+        ":minimizer",
+        ":suite",
+        "//src/base:clock",
+        "//src/base:files",
+        "//src/base:text",
+    ],
+)

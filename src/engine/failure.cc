@@ -1,0 +1,47 @@
+#include "src/engine/failure.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "src/base/text.h"
+
+namespace peakfuzz {
+
+bool Cause::same_symptom(const Cause& other) const {
+  return check == other.check && method == other.method && symptom == other.symptom;
+}
+
+bool Cause::covers(const Cause& other) const {
+  return same_symptom(other) && std::ranges::includes(other.conditions, conditions);
+}
+
+void Cause::add_conditions(const std::vector<std::string>& more) {
+  conditions.insert(conditions.end(), more.begin(), more.end());
+  std::ranges::sort(conditions);
+  conditions.erase(std::ranges::unique(conditions).begin(), conditions.end());
+}
+
+std::string Cause::id() const {
+  // A worker chooses its methods' names.
+  std::string stem = text("{}-{}", method.substr(0, 60), check);
+  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  if (stem.starts_with('-')) stem.front() = '_';
+  return text("{}-{:08x}", stem, stable_hash(json().line()) & 0xFFFFFFFF);
+}
+
+std::string Cause::description() const {
+  return conditions.empty() ? symptom : text("{} [{}]", symptom, join(conditions, ", "));
+}
+
+Json Cause::json() const {
+  return Json::object(
+      {{"method", method}, {"check", check}, {"symptom", symptom}, {"conditions", Json::list(conditions)}});
+}
+
+Cause Cause::from_json(const Field& object) {
+  Cause cause = {object["method"].string(), object["check"].string(), object["symptom"].string(), {}};
+  cause.add_conditions(object.strings("conditions"));
+  return cause;
+}
+
+}  // namespace peakfuzz

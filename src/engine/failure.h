@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/base/field.h"
+#include "src/base/json.h"
+
+namespace peakfuzz {
+
+class Case;
+using CasePtr = std::shared_ptr<const Case>;
+
+// What the failures of one fault have in common. Sizes and names are no part of it. Known files store these words, so
+// the spelling of a symptom or a condition never changes.
+struct Cause {
+  std::string method;
+  std::string check;
+  std::string symptom;                  // What goes wrong first, and in which direction.
+  std::vector<std::string> conditions;  // Sorted. Features of the case and of the failing moment.
+
+  bool same_symptom(const Cause& other) const;
+  // Whether `other` has this symptom and all these conditions, so that this cause could explain it.
+  bool covers(const Cause& other) const;
+  void add_conditions(const std::vector<std::string>& more);
+  // A folder name.
+  std::string id() const;
+  // The symptom and the conditions, as a phrase.
+  std::string description() const;
+
+  Json json() const;
+  static Cause from_json(const Field& object);
+  bool operator==(const Cause&) const = default;
+};
+
+// A check that failed on one case.
+struct Failure {
+  Cause cause;
+  std::string headline;  // One sentence, with this case's names and figures.
+  Json evidence;
+  bool hazard = false;        // Allowed, and so reported without failing the run.
+  std::optional<Cause> root;  // An earlier failure of the same run that this one follows from.
+  CasePtr reproducer;         // The case that shows it, if that is not the one that was judged.
+};
+
+}  // namespace peakfuzz

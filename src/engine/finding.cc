@@ -1,0 +1,114 @@
+#include "src/engine/finding.h"
+
+#include <cmath>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::string_view kFormat = "peakfuzz.finding";
+constexpr int kFormatVersion = 1;
+constexpr const char* kMainFile = "finding.json";
+
+std::string shapes_line(const Finding& finding) {
+  const std::string oddity = finding.minimized.shown_by->oddity();
+  if (oddity.empty()) return "only shapes that Inductor emits";
+  return text("not as Inductor emits them: {}{}", oddity,
+              finding.realistic != nullptr ? "; realistic.json shows the same fault in such shapes" : "");
+}
+
+std::string report_text(const Finding& finding, const RunContext& context, const std::string& target_name,
+                        const Explanation& explanation) {
+  const Cause& cause = finding.cause;
+  std::vector<std::vector<std::string>> facts = {{"Target:", target_name}, {"Cause:", cause.description()}};
+  for (const std::string& plant : context.target.plants) facts.push_back({"Planted:", plant});
+  for (const std::string& patch : context.target.patches) facts.push_back({"Patch:", display(patch)});
+  facts.push_back({"Case:", text("{}, minimized from {}", counted(finding.minimized.shown_by->nodes(), "node"),
+                                 finding.original->nodes())});
+  facts.push_back({"Shapes:", shapes_line(finding)});
+  facts.push_back(
+      {"Seen:",
+       text("in {}{}", counted(finding.count, "case"),
+            context.seed ? text(", first in case {} of seed {}", finding.first_seen.case_number, *context.seed) : "")});
+  if (finding.known) facts.push_back({"Known:", finding.note.empty() ? "yes" : finding.note});
+  if (!finding.caveat.empty()) facts.push_back({"Caveat:", finding.caveat});
+  facts.push_back({"Replay:", "peakfuzz replay " + shell_word(finding.path)});
+  return text("{} in {}{}\n\n{}\n\n{}\n{}", cause.check, display(cause.method), finding.hazard ? " (a hazard)" : "",
+              finding.minimized.failure.headline, table(facts, ""), explanation.details);
+}
+
+}  // namespace
+
+Json finding_json(const Finding& finding, std::string_view suite) {
+  const Cause& cause = finding.cause;
+  return Json::object({{"id", cause.id()},
+                       {"suite", suite},
+                       {"method", cause.method},
+                       {"check", cause.check},
+                       {"nodes", finding.minimized.shown_by->nodes()},
+                       {"count", finding.count},
+                       {"first_seen_seconds", std::round(finding.first_seen.seconds * 1000) / 1000},
+                       {"first_seen_case", finding.first_seen.case_number},
+                       {"path", finding.path.empty() ? Json() : Json(finding.path)},
+                       {"known", finding.known},
+                       {"realistic", finding.minimized.shown_by->realistic()},
+                       {"symptom", cause.symptom},
+                       {"conditions", Json::list(cause.conditions)},
+                       {"headline", finding.minimized.failure.headline}});
+}
+
+void save_finding(const Suite& suite, Judge& judge, const RunContext& context, const Finding& finding) {
+  const std::string target_name = judge.target_name();
+  const Explanation explanation = judge.explain(*finding.minimized.shown_by, finding.minimized.failure);
+  Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
+  const Json entry = finding_json(finding, context.suite);
+  for (const Json::Member& member : *entry.as<Json::Object>()) {
+    if (member.key != "path") json.set(member.key, member.value);
+  }
+  json.set("hazard", finding.hazard).set("versions", Json::object({{"peakfuzz", kVersion}, {"target", target_name}}));
+  json.set("target", context.target.json()).set("seed", context.seed ? Json(*context.seed) : Json());
+  Json evidence = finding.minimized.failure.evidence;
+  if (const auto* facts = explanation.facts.as<Json::Object>()) {
+    for (const Json::Member& fact : *facts) (fact.key == "settings" ? json : evidence).set(fact.key, fact.value);
+  }
+  json.set("evidence", std::move(evidence));
+
+  std::vector<NamedText> files = explanation.files;
+  files.push_back({"case.json", suite.standalone(*finding.minimized.shown_by)->text()});
+  files.push_back({"original.json", suite.standalone(*finding.original)->text()});
+  if (finding.realistic != nullptr) files.push_back({"realistic.json", suite.standalone(*finding.realistic)->text()});
+  files.push_back({"report.txt", report_text(finding, context, target_name, explanation)});
+  files.push_back({kMainFile, json.pretty()});
+  write_folder(finding.path, files);
+}
+
+void remove_finding(const std::string& path) { remove_folder(path, kMainFile); }
+
+bool is_finding(const std::string& path) {
+  return is_folder(path) ? path_exists(path + "/" + kMainFile) : file_name(path) == kMainFile;
+}
+
+StoredFinding parse_finding(std::string_view json_text, std::string_view source) {
+  const Json json = parse_json(json_text, source);
+  const Field file(json, source);
+  file.require_format(kFormat, kFormatVersion);
+  StoredFinding stored = {{file["suite"].string(), TargetSpec::from_json(file["target"]), {}}, Cause::from_json(file)};
+  if (const auto seed = file.find("seed")) stored.context.seed = seed->natural();
+  stored.hazard = file.flag("hazard", false);
+  return stored;
+}
+
+StoredFinding load_finding(const std::string& path) {
+  const std::string folder = is_folder(path) ? path : parent_folder(path);
+  if (!is_finding(path)) throw InputError(text("{}: not a finding: it has no {}", display(path), kMainFile));
+  const std::string main_file = folder + "/" + kMainFile;
+  StoredFinding stored = parse_finding(read_text(main_file), display(main_file));
+  stored.folder = folder;
+  return stored;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,72 @@
+// A finding, and its folder in the `peakfuzz.finding` format.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/json.h"
+#include "src/engine/failure.h"
+#include "src/engine/minimizer.h"
+#include "src/engine/suite.h"
+#include "src/engine/target_spec.h"
+
+namespace peakfuzz {
+
+inline constexpr std::string_view kVersion = "0.1.0";
+
+// Where and when a run met a case.
+struct Sighting {
+  std::uint64_t case_number = 0;
+  double seconds = 0;
+};
+
+// One cause, with the smallest case that shows it.
+struct Finding {
+  Cause cause;
+  FailingCase minimized;
+  CasePtr original;
+  CasePtr realistic;  // A larger case of the same cause in shapes that the compiler emits, if `minimized` is not one.
+  std::uint64_t count = 0;
+  Sighting first_seen;
+  bool hazard = false;
+  bool known = false;
+  std::string note;  // From the known file.
+  std::string caveat;
+  std::string path;  // Empty if it was not saved.
+
+  bool fails_run() const { return !hazard && !known; }
+};
+
+// What all the findings of a run have in common.
+struct RunContext {
+  std::string suite;
+  TargetSpec target;
+  std::optional<std::uint64_t> seed;
+};
+
+// The entry of a summary.
+Json finding_json(const Finding& finding, std::string_view suite);
+
+// Writes the folder at `finding.path`, whole or not at all.
+void save_finding(const Suite& suite, Judge& judge, const RunContext& context, const Finding& finding);
+void remove_finding(const std::string& path);
+
+struct StoredFinding {
+  RunContext context;
+  Cause cause;
+  bool hazard = false;
+  std::string folder;
+
+  std::string case_path() const { return folder + "/case.json"; }
+};
+
+// Whether `path` is a finding's folder, or its finding.json.
+bool is_finding(const std::string& path);
+// Throws InputError.
+StoredFinding load_finding(const std::string& path);
+StoredFinding parse_finding(std::string_view json_text, std::string_view source);
+
+}  // namespace peakfuzz

@@ -1,0 +1,63 @@
+#include "src/engine/known.h"
+
+#include <algorithm>
+
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::string_view kFormat = "peakfuzz.known";
+constexpr int kFormatVersion = 1;
+
+Json entry_json(const KnownEntry& entry) {
+  if (!entry.stored.is_null()) return entry.stored;
+  Json json = Json::object({{"suite", entry.suite}});
+  const Json cause = entry.cause.json();
+  for (const Json::Member& member : *cause.as<Json::Object>()) json.set(member.key, member.value);
+  return json.set("note", entry.note).set("case", entry.example);
+}
+
+}  // namespace
+
+KnownFile KnownFile::read(const std::string& path) { return parse(read_text(path), display(path)); }
+
+KnownFile KnownFile::parse(std::string_view json_text, std::string_view source) {
+  const Json json = parse_json(json_text, source);
+  const Field file(json, source);
+  file.require_format(kFormat, kFormatVersion);
+  KnownFile known;
+  for (const Field& entry : file["entries"].items()) {
+    const auto example = entry.find("case");
+    known.entries.push_back({entry["suite"].string(), Cause::from_json(entry), entry.string("note", ""),
+                             example ? example->json() : Json(), entry.json()});
+  }
+  return known;
+}
+
+std::string KnownFile::text() const {
+  Json list = Json::array();
+  for (const KnownEntry& entry : entries) list.push(entry_json(entry));
+  return Json::object({{"format", kFormat}, {"version", kFormatVersion}, {"entries", list}}).pretty();
+}
+
+void KnownFile::add(KnownEntry entry) {
+  const auto same = [&](const KnownEntry& other) { return other.suite == entry.suite && other.cause == entry.cause; };
+  if (std::ranges::none_of(entries, same)) entries.push_back(std::move(entry));
+}
+
+const KnownEntry* KnownFile::match(std::string_view suite, const Failure& failure) const {
+  for (const Cause* cause : {&failure.cause, failure.root ? &*failure.root : nullptr}) {
+    const KnownEntry* best = nullptr;
+    for (const KnownEntry& entry : entries) {
+      if (cause == nullptr || entry.suite != suite || !entry.cause.covers(*cause)) continue;
+      if (best == nullptr || entry.cause.conditions.size() > best->cause.conditions.size()) best = &entry;
+    }
+    if (best != nullptr) return best;
+  }
+  return nullptr;
+}
+
+}  // namespace peakfuzz

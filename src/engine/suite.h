@@ -1,0 +1,166 @@
+// All that the engine knows of a suite. It never looks inside a case.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/files.h"
+#include "src/base/json.h"
+#include "src/base/random.h"
+#include "src/engine/failure.h"
+#include "src/engine/target_spec.h"
+
+namespace peakfuzz {
+
+// Compared in dictionary order. The minimizer only accepts a smaller one, and so always ends.
+using Complexity = std::array<std::uint64_t, 8>;
+
+// Immutable.
+class Case {
+ public:
+  virtual ~Case() = default;
+
+  // The content of its file, which Suite::parse() reads back.
+  virtual std::string text() const = 0;
+  virtual std::size_t nodes() const = 0;
+  virtual Complexity complexity() const = 0;
+  // The first thing in it that the real compiler never emits. Empty if there is none.
+  virtual std::string oddity() const = 0;
+
+  bool realistic() const { return oddity().empty(); }
+};
+
+// One way to simplify a case. It only offers candidates: the minimizer chooses the ranges, and verifies.
+struct Reduction {
+  std::string_view name;
+  std::size_t (*count)(const Case& whole);  // The places at which it may apply.
+  // A valid case with the places in [begin, end) simplified, or null if that changes nothing.
+  CasePtr (*apply)(const Case& whole, std::size_t begin, std::size_t end);
+};
+
+// Gives a valid case, or null if it does not apply.
+using Rewrite = CasePtr (*)(const Case& whole);
+
+// What one method made of a case, to compare between targets.
+struct Outcome {
+  std::string method;
+  std::string result;  // Readable, and equal when the results are.
+};
+
+struct Query {
+  const Cause* focus = nullptr;  // Only its method need run, and only its check matters.
+  bool thorough = false;         // Also run the costly checks that a campaign only samples.
+  bool impatient = false;        // A hang is expected, so wait less for it.
+  // If given, receives numbers that stand for what the case reached, to guide a search.
+  std::vector<std::uint32_t>* features = nullptr;
+  // If given, receives the outcome of each method that no check fails.
+  std::vector<Outcome>* outcomes = nullptr;
+};
+
+// The suite's part of a finding's folder.
+struct Explanation {
+  std::string details;           // The body of report.txt.
+  std::vector<NamedText> files;  // Such as repro.py.
+  Json facts;                    // An object, added to the evidence.
+};
+
+struct NotTested {
+  std::string what;
+  std::string why;
+  bool operator==(const NotTested&) const = default;
+};
+
+// A line of the target's source, or a branch from it to the line `to`.
+struct CoveragePoint {
+  std::string file;
+  std::string function;
+  std::int64_t line = 0;
+  std::int64_t to = 0;  // 0 for a line.
+  std::string source;
+  bool reached = false;
+};
+
+// What was tested.
+struct Tally {
+  std::string target;  // Its name and version.
+  std::vector<NotTested> not_tested;
+  // By section: "methods" (runs), "checks" (times applied), "patched" (calls), "workers" (restarts).
+  std::map<std::string, std::map<std::string, std::uint64_t>> counts;
+  std::vector<CoveragePoint> coverage;
+
+  void add(const Tally& other);
+  Json json() const;
+  static Tally from_json(const Field& object);
+};
+
+// A running target, and the checks. Each thread has its own. Throws HarnessError if the target can't be driven.
+class Judge {
+ public:
+  virtual ~Judge() = default;
+
+  virtual std::vector<Failure> judge(const Case& judged, const Query& query) = 0;
+  virtual Explanation explain(const Case& failing, const Failure& failure) = 0;
+  virtual std::string target_name() const = 0;
+  // The methods that a case goes through.
+  virtual std::vector<std::string> methods() const = 0;
+  virtual Tally tally(bool with_coverage) = 0;
+};
+
+struct SuiteOptions {
+  TargetSpec target;
+  std::vector<std::string> methods;   // Empty means all that the target has.
+  std::vector<std::string> settings;  // NAME=VALUE. These hold in every case.
+  std::string family;                 // Empty means all.
+  std::size_t least_nodes = 2;
+  std::size_t most_nodes = 40;
+  bool vary_settings = true;  // Generated cases set some of the settings that are left open.
+};
+
+// A row of `peakfuzz list`. `more` is an object of further fields, or null.
+struct CatalogueEntry {
+  std::string name;
+  std::string summary;
+  Json more;
+};
+
+// Immutable, and shared by all threads.
+class Suite {
+ public:
+  virtual ~Suite() = default;
+
+  virtual std::string_view name() const = 0;
+  // Throws InputError.
+  virtual CasePtr parse(std::string_view text, std::string_view source) const = 0;
+
+  // Each gives a valid case, and depends on nothing but its arguments and the options.
+  virtual CasePtr generate(Random& random) const = 0;
+  virtual CasePtr mutate(const Case& parent, Random& random) const = 0;
+  virtual CasePtr crossover(const Case& parent, const Case& donor, Random& random) const = 0;
+
+  // The case with the options' settings written into it, so that its file needs no flags.
+  virtual CasePtr standalone(const Case& original) const = 0;
+
+  virtual std::span<const Reduction> reductions() const = 0;
+  // Rewrites that do without one condition, even if the case grows: an input becomes a produced buffer, say. They show
+  // which conditions a fault does not need.
+  virtual std::span<const Rewrite> generalizations() const = 0;
+  // Starts the target.
+  virtual std::unique_ptr<Judge> new_judge() const = 0;
+};
+
+// A row in the table of suites.
+struct SuiteKind {
+  std::string_view name;
+  std::string_view format;                                      // The "format" of its case files.
+  std::unique_ptr<Suite> (*make)(const SuiteOptions& options);  // Throws InputError.
+  // For the topics "methods", "checks", "families", "faults" and "settings".
+  std::vector<CatalogueEntry> (*catalogue)(std::string_view topic);
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,33 @@
+#include "src/engine/summary.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace peakfuzz {
+
+bool Summary::failed() const { return std::ranges::any_of(findings, &Finding::fails_run); }
+
+Json Summary::json() const {
+  Json listed = Json::array();
+  Json hazards = Json::array();
+  for (const Finding& finding : findings)
+    (finding.hazard ? hazards : listed).push(finding_json(finding, context.suite));
+  Json stale = Json::array();
+  for (const KnownEntry& entry : stale_known) stale.push(entry.cause.json().set("note", entry.note));
+  Json json = Json::object({{"cases", cases},
+                            {"seconds", std::round(seconds * 1000) / 1000},
+                            {"findings", listed},
+                            {"hazards", hazards},
+                            {"suite", context.suite},
+                            {"seed", context.seed ? Json(*context.seed) : Json()},
+                            {"engine", engine.empty() ? Json() : Json(engine)},
+                            {"interrupted", interrupted},
+                            {"stale_known", stale}});
+  for (const Json& more : {tally.json(), extras}) {
+    if (more.is_null()) continue;
+    for (const Json::Member& member : *more.as<Json::Object>()) json.set(member.key, member.value);
+  }
+  return json;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "src/base/json.h"
+#include "src/engine/finding.h"
+#include "src/engine/known.h"
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+// What a run did, and what it found.
+struct Summary {
+  RunContext context;
+  std::string engine;
+  std::uint64_t cases = 0;
+  double seconds = 0;
+  bool interrupted = false;
+  std::vector<Finding> findings;  // Hazards too.
+  std::vector<KnownEntry> stale_known;
+  Tally tally;
+  std::vector<std::string> remarks;  // Further lines for the reader.
+  Json extras;                       // An object of further fields for the JSON, or null.
+
+  bool failed() const;
+  Json json() const;
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,233 @@
+#include "src/engine/triage.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/base/clock.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr int kMostTrials = 6;
+constexpr int kMostRealismTrials = 3;
+constexpr std::size_t kLargestTrialCase = 64;
+constexpr double kHurriedSeconds = 5;
+
+bool simpler(const FailingCase& a, const FailingCase& b) {
+  return b.shown_by == nullptr || a.shown_by->complexity() < b.shown_by->complexity();
+}
+
+}  // namespace
+
+void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
+  if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
+  const Cause& cause = failing.failure.cause;
+  const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
+  if (entry != nullptr && !std::ranges::contains(matched_, entry)) matched_.push_back(entry);
+
+  Group* cover = narrowest_cover(cause);
+  if (cover == nullptr && entry != nullptr) {
+    cover = &group_for(entry->cause.covers(cause) ? entry->cause : cause, failing, seen);
+    cover->postponed = true;
+  }
+  if (cover != nullptr && cover->postponed && entry != nullptr) {
+    if (failing.shown_by->nodes() < cover->smallest.shown_by->nodes()) cover->smallest = std::move(failing);
+    return count(*cover, seen);
+  }
+  if (cover != nullptr && cover->postponed) cover = nullptr;
+
+  const bool affordable = !hurried_ && !interrupted() && failing.shown_by->nodes() <= kLargestTrialCase &&
+                          (cover == nullptr || cover->complete);
+  Group* group = cover;
+  bool changed = false;
+  if (cover == nullptr ||
+      (affordable && cover->trials < kMostTrials && cover->finding.count + 1 >= cover->next_trial)) {
+    group = &minimize_into_group(judge, failing, seen);
+    changed = true;
+    if (cover != nullptr) {
+      ++cover->trials;
+      cover->next_trial *= cover->trials < 3 ? 2 : 4;
+      if (group != cover && !cover->finding.cause.covers(group->finding.cause)) ++cover->escapes;
+    }
+  }
+  count(*group, seen);
+  const bool wants_realism =
+      group->realistic.shown_by == nullptr || group->realistic.shown_by->nodes() > group->smallest.shown_by->nodes();
+  if ((affordable || (changed && !hurried_)) && group->complete && wants_realism &&
+      group->realism_trials < kMostRealismTrials && failing.shown_by->realistic()) {
+    try_realistic(judge, *group, std::move(failing));
+    changed = true;
+  }
+  if (changed && folded_into(*group) == nullptr) save(judge, *group);
+}
+
+bool Triage::explains(const Failure& failure) const {
+  return std::ranges::any_of(groups_, [&](const Group& group) { return group.finding.cause.covers(failure.cause); });
+}
+
+Triage::Group* Triage::narrowest_cover(const Cause& cause) {
+  Group* best = nullptr;
+  for (Group& group : groups_) {
+    const Cause& own = group.finding.cause;
+    if (own.covers(cause) && (best == nullptr || own.conditions.size() > best->finding.cause.conditions.size()))
+      best = &group;
+  }
+  return best;
+}
+
+Triage::Group& Triage::group_for(const Cause& cause, const FailingCase& failing, Sighting seen) {
+  for (Group& group : groups_) {
+    if (group.finding.cause == cause) return group;
+  }
+  return groups_.emplace_back(Group{{.cause = cause, .original = failing.shown_by, .first_seen = seen}, failing});
+}
+
+double Triage::minimize_seconds() const {
+  return hurried_ ? std::min(kHurriedSeconds, options_.minimize_seconds) : options_.minimize_seconds;
+}
+
+Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& original, Sighting seen) {
+  FailingCase failing = original;
+  const Minimized result = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()});
+  Cause cause = failing.failure.cause;
+  std::string caveat = "Minimizing was cut short; `peakfuzz minimize` carries on.";
+  try {
+    if (result.complete && failing.shown_by == original.shown_by && !reproduce(judge, *failing.shown_by, cause)) {
+      caveat = "The case did not fail when it ran again, so the failure may depend on earlier cases or on chance.";
+    } else if (result.complete) {
+      cause = generalize(suite_, judge, failing);
+      caveat.clear();
+    }
+  } catch (const Interrupted&) {
+    caveat = "The run was interrupted before the cause was settled.";
+  }
+  // Conditions that nothing has pruned would make every further failure look new.
+  if (!caveat.empty()) cause.conditions.clear();
+
+  const std::size_t groups_before = groups_.size();
+  Group& group = group_for(cause, failing, seen);
+  if (groups_.size() > groups_before || simpler(failing, group.smallest)) {
+    group.smallest = failing;
+    group.finding.original = original.shown_by;
+    group.finding.caveat = caveat;
+    group.complete = caveat.empty();
+  }
+  group.postponed = false;
+  if (failing.shown_by->realistic() && simpler(failing, group.realistic)) group.realistic = failing;
+  ++group.confirmations;
+  return group;
+}
+
+void Triage::try_realistic(Judge& judge, Group& group, FailingCase failing) {
+  ++group.realism_trials;
+  minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds(), .realistic_for = &group.finding.cause});
+  if (simpler(failing, group.realistic)) group.realistic = std::move(failing);
+}
+
+void Triage::count(Group& group, Sighting seen) {
+  ++group.finding.count;
+  if (seen.seconds < group.finding.first_seen.seconds && seen.case_number < group.finding.first_seen.case_number) {
+    group.finding.first_seen = seen;
+  }
+}
+
+// A narrower cause is often a broader one on which the minimizer got stuck. It stands alone only if it keeps coming
+// back.
+const Triage::Group* Triage::folded_into(const Group& group) const {
+  if (group.confirmations >= 3 && group.confirmations > 2 * group.escapes) return nullptr;
+  const Group* broadest = nullptr;
+  for (const Group& other : groups_) {
+    const Cause& cause = other.finding.cause;
+    if (&other == &group || other.finding.count == 0 || !other.complete || !cause.covers(group.finding.cause)) continue;
+    if (broadest == nullptr || cause.conditions.size() < broadest->finding.cause.conditions.size()) broadest = &other;
+  }
+  return broadest;
+}
+
+Finding Triage::presented(const Group& group) const {
+  Finding finding = group.finding;
+  finding.minimized = group.smallest;
+  for (const Group& other : groups_) {
+    if (other.finding.count == 0 || folded_into(other) != &group) continue;
+    finding.count += other.finding.count;
+    if (other.finding.first_seen.case_number < finding.first_seen.case_number)
+      finding.first_seen = other.finding.first_seen;
+  }
+  if (const CasePtr& realistic = group.realistic.shown_by; realistic != nullptr) {
+    if (worth_its_realism(*realistic, *group.smallest.shown_by)) {
+      finding.minimized = group.realistic;
+    } else {
+      finding.realistic = realistic;
+    }
+  }
+  const Failure failure = {
+      .cause = finding.cause, .hazard = group.smallest.failure.hazard, .root = group.smallest.failure.root};
+  finding.hazard = failure.hazard && !std::ranges::contains(options_.fail_on, failure.cause.check);
+  if (const KnownEntry* entry = options_.known.match(suite_.name(), failure)) {
+    finding.known = true;
+    finding.note = entry->note;
+  }
+  return finding;
+}
+
+void Triage::save(Judge& judge, Group& group) {
+  const bool is_new = group.finding.path.empty();
+  if (options_.out.empty()) return;
+  if (is_new) group.finding.path = unused_path(options_.out + "/" + group.finding.cause.id());
+  const Finding finding = presented(group);
+  save_finding(suite_, judge, options_.context, finding);
+  if (is_new && options_.on_new) options_.on_new(finding);
+}
+
+std::vector<Finding> Triage::finish(Judge& judge) {
+  hurry();
+  // By index, since minimizing may add groups.
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    Group& group = groups_[i];
+    if (!std::exchange(group.postponed, false)) continue;
+    FailingCase failing = group.smallest;
+    group.finding.original = failing.shown_by;
+    const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
+    if (!complete || options_.known.match(suite_.name(), failing.failure) != nullptr) {
+      if (options_.known.match(suite_.name(), failing.failure) != nullptr) group.smallest = std::move(failing);
+      continue;
+    }
+    // It lost a condition of the entry, so it only looked like the known fault.
+    --group.finding.count;
+    Group& other = group_for(failing.failure.cause, failing, group.finding.first_seen);
+    other.finding.original = group.finding.original;
+    other.smallest = simpler(failing, other.smallest) ? std::move(failing) : other.smallest;
+    ++other.finding.count;
+  }
+
+  std::vector<Finding> findings;
+  for (Group& group : groups_) {
+    if (group.finding.count != 0 && folded_into(group) == nullptr) {
+      save(judge, group);
+      findings.push_back(presented(group));
+    }
+  }
+  for (const Group& group : groups_) {
+    if (!group.finding.path.empty() && folded_into(group) != nullptr) remove_finding(group.finding.path);
+  }
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.first_seen.case_number; });
+  return findings;
+}
+
+std::vector<KnownEntry> Triage::stale_entries(Judge& judge) const {
+  const std::vector<std::string> methods = judge.methods();
+  std::vector<KnownEntry> stale;
+  for (const KnownEntry& entry : options_.known.entries) {
+    if (entry.suite != suite_.name() || !std::ranges::contains(methods, entry.cause.method)) continue;
+    if (std::ranges::contains(matched_, &entry)) continue;
+    const std::string source = "the case of the known entry " + entry.cause.id();
+    if (entry.example.is_null() || !reproduce(judge, *suite_.parse(entry.example.line(), source), entry.cause)) {
+      stale.push_back(entry);
+    }
+  }
+  return stale;
+}
+
+}  // namespace peakfuzz

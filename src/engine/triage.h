@@ -1,0 +1,80 @@
+// Turns a stream of failures into one finding for each cause.
+//
+// Minimizing every failure would cost too much, since one fault can fire on half of all cases. A failure that a
+// finding's cause covers is only counted. Any other must have a new cause, because minimizing never adds a condition.
+// A few of the counted failures are minimized as well: that finds smaller cases, and narrower causes behind a broad
+// one.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "src/engine/failure.h"
+#include "src/engine/finding.h"
+#include "src/engine/known.h"
+#include "src/engine/minimizer.h"
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+struct TriageOptions {
+  RunContext context;
+  std::string out;  // The folder for findings. Empty saves none.
+  std::vector<std::string> fail_on;
+  KnownFile known;
+  double minimize_seconds = 20;
+  std::function<void(const Finding&)> on_new;
+};
+
+// For one thread at a time. The same failures in the same order give the same findings.
+class Triage {
+ public:
+  Triage(const Suite& suite, TriageOptions options) : suite_(suite), options_(std::move(options)) {}
+
+  void add(Judge& judge, FailingCase failing, Sighting seen);
+  // The run's time is up: from here on, minimize only what is new, and briefly.
+  void hurry() { hurried_ = true; }
+  // Whether add() would only count this failure.
+  bool explains(const Failure& failure) const;
+  std::size_t size() const { return groups_.size(); }
+
+  // Saves the final counts, and returns findings and hazards in the order of their first cases.
+  std::vector<Finding> finish(Judge& judge);
+  // The known entries for methods that ran which neither a case of the run nor their own example still shows.
+  std::vector<KnownEntry> stale_entries(Judge& judge) const;
+
+ private:
+  struct Group {
+    Finding finding;         // With the count of this group alone.
+    FailingCase smallest;    // Whatever its shapes.
+    FailingCase realistic;   // Empty until there is one.
+    bool postponed = false;  // Known, so minimized only at the end, from its smallest case.
+    bool complete = true;    // Its conditions come from a finished minimization.
+    std::uint64_t next_trial = 2;
+    int trials = 0;
+    int realism_trials = 0;
+    int confirmations = 0;  // Minimizations that ended at this cause.
+    int escapes = 0;        // Those that began under this cause, and ended at a broader one.
+  };
+
+  Group* narrowest_cover(const Cause& cause);
+  Group& group_for(const Cause& cause, const FailingCase& failing, Sighting seen);
+  Group& minimize_into_group(Judge& judge, const FailingCase& original, Sighting seen);
+  void try_realistic(Judge& judge, Group& group, FailingCase failing);
+  void count(Group& group, Sighting seen);
+  const Group* folded_into(const Group& group) const;
+  Finding presented(const Group& group) const;
+  void save(Judge& judge, Group& group);
+  double minimize_seconds() const;
+
+  const Suite& suite_;
+  TriageOptions options_;
+  std::deque<Group> groups_;
+  std::vector<const KnownEntry*> matched_;
+  bool hurried_ = false;
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/graph/graph_file.h"
+
+namespace peakfuzz {
+namespace {
+
+// Numbers names in the order of their first mention.
+class NameTable {
+ public:
+  std::uint32_t number(const std::string& name) {
+    if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
+    const auto fresh = static_cast<std::uint32_t>(names_.size());
+    return numbers_[names_.emplace_back(name)] = fresh;
+  }
+  std::size_t size() const { return names_.size(); }
+  std::string& operator[](std::size_t number) { return names_[number]; }
+  void stop_numbering() { numbers_ = decltype(numbers_)(); }
+
+ private:
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+};
+
+// Takes the items of a file as they are parsed, in any order. Until finish(), a BufferId is a number of `names_`, since
+// a name may be used before it is defined: that is how a cycle is told from an unknown name.
+class Reader {
+ public:
+  explicit Reader(std::string_view source) : source_(source) {}
+
+  bool take(std::string_view list, const Json& item) {
+    const bool is_node = list == "nodes";
+    if (!is_node && list != "inputs") return false;
+    const std::size_t position = is_node ? node_items_++ : input_items_++;
+    if (is_node && position == kMaxNodes) throw InputError(text("{}: more than the limit of 5 million nodes", source_));
+    if (!problem_.empty()) return true;
+    try {
+      is_node ? add_node(Field(item, "")) : add_input(Field(item, ""));
+    } catch (const InputError& error) {
+      // Held back, since a version that we don't know explains it better, and may come later in the file.
+      const Json* name = item.find("name");
+      const bool named = name != nullptr && name->as<std::string>() != nullptr;
+      problem_ = text("{}: {}{}", source_,
+                      named ? text("{} {}", is_node ? "node" : "input", name->line()) : text("{}[{}]", list, position),
+                      error.what());
+    }
+    return true;
+  }
+
+  Graph finish(const Field& file) {
+    if (!problem_.empty()) throw InputError(problem_);
+    file["nodes"].items();
+    file.items("inputs");
+    parts_.labels.graph = file.string("name", "");
+    for (const Field& output : file.items("outputs")) {
+      const BufferId number = mention(output);
+      if (!defined_[number]) output.fail(text("names the unknown buffer {}", quoted(output.string())));
+      returned_.push_back(number);
+    }
+    names_.stop_numbering();
+    node_names_.stop_numbering();
+    for (std::size_t i = 0; i < node_names_.size(); ++i) parts_.labels.nodes.push_back(std::move(node_names_[i]));
+    if (!parts_.labels.origins.empty()) parts_.labels.origins.resize(parts_.nodes.size());
+    try {
+      resolve_names();
+      return Graph(std::move(parts_));
+    } catch (const InputError& error) {
+      throw InputError(text("{}: {}", source_, error.what()));
+    }
+  }
+
+ private:
+  static const std::string& name_in(const Field& name) {
+    if (name.string().empty()) name.fail("is empty");
+    return name.string();
+  }
+
+  BufferId mention(const Field& name) {
+    const auto number = static_cast<BufferId>(names_.number(name_in(name)));
+    defined_.resize(names_.size());
+    listed_in_.resize(names_.size());
+    return number;
+  }
+
+  BufferId define(const Field& name) {
+    const BufferId number = mention(name);
+    if (defined_[number]) name.fail(text("{} is repeated: each buffer and input needs its own", quoted(name.string())));
+    defined_[number] = true;
+    return number;
+  }
+
+  void add_input(const Field& input) {
+    input_numbers_.push_back(define(input["name"]));
+    const auto size = input.find("size");
+    inputs_.push_back({.size = size ? size->natural() : 0, .freeable = input.flag("freeable", true)});
+  }
+
+  void add_output(const Field& output, NodeId producer) {
+    output_numbers_.push_back(define(output["name"]));
+    Buffer buffer = {.producer = producer, .tuple = output.flag("tuple", false)};
+    if (const auto size = output.find("size")) buffer.size = size->natural();
+    if (const auto size = output.find("size_alloc")) buffer.size_alloc = size->natural();
+    if (const auto size = output.find("size_free")) buffer.size_free = size->natural();
+    if (const auto name = output.find("mutates")) buffer.mutates = mention(*name);
+    if (const auto name = output.find("member_of")) buffer.member_of = mention(*name);
+    if (buffer.tuple || buffer.mutates != kNoBuffer) buffer.size = 0;
+    parts_.buffers.push_back(buffer);
+  }
+
+  void add_row(const Field& node, std::string_view key, Rows<NodeId, BufferId>& rows) {
+    ++row_;
+    for (const Field& name : node.items(key)) {
+      const BufferId number = mention(name);
+      if (listed_in_[number] != row_) rows.add(number);
+      listed_in_[number] = row_;
+    }
+    rows.end_row();
+  }
+
+  std::uint32_t group_number(const Field& group) {
+    const std::uint32_t number = group_names_.number(group.json().line());
+    if (number == parts_.labels.groups.size()) parts_.labels.groups.push_back(group.json());
+    return number + 1;
+  }
+
+  void add_node(const Field& field) {
+    if (node_names_.number(name_in(field["name"])) != parts_.nodes.size()) {
+      field["name"].fail("is repeated: each node needs its own");
+    }
+    Node node;
+    if (const auto kind = field.find("kind")) {
+      const auto* found = std::ranges::find(kKindNames, kind->string());
+      if (found == kKindNames.end()) {
+        kind->fail(text("is {}, not compute, gemm, collective, sync_collective or wait", quoted(kind->string())));
+      }
+      node.kind = static_cast<Kind>(found - kKindNames.begin());
+    }
+    if (const auto runtime = field.find("runtime_ns")) {
+      node.runtime_ns = runtime->number();
+      if (node.runtime_ns < 0) runtime->fail("is negative");
+    }
+    if (const auto group = field.find("group")) node.group = group_number(*group);
+    const NodeId id = parts_.nodes.add(node);
+    if (const auto origin = field.find("origin")) {
+      parts_.labels.origins.resize(parts_.nodes.size());
+      parts_.labels.origins.back() = origin->json();
+    }
+    add_row(field, "reads", parts_.reads);
+    add_row(field, "after", parts_.after);
+    for (const Field& output : field.items("outputs")) add_output(output, id);
+  }
+
+  void require_defined(NodeId node, std::string_view field, BufferId number) {
+    if (number == kNoBuffer || defined_[number]) return;
+    throw InputError(text("node {}: {} names the unknown buffer {}", quoted(parts_.labels.nodes[node]), field,
+                          quoted(names_[index_of(number)])));
+  }
+
+  void resolve_names() {
+    for (const NodeId node : parts_.nodes.ids()) {
+      for (const BufferId number : parts_.reads[node]) require_defined(node, "reads", number);
+      for (const BufferId number : parts_.after[node]) require_defined(node, "after", number);
+    }
+    for (const Buffer& buffer : parts_.buffers) {
+      require_defined(buffer.producer, "mutates", buffer.mutates);
+      require_defined(buffer.producer, "member_of", buffer.member_of);
+    }
+    parts_.buffers.insert(parts_.buffers.begin(), inputs_.begin(), inputs_.end());
+    IdVector<BufferId, BufferId> id_of(names_.size());
+    parts_.labels.buffers.reserve(names_.size());
+    for (const auto* numbers : {&input_numbers_, &output_numbers_}) {
+      for (const BufferId number : *numbers)
+        id_of[number] = parts_.labels.buffers.add(std::move(names_[index_of(number)]));
+    }
+    const auto resolve = [&](BufferId& number) {
+      if (number != kNoBuffer) number = id_of[number];
+    };
+    std::ranges::for_each(parts_.reads.all(), resolve);
+    std::ranges::for_each(parts_.after.all(), resolve);
+    for (Buffer& buffer : parts_.buffers) {
+      resolve(buffer.mutates);
+      resolve(buffer.member_of);
+    }
+    for (const BufferId number : returned_) parts_.buffers[id_of[number]].returned = true;
+  }
+
+  std::string_view source_;
+  std::string problem_;
+  GraphParts parts_;
+  NameTable names_;
+  NameTable node_names_;
+  NameTable group_names_;
+  IdVector<BufferId, bool> defined_;
+  IdVector<BufferId, std::uint32_t> listed_in_;
+  std::uint32_t row_ = 0;
+  std::size_t node_items_ = 0;
+  std::size_t input_items_ = 0;
+  std::vector<Buffer> inputs_;
+  std::vector<BufferId> input_numbers_;
+  std::vector<BufferId> output_numbers_;
+  std::vector<BufferId> returned_;
+};
+
+}  // namespace
+
+GraphFile parse_graph(std::string_view json_text, std::string_view source) {
+  Reader reader(source);
+  const Json rest =
+      parse_json(json_text, source, [&](std::string_view list, const Json& item) { return reader.take(list, item); });
+  const Field file(rest, source);
+  file.require_format(kGraphFormat, kGraphVersion);
+  const auto settings = file.find("settings");
+  return {reader.finish(file), settings ? Settings::from_json(*settings) : Settings()};
+}
+
+GraphFile read_graph(const std::string& path) {
+  return parse_graph(read_text(path), path == "-" ? "standard input" : display(path));
+}
+
+}  // namespace peakfuzz

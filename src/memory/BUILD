@@ -1,0 +1,39 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = [
+    "//:testing",
+    "//src/cli:__subpackages__",
+    "//src/program:__subpackages__",
+    "//src/reorder:__subpackages__",
+    "//src/suites:__subpackages__",
+    "//src/targets:__subpackages__",
+])
+
+cc_unit(
+    name = "estimate",
+    deps = [
+        ":plan",
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
+    name = "plan",
+    deps = [
+        "//src/base:ids",
+        "//src/graph",
+    ],
+)
+
+cc_unit(
+    name = "tracker",
+    deps = [
+        ":estimate",
+        ":plan",
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)

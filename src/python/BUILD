@@ -1,0 +1,8 @@
+genrule(
+    name = "embedded_package",
+    srcs = glob(["peakfuzz/**/*.py"]),
+    outs = ["python_package.cc"],
+    cmd = "$(location embed.sh) $(SRCS) > $@",
+    tools = ["embed.sh"],
+    visibility = ["//src/targets/worker:__pkg__"],
+)

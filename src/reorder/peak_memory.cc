@@ -1,0 +1,22 @@
+#include <utility>
+
+#include "src/memory/estimate.h"
+#include "src/reorder/pass.h"
+
+namespace peakfuzz {
+
+Schedule reorder_for_peak_memory(const PassInput& input) {
+  Schedule best = {starting_order(input.plan.graph)};
+  Bytes least = estimate_peak(input.plan, best.order);
+  for (const auto method : {lpmf, bfs, dfs}) {
+    Schedule schedule = method(input);
+    const Bytes peak = estimate_peak(input.plan, schedule.order);
+    if (peak < least) {
+      least = peak;
+      best = std::move(schedule);
+    }
+  }
+  return best;
+}
+
+}  // namespace peakfuzz

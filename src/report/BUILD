@@ -1,0 +1,16 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = [
+    "//:testing",
+    "//src/cli:__subpackages__",
+    "//src/suites:__subpackages__",
+])
+
+cc_unit(
+    name = "summary_text",
+    deps = [
+        "//src/base:text",
+        "//src/engine:finding",
+        "//src/engine:summary",
+    ],
+)

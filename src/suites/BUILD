@@ -1,0 +1,18 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = [
+    "//:testing",
+    "//src/cli:__subpackages__",
+    "//src/suites:__subpackages__",
+])
+
+cc_unit(
+    name = "suites",
+    deps = [
+        "//src/base:error",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:suite",
+        "//src/suites/schedule:suite",
+    ],
+)

@@ -1,0 +1,139 @@
+load("//tools:rules.bzl", "cc_unit")
+
+package(default_visibility = [
+    "//:testing",
+    "//src/cli:__subpackages__",
+    "//src/suites:__subpackages__",
+])
+
+cc_unit(
+    name = "case",
+    deps = [
+        ":shapes",
+        "//src/engine:failure",
+        "//src/engine:suite",
+        "//src/graph",
+        "//src/graph:graph_file",
+        "//src/graph:settings",
+    ],
+)
+
+cc_unit(
+    name = "details",
+    deps = [
+        "//src/base:field",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/graph",
+        "//src/graph:settings",
+    ],
+)
+
+cc_unit(
+    name = "examiner",
+    deps = [
+        ":case",
+        ":guidance",
+        ":variants",
+        "//src/base:random",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/engine:suite",
+        "//src/graph:answer",
+        "//src/graph:graph_file",
+        "//src/graph:settings",
+        "//src/memory:plan",
+        "//src/reorder:methods",
+        "//src/suites/schedule/checks:run",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "guidance",
+    deps = [
+        "//src/base:random",
+        "//src/base:text",
+        "//src/suites/schedule/checks:run",
+    ],
+)
+
+cc_unit(
+    name = "judge",
+    deps = [
+        ":case",
+        ":details",
+        ":examiner",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:text",
+        "//src/engine:suite",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/graph:settings",
+        "//src/oracle",
+        "//src/reorder:methods",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "node_reductions",
+    deps = [
+        "//src/base:ids",
+        "//src/graph:draft",
+    ],
+)
+
+cc_unit(
+    name = "reductions",
+    srcs = ["generalizations.cc"],
+    deps = [
+        ":case",
+        ":node_reductions",
+        "//src/engine:suite",
+        "//src/graph:draft",
+    ],
+)
+
+cc_unit(
+    name = "shapes",
+    deps = [
+        "//src/base:ids",
+        "//src/base:text",
+        "//src/graph",
+    ],
+)
+
+cc_unit(
+    name = "suite",
+    deps = [
+        ":case",
+        ":judge",
+        ":reductions",
+        "//src/engine:suite",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/reorder:methods",
+        "//src/suites/schedule/checks:run",
+        "//src/suites/schedule/generate:families",
+        "//src/suites/schedule/generate:mix",
+        "//src/suites/schedule/generate:mutator",
+        "//src/targets/schedule:faults",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "variants",
+    deps = [
+        "//src/base:text",
+        "//src/graph",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/graph:schedule",
+        "//src/graph:settings",
+        "//src/memory:plan",
+        "//src/oracle:edges",
+    ],
+)

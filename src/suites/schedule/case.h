@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "src/engine/failure.h"
+#include "src/engine/suite.h"
+#include "src/graph/graph.h"
+#include "src/graph/settings.h"
+
+namespace peakfuzz {
+
+// A graph, and the settings that it runs under.
+class ScheduleCase final : public Case {
+ public:
+  ScheduleCase(Graph of_case, const Settings& under) : graph(std::move(of_case)), settings(under) {}
+
+  static const ScheduleCase& of(const Case& any) { return static_cast<const ScheduleCase&>(any); }
+
+  std::string text() const override;
+  std::size_t nodes() const override { return graph.node_count(); }
+  Complexity complexity() const override;
+  std::string oddity() const override;
+
+  // The features that a cause may depend on. The settings in `pinned` hold for all cases, so they tell none apart.
+  std::vector<std::string> conditions(const Settings& pinned) const;
+
+  Graph graph;
+  Settings settings;
+};
+
+CasePtr make_case(Graph graph, const Settings& settings = {});
+
+}  // namespace peakfuzz

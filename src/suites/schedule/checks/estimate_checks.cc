@@ -1,0 +1,102 @@
+// estimate: a target's full estimates against the oracle's.
+#include <algorithm>
+
+#include "src/base/text.h"
+#include "src/graph/graph_file.h"
+#include "src/suites/schedule/checks/run.h"
+
+namespace peakfuzz {
+namespace {
+
+class Comparison {
+ public:
+  Comparison(Run& run, const Order& order) : run_(run), order_(order), truth_(run.truth.memory.timeline(order)) {}
+
+  // Reports the first wrong figure only, since the rest follow from it.
+  bool agrees(const Estimate& estimate) {
+    run_.applied(Check::kEstimate);
+    estimate_ = &estimate;
+    if (estimate.timeline && !same_length(estimate.timeline->size(), truth_.size())) return false;
+    if (estimate.steps && !same_length(estimate.steps->size(), truth_.size())) return false;
+    if (estimate.windows && !same_length(estimate.windows->size(), run_.request.windows.size())) return false;
+    for (std::size_t step = 0; step < truth_.size(); ++step) {
+      const Step expected = truth_[step];
+      if (estimate.steps && !same_step("after allocating", step, (*estimate.steps)[step], expected.after_alloc))
+        return false;
+      if (!estimate.timeline) continue;
+      const Step got = (*estimate.timeline)[step];
+      if (!same_step("after allocating", step, got.after_alloc, expected.after_alloc)) return false;
+      if (!same_step("after freeing", step, got.after_free, expected.after_free)) return false;
+    }
+    if (estimate.peak && *estimate.peak != oracle::highest(truth_)) {
+      return report("the peak", *estimate.peak, oracle::highest(truth_), Json::object());
+    }
+    for (std::size_t i = 0; estimate.windows && i < estimate.windows->size(); ++i) {
+      const Window window = run_.request.windows[i];
+      const Bytes expected = oracle::highest(std::span(truth_).subspan(window.first, window.size()));
+      if ((*estimate.windows)[i] == expected) continue;
+      return report(text("the peak of steps {} to {}", window.first, window.last), (*estimate.windows)[i], expected,
+                    Json::object({{"window", Json::array({window.first, window.last})}}));
+    }
+    return true;
+  }
+
+ private:
+  bool same_length(std::size_t got, std::size_t expected) {
+    if (got == expected) return true;
+    run_.fail(Check::kEstimate, text("{} has the wrong length", estimate_->name),
+              text("{} gives {}, not {}.", display(estimate_->name), counted(got, "figure"), expected),
+              Json::object({{"estimator", estimate_->name}, {"expected", expected}, {"got", got}}));
+    return false;
+  }
+
+  bool same_step(std::string_view figure, std::size_t step, Bytes got, Bytes expected) {
+    return got == expected || report(text("the memory {} in step {} ({})", figure, step, run_.name(order_[step])), got,
+                                     expected, Json::object({{"step", step}}));
+  }
+
+  bool report(std::string_view what, Bytes got, Bytes expected, Json evidence) {
+    evidence.set("estimator", estimate_->name).set("expected", expected).set("got", got);
+    evidence.set("order", order_json(run_.graph(), order_)).set("true_timeline", timeline_json(truth_));
+    if (estimate_->timeline) evidence.set("timeline", timeline_json(*estimate_->timeline));
+    if (estimate_->steps) evidence.set("steps", Json::list(*estimate_->steps));
+    run_.fail(Check::kEstimate, text("{} is too {}", estimate_->name, high_or_low(got, expected)),
+              text("{} puts {} at {} bytes, but it is {}.", display(estimate_->name), what, got, expected),
+              std::move(evidence));
+    return false;
+  }
+
+  Run& run_;
+  const Order& order_;
+  const Timeline& truth_;
+  const Estimate* estimate_ = nullptr;
+};
+
+}  // namespace
+
+void check_estimates(Run& run) {
+  const Answer& answer = run.answer;
+  if (run.request.method != kEstimateMethod) {
+    if (!answer.start.empty() && answer.start != run.truth.start) {
+      Comparison(run, starting_order(run.graph())).agrees({.name = "start", .timeline = answer.start});
+    }
+    // A worker that keeps a wrong account usually takes its peak from it.
+    if (answer.peak && run.failed(Check::kDrift) == nullptr && run.failed(Check::kEstimate) == nullptr) {
+      Comparison(run, answer.order).agrees({.name = "peak", .peak = answer.peak});
+    }
+    return;
+  }
+  const Order order = run.request.order != nullptr ? *run.request.order : starting_order(run.graph());
+  Comparison comparison(run, order);
+  for (const Estimate& estimate : answer.estimates) {
+    if (!comparison.agrees(estimate)) break;
+  }
+  for (const Validation& validation : answer.validations) {
+    if (validation.rejected) continue;
+    const std::string symptom = text("{} accepts {}", validation.validator, validation.given);
+    run.fail(Check::kEstimate, symptom, symptom + ".",
+             Json::object({{"validator", validation.validator}, {"given", validation.given}}));
+  }
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,140 @@
+// drift, prediction and budget: a target's own bookkeeping against a full re-estimation after every move.
+#include <algorithm>
+#include <optional>
+
+#include "src/base/text.h"
+#include "src/graph/graph_file.h"
+#include "src/suites/schedule/checks/move_replay.h"
+#include "src/suites/schedule/checks/run.h"
+
+namespace peakfuzz {
+namespace {
+
+std::string misprediction(Bytes predicted, Bytes truth) {
+  return text("the predicted peak is too {}", high_or_low(predicted, truth));
+}
+
+class MoveChecker {
+ public:
+  explicit MoveChecker(Run& run)
+      : run_(run), trusted_(run.answer.start.empty() || run.answer.start == run.truth.start), started_right_(trusted_) {
+    if (run.promises.budget) allowed_ = oracle::allowance(oracle::highest(run.truth.start), *run.promises.budget);
+  }
+
+  void check_each_move() {
+    for (MoveReplay replay(run_.truth, run_.answer); replay.next();) {
+      if (replay.move().taken ? !check_order(run_, replay.after(), replay.number()) : !could_be_taken(replay)) {
+        if (replay.move().taken) return;
+        continue;
+      }
+      if (!trusted_) continue;
+      const Timeline& truth = run_.truth.memory.timeline(replay.after());
+      const auto drifting =
+          replay.move().taken && replay.move().tracked ? first_difference(replay.tracked(), truth) : std::nullopt;
+      if (const auto& window = replay.window()) {
+        judge_prediction(replay, oracle::highest(std::span(truth).subspan(window->first, window->size())));
+      }
+      if (drifting) report_drift(replay, *drifting);
+    }
+  }
+
+  void check_budget() {
+    if (!allowed_ || !started_right_) return;
+    run_.applied(Check::kBudget);
+    const Bytes peak = run_.truth.memory.peak(run_.answer.order);
+    if (peak <= *allowed_) return;
+    const Bytes start = oracle::highest(run_.truth.start);
+    const double share = run_.promises.budget.value_or(0);
+    Json evidence = Json::object({{"budget", share},
+                                  {"peak_before", start},
+                                  {"allowed", *allowed_},
+                                  {"peak_after", peak},
+                                  {"order", order_json(run_.graph(), run_.answer.order)},
+                                  {"true_timeline", timeline_json(run_.truth.memory.timeline(run_.answer.order))}});
+    const std::string because =
+        excuse_ ? text(", after {}", excuse_->check == "drift" ? "drift" : "a misprediction") : "";
+    Failure& failure = run_.fail(Check::kBudget, "the peak passes the budget" + because,
+                                 text("The peak rises from {} to {} bytes{}, but a budget of {:g}% allows {}.", start,
+                                      peak, because, share * 100, *allowed_),
+                                 std::move(evidence));
+    if (!excuse_) return;
+    failure.root = excuse_;
+    failure.cause.conditions = excuse_->conditions;
+  }
+
+ private:
+  struct Difference {
+    std::size_t step;
+    Step tracked;
+    Step truth;
+  };
+
+  std::optional<Difference> first_difference(const Timeline& tracked, const Timeline& truth) {
+    run_.applied(Check::kDrift);
+    const auto [ours, theirs] = std::ranges::mismatch(truth, tracked);
+    if (ours == truth.end()) return std::nullopt;
+    return Difference{static_cast<std::size_t>(ours - truth.begin()), *theirs, *ours};
+  }
+
+  // A target may preview a move that it then finds illegal. Its figure for that one means nothing.
+  bool could_be_taken(const MoveReplay& replay) const {
+    CheckCounts uncounted{};
+    Run dry = {run_.truth, run_.request, run_.answer, run_.promises, uncounted, {}};
+    return check_order(dry, replay.after(), replay.number());
+  }
+
+  void judge_prediction(const MoveReplay& replay, Bytes truth) {
+    const std::optional<Bytes> predicted = replay.move().predicted;
+    const bool overspends = allowed_ && !overspent_ && replay.move().taken && truth > *allowed_;
+    overspent_ = overspent_ || overspends;
+    if (!predicted) return;
+    run_.applied(Check::kPrediction);
+    if (*predicted == truth) return;
+    Cause cause = {std::string(run_.request.method), "prediction", misprediction(*predicted, truth), {}};
+    const bool excuses = overspends && *predicted <= *allowed_;
+    const bool is_first =
+        std::ranges::none_of(run_.failures, [&](const Failure& f) { return f.cause.same_symptom(cause); });
+    if (excuses || is_first) cause.add_conditions(replay.conditions());
+    if (excuses) excuse_ = cause;
+    if (!is_first) return;
+    const std::string headline = text("For {}move {}, the predicted peak is {} bytes, but its steps peak at {}.",
+                                      replay.move().taken ? "" : "the declined ", replay.number(), *predicted, truth);
+    run_.fail(Check::kPrediction, "", headline, replay.evidence().set("predicted", *predicted).set("expected", truth))
+        .cause = cause;
+  }
+
+  void report_drift(const MoveReplay& replay, const Difference& difference) {
+    const bool allocating = difference.tracked.after_alloc != difference.truth.after_alloc;
+    const Bytes got = allocating ? difference.tracked.after_alloc : difference.tracked.after_free;
+    const Bytes expected = allocating ? difference.truth.after_alloc : difference.truth.after_free;
+    const std::string_view figure = allocating ? "after allocating" : "after freeing";
+    const auto& window = replay.window();
+    const bool inside = window && difference.step >= window->first && difference.step <= window->last;
+    Failure& failure = run_.fail(
+        Check::kDrift,
+        text("memory {} is too {}{}", figure, high_or_low(got, expected), inside ? "" : ", outside the move"),
+        text("After move {}, the tracked memory {} in step {} ({}) is {} bytes, but a full re-estimation gives {}.",
+             replay.number(), figure, difference.step, run_.name(replay.after()[difference.step]), got, expected),
+        replay.evidence().set("step", difference.step).set("got", got).set("expected", expected));
+    failure.cause.add_conditions(replay.conditions());
+    if (!overspent_) excuse_ = failure.cause;
+    trusted_ = false;
+  }
+
+  Run& run_;
+  bool trusted_;  // Every later figure builds on a wrong one, so only the first drift says anything.
+  bool started_right_;
+  std::optional<Bytes> allowed_;
+  bool overspent_ = false;
+  std::optional<Cause> excuse_;  // The wrong bookkeeping that let the peak pass the budget.
+};
+
+}  // namespace
+
+void check_moves(Run& run) {
+  MoveChecker checker(run);
+  if (run.answer.moves.size() != 0) checker.check_each_move();
+  checker.check_budget();
+}
+
+}  // namespace peakfuzz

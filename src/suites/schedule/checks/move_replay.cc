@@ -1,0 +1,116 @@
+#include "src/suites/schedule/checks/move_replay.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/graph/graph_file.h"
+
+namespace peakfuzz {
+
+MoveReplay::MoveReplay(Truth& truth, const Answer& answer)
+    : truth_(truth), answer_(answer), before_(starting_order(truth.graph)), after_(before_), tracked_(truth.start) {}
+
+bool MoveReplay::next() {
+  if (window_) {
+    const auto settled = std::span(move_.taken ? after_ : before_).subspan(window_->first, window_->size());
+    std::ranges::copy(settled, &(move_.taken ? before_ : after_)[window_->first]);
+  }
+  window_.reset();
+  if (number_ == answer_.moves.size()) return false;
+  move_ = answer_.moves[number_++];
+  for (std::size_t step = move_.from; const NodeId node : move_.order) {
+    if (node != before_[step]) window_ = Window{window_ ? window_->first : step, step};
+    after_[step++] = node;
+  }
+  if (move_.taken) std::ranges::copy(move_.timeline, tracked_.begin() + static_cast<std::ptrdiff_t>(move_.from));
+  return true;
+}
+
+NodeId MoveReplay::candidate() const {
+  if (!window_) return kNoNode;
+  const NodeId first = before_[window_->first];
+  const NodeId last = before_[window_->last];
+  if (move_.candidate == first || move_.candidate == last) return move_.candidate;
+  const auto was = std::span(before_).subspan(window_->first, window_->size());
+  const auto is = std::span(after_).subspan(window_->first, window_->size());
+  const bool raised = std::ranges::equal(was.subspan(1), is.first(is.size() - 1));
+  const bool sunk = std::ranges::equal(was.first(was.size() - 1), is.subspan(1));
+  // Two neighbours that swap fit both readings.
+  if (raised && sunk)
+    return truth_.graph[first].kind == Kind::kWait && !is_collective(truth_.graph[last].kind) ? last : first;
+  return raised ? first : sunk ? last : kNoNode;
+}
+
+Order MoveReplay::group() const {
+  if (!window_) return {};
+  const auto nodes = std::span(before_).subspan(window_->first, window_->size());
+  Order members(nodes.begin(), nodes.end());
+  std::erase(members, candidate());
+  return members;
+}
+
+bool MoveReplay::window_uses(BufferId buffer) const {
+  const Graph& graph = truth_.graph;
+  return window_ && std::ranges::any_of(std::span(before_).subspan(window_->first, window_->size()), [&](NodeId node) {
+           return std::ranges::any_of(graph.reads(node),
+                                      [&](BufferId read) { return graph.storage(read) == graph.storage(buffer); });
+         });
+}
+
+std::vector<std::string> MoveReplay::conditions() const {
+  std::vector<std::string> found;
+  if (!window_) return found;
+  if (window_->first == 0 && truth_.memory.live_inputs() > 0) found.emplace_back("first step moves with inputs live");
+  if (window_->size() > 2) found.emplace_back("group of several nodes");
+  const auto users_before = truth_.memory.last_users(before_);
+  if (users_before != truth_.memory.last_users(after_)) found.emplace_back("last user changes");
+
+  const Order members = group();
+  bool repeated = false;
+  bool changed_earlier = false;
+  auto users = truth_.memory.last_users(starting_order(truth_.graph));
+  // Only the recent past, so that a long run on a large graph stays affordable.
+  constexpr std::size_t kMovesRecalled = 200;
+  for (MoveReplay past(truth_, answer_); past.next() && past.number() < number_;) {
+    if (!past.move().taken || past.number() + kMovesRecalled < number_) continue;
+    const Order moved = past.group();
+    repeated =
+        !moved.empty() && std::ranges::all_of(moved, [&](NodeId node) { return std::ranges::contains(members, node); });
+    const auto previous = std::exchange(users, truth_.memory.last_users(past.after()));
+    for (const BufferId id : users.ids())
+      changed_earlier = changed_earlier || (users[id] != previous[id] && window_uses(id));
+  }
+  if (repeated) found.emplace_back("group has moved before");
+  if (changed_earlier) found.emplace_back("last user changed earlier");
+  return found;
+}
+
+Json MoveReplay::evidence() const {
+  const Graph& graph = truth_.graph;
+  Json evidence = Json::object({{"move", number_},
+                                {"taken", move_.taken},
+                                {"candidate", candidate() == kNoNode ? Json() : Json(graph.name(candidate()))},
+                                {"group", order_json(graph, group())},
+                                {"peak_before", truth_.memory.peak(before_)},
+                                {"peak_after", truth_.memory.peak(after_)},
+                                {"order_before", order_json(graph, before_)},
+                                {"order", order_json(graph, after_)},
+                                {"true_timeline", timeline_json(truth_.memory.timeline(after_))}});
+  if (window_) evidence.set("window", Json::array({window_->first, window_->last}));
+  if (move_.taken && move_.tracked) evidence.set("timeline", timeline_json(tracked_));
+
+  const auto at_start = truth_.memory.last_users(starting_order(graph));
+  const auto was = truth_.memory.last_users(before_);
+  const auto is = truth_.memory.last_users(after_);
+  Json changes = Json::array();
+  for (const BufferId id : is.ids()) {
+    if (is[id] == was[id] && was[id] == at_start[id]) continue;
+    changes.push(Json::object({{"buffer", graph.name(id)},
+                               {"at_start", graph.name(at_start[id])},
+                               {"before", graph.name(was[id])},
+                               {"after", graph.name(is[id])}}));
+  }
+  return evidence.set("last_users", std::move(changes));
+}
+
+}  // namespace peakfuzz

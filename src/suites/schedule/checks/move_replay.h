@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "src/base/json.h"
+#include "src/graph/answer.h"
+#include "src/graph/schedule.h"
+#include "src/suites/schedule/checks/run.h"
+
+namespace peakfuzz {
+
+// Steps through a target's moves, and keeps the whole order and the whole tracked timeline that they amount to.
+class MoveReplay {
+ public:
+  MoveReplay(Truth& truth, const Answer& answer);
+
+  // Goes to the next move. False at the end.
+  bool next();
+
+  std::size_t number() const { return number_; }  // From 1.
+  const MoveLog::Move& move() const { return move_; }
+  const Order& before() const { return before_; }
+  const Order& after() const { return after_; }  // For a declined move, what would have been.
+  const Timeline& tracked() const { return tracked_; }
+  // From the first step that the move changes to the last. None if it changes nothing.
+  const std::optional<Window>& window() const { return window_; }
+
+  // The rest needs after() to be a permutation.
+
+  // None unless the move takes a group past one node.
+  NodeId candidate() const;
+  // The nodes of the window, without the candidate.
+  Order group() const;
+  // What is special about this move, and about the moves before it.
+  std::vector<std::string> conditions() const;
+  // The candidate, the group, the peaks, the timelines, and the last users that changed.
+  Json evidence() const;
+
+ private:
+  bool window_uses(BufferId buffer) const;
+
+  Truth& truth_;
+  const Answer& answer_;
+  std::size_t number_ = 0;
+  MoveLog::Move move_;
+  Order before_;
+  Order after_;
+  Timeline tracked_;
+  std::optional<Window> window_;
+};
+
+}  // namespace peakfuzz

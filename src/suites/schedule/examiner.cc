@@ -1,0 +1,225 @@
+#include "src/suites/schedule/examiner.h"
+
+#include <algorithm>
+
+#include "src/base/random.h"
+#include "src/base/text.h"
+#include "src/graph/graph_file.h"
+#include "src/memory/plan.h"
+#include "src/reorder/methods.h"
+#include "src/suites/schedule/guidance.h"
+#include "src/suites/schedule/variants.h"
+
+namespace peakfuzz {
+namespace {
+
+// A campaign tries one variant on one case in four. The choice follows from the case alone.
+std::span<const std::string_view> variants_for(const Truth& truth, const Query& query) {
+  if (query.focus != nullptr && query.focus->check != name_of(Check::kMetamorphic)) return {};
+  if (query.focus != nullptr || query.thorough) return kVariants;
+  const std::uint64_t fingerprint =
+      scramble(oracle::highest(truth.start) + scramble(truth.graph.edge_count() << 20 | truth.graph.buffer_count()));
+  const std::size_t choice = fingerprint % (4 * kVariants.size());
+  return choice < kVariants.size() ? std::span(kVariants).subspan(choice, 1) : std::span<const std::string_view>();
+}
+
+// Every method builds on the estimators, and would report their fault once more.
+void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
+  std::vector<std::string> symptoms;
+  for (const Failure& failure : std::span(failures).subspan(first)) {
+    if (failure.cause.method == kEstimateMethod) symptoms.push_back(failure.cause.symptom);
+  }
+  if (symptoms.empty()) return;
+  const auto echoes = std::ranges::remove_if(std::span(failures).subspan(first), [&](const Failure& failure) {
+    const Cause& cause = failure.cause;
+    const bool rests_on_estimates =
+        cause.check == name_of(Check::kEstimate) || cause.check == name_of(Check::kParity) ||
+        cause.check == name_of(Check::kMetamorphic) || (cause.check == name_of(Check::kBudget) && !failure.root);
+    return cause.method != kEstimateMethod && (rests_on_estimates || std::ranges::contains(symptoms, cause.symptom));
+  });
+  failures.resize(failures.size() - echoes.size());
+}
+
+}  // namespace
+
+void Examiner::add_trial(const Trial& trial, Request request) {
+  request.graph = &trial.subject->graph;
+  trials_.push_back(trial);
+  requests_.push_back(request);
+}
+
+void Examiner::examine(const ScheduleCase& examined, std::span<const std::string> methods, const Query& query,
+                       Counts& counts, std::vector<Failure>& failures) {
+  const TargetInfo& target = target_.info();
+  const Settings settings = examined.settings.overridden_by(pinned_);
+  const Settings effective = target.effective(settings);
+  Truth truth(examined.graph);
+  std::optional<Truth> converted_truth;
+  converted_ = nullptr;
+  if (std::ranges::any_of(target.methods, &MethodInfo::guards_as_reads)) {
+    if (std::optional<Graph> graph = guards_as_reads(examined.graph)) {
+      converted_ = make_case(std::move(*graph), examined.settings);
+      converted_truth.emplace(ScheduleCase::of(*converted_).graph);
+    }
+  }
+
+  Order contrary;
+  std::vector<Window> windows;
+  trials_.clear();
+  requests_.clear();
+  for (const std::string& name : methods) {
+    Request request = {.settings = &settings, .method = name, .cover = query.features != nullptr};
+    const MethodInfo* method = target.find(name);
+    if (method != nullptr && method->guards_as_reads && converted_truth) {
+      add_trial({&ScheduleCase::of(*converted_), &*converted_truth, method}, request);
+      continue;
+    }
+    if (method == nullptr) {
+      request.windows = windows = sample_windows(examined.nodes());
+      add_trial({&examined, &truth, method}, request);
+      contrary = contrary_order(examined.graph);
+      request.order = &contrary;
+    }
+    add_trial({&examined, &truth, method}, request);
+  }
+  answers_.resize(std::max(answers_.size(), requests_.size()));
+  target_.run(requests_, std::span(answers_).first(requests_.size()), query.impatient);
+
+  const std::size_t first_failure = failures.size();
+  bool estimators_failed = false;
+  for (std::size_t i = 0; i < trials_.size(); ++i) {
+    Trial& trial = trials_[i];
+    const Answer& answer = answers_[i];
+    last_order_ = nullptr;
+    if ((answer.mishap && answer.mishap->type == Mishap::Type::kNotRun) ||
+        (trial.method == nullptr && estimators_failed))
+      continue;
+    const auto counted_method = counts.methods.find(requests_[i].method);
+    ++(counted_method != counts.methods.end() ? counted_method->second
+                                              : counts.methods[std::string(requests_[i].method)]);
+    Run run = {*trial.truth,  requests_[i],
+               answer,        trial.method != nullptr ? trial.method->promises(effective) : Promises(),
+               counts.checks, {}};
+    check_run(run);
+    if (query.features != nullptr) add_features(run, *query.features);
+    if (trial.method == nullptr) {
+      estimators_failed = !run.failures.empty();
+    } else if (!answer.mishap && run.failed(Check::kPermutation) == nullptr &&
+               run.failed(Check::kDependency) == nullptr) {
+      last_order_ = &answer.order;
+      trial.sound = true;
+      if (query.outcomes != nullptr && std::ranges::all_of(run.failures, &Failure::hazard)) {
+        query.outcomes->push_back({trial.method->name, order_json(run.graph(), answer.order).line()});
+      }
+      if (!target.is_reference && std::ranges::all_of(run.failures, &Failure::hazard)) check_parity(run, effective);
+    }
+    for (Failure& failure : run.failures) finish(std::move(failure), *trial.subject, failures);
+  }
+  for (const std::string_view variant : variants_for(truth, query))
+    check_variant(variant, settings, query, counts, failures);
+  drop_echoes(failures, first_failure);
+}
+
+void Examiner::check_parity(Run& run, const Settings& effective) const {
+  const Method* native = find_method(run.request.method);
+  if (native == nullptr) return;
+  run.applied(Check::kParity);
+  const Order expected = (*native)(Plan(run.graph()), effective).order;
+  const Order& order = run.answer.order;
+  if (expected == order) return;
+  const std::size_t step = std::ranges::mismatch(expected, order).in1 - expected.begin();
+  run.fail(Check::kParity, "the order differs from the native one",
+           text("Step {} runs {}, where the native method runs {}.", step, run.name(order[step]),
+                run.name(expected[step])),
+           Json::object({{"order", order_json(run.graph(), order)},
+                         {"expected_order", order_json(run.graph(), expected)},
+                         {"peak", run.truth.memory.peak(order)},
+                         {"expected_peak", run.truth.memory.peak(expected)}}))
+      .hazard = true;
+}
+
+void Examiner::check_variant(std::string_view variant, const Settings& settings, const Query& query, Counts& counts,
+                             std::vector<Failure>& failures) {
+  std::map<const ScheduleCase*, std::optional<GraphFile>> changed;
+  std::vector<std::size_t> asked;
+  std::vector<Request> requests;
+  for (std::size_t i = 0; i < trials_.size(); ++i) {
+    const Trial& trial = trials_[i];
+    if (!trial.sound || (variant != "repeat" && !std::ranges::contains(trial.method->invariant, variant))) continue;
+    if (!changed.contains(trial.subject)) {
+      changed[trial.subject] =
+          make_variant(variant, trial.subject->graph, target_.info().defaults.overridden_by(settings));
+    }
+    if (const std::optional<GraphFile>& file = changed[trial.subject]) {
+      asked.push_back(i);
+      requests.push_back({.graph = &file->graph, .settings = &file->settings, .method = requests_[i].method});
+    }
+  }
+  variant_answers_.resize(std::max(variant_answers_.size(), requests.size()));
+  target_.run(requests, std::span(variant_answers_).first(requests.size()), query.impatient);
+
+  for (std::size_t k = 0; k < asked.size(); ++k) {
+    const Trial& trial = trials_[asked[k]];
+    const Answer& other = variant_answers_[k];
+    if (other.mishap && other.mishap->type == Mishap::Type::kNotRun) continue;
+    Run run = {*trial.truth, requests_[asked[k]], answers_[asked[k]], {}, counts.checks, {}};
+    run.applied(Check::kMetamorphic);
+    if (other.mishap) {
+      // The variant is a valid case in its own right.
+      Run failed = {*trial.truth, requests[k], other, {}, counts.checks, {}};
+      check_run(failed);
+      finish_on_variant(failed, *trial.subject, failures);
+    } else if (other.order != run.answer.order && !estimators_fail_on(requests[k], *trial.subject, counts, failures)) {
+      const std::string_view doing = variant == "repeat"   ? "running again"
+                                     : variant == "rename" ? "renaming"
+                                                           : "scaling all sizes";
+      Failure& failure =
+          run.fail(Check::kMetamorphic, text("{} changes the order", doing), text("The order changes on {}.", doing),
+                   Json::object({{"variant", variant},
+                                 {"order", order_json(run.graph(), run.answer.order)},
+                                 {"other_order", order_json(run.graph(), other.order)},
+                                 {"other_graph", parse_json(graph_line(*requests[k].graph), "")},
+                                 {"other_settings", requests[k].settings->json()}}));
+      failure.hazard = !std::ranges::contains(trial.method->invariant, variant);
+      finish(std::move(failure), *trial.subject, failures);
+    }
+  }
+}
+
+// A wrong estimate of the variant explains its other order.
+bool Examiner::estimators_fail_on(Request request, const ScheduleCase& subject, Counts& counts,
+                                  std::vector<Failure>& failures) {
+  if (!target_.info().estimates) return false;
+  request.method = kEstimateMethod;
+  Answer answer;
+  target_.run(std::span(&request, 1), std::span(&answer, 1), false);
+  Truth truth(*request.graph);
+  Run run = {truth, request, answer, {}, counts.checks, {}};
+  check_run(run);
+  finish_on_variant(run, subject, failures);
+  return !run.failures.empty();
+}
+
+void Examiner::finish_on_variant(Run& run, const ScheduleCase& subject, std::vector<Failure>& failures) const {
+  Settings settings = subject.settings;
+  if (settings.has(Setting::kSizeThreshold))
+    settings.set(Setting::kSizeThreshold, (*run.request.settings)[Setting::kSizeThreshold]);
+  const CasePtr variant = make_case(*run.request.graph, settings);
+  for (Failure failure : run.failures) {
+    failure.reproducer = variant;
+    finish(std::move(failure), ScheduleCase::of(*variant), failures);
+  }
+}
+
+void Examiner::finish(Failure failure, const ScheduleCase& subject, std::vector<Failure>& failures) const {
+  // Where the outcome hinges on a close comparison of sizes, the features that a case can't lose are accidents.
+  const bool accidental = failure.root || failure.cause.check == name_of(Check::kParity) ||
+                          failure.cause.check == name_of(Check::kMetamorphic);
+  const std::vector<std::string> conditions = subject.conditions(pinned_);
+  if (failure.root) failure.root->add_conditions(conditions);
+  if (!accidental) failure.cause.add_conditions(conditions);
+  if (&subject == converted_.get()) failure.reproducer = converted_;
+  failures.push_back(std::move(failure));
+}
+
+}  // namespace peakfuzz

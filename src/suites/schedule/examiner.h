@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/engine/failure.h"
+#include "src/engine/suite.h"
+#include "src/graph/answer.h"
+#include "src/graph/settings.h"
+#include "src/suites/schedule/case.h"
+#include "src/suites/schedule/checks/run.h"
+#include "src/targets/schedule/target.h"
+
+namespace peakfuzz {
+
+struct Counts {
+  CheckCounts checks{};
+  std::map<std::string, std::uint64_t, std::less<>> methods;
+};
+
+// Puts one graph through single methods of a target, and applies every check to the answers.
+class Examiner {
+ public:
+  Examiner(Target& target, const Settings& pinned) : target_(target), pinned_(pinned) {}
+
+  // Appends to `failures`.
+  void examine(const ScheduleCase& examined, std::span<const std::string> methods, const Query& query, Counts& counts,
+               std::vector<Failure>& failures);
+
+  // Of the last call's last method. Null unless its order was a permutation that keeps every read.
+  const Order* last_order() const { return last_order_; }
+
+ private:
+  // One request, and what judging its answer needs.
+  struct Trial {
+    const ScheduleCase* subject;
+    Truth* truth;
+    const MethodInfo* method;  // Null for the estimators.
+    bool sound = false;        // Its order is a permutation that keeps every read.
+  };
+
+  void add_trial(const Trial& trial, Request request);
+  void check_parity(Run& run, const Settings& effective) const;
+  void check_variant(std::string_view variant, const Settings& settings, const Query& query, Counts& counts,
+                     std::vector<Failure>& failures);
+  bool estimators_fail_on(Request request, const ScheduleCase& subject, Counts& counts, std::vector<Failure>& failures);
+  void finish_on_variant(Run& run, const ScheduleCase& subject, std::vector<Failure>& failures) const;
+  void finish(Failure failure, const ScheduleCase& subject, std::vector<Failure>& failures) const;
+
+  Target& target_;
+  Settings pinned_;
+  CasePtr converted_;  // The case with its guards as reads, if some method needs that.
+  std::vector<Trial> trials_;
+  std::vector<Request> requests_;
+  std::vector<Answer> answers_;
+  std::vector<Answer> variant_answers_;
+  const Order* last_order_ = nullptr;
+};
+
+}  // namespace peakfuzz

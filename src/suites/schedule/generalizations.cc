@@ -1,0 +1,105 @@
+// Each rewrite keeps the memory that a case holds, or nearly, and gets it without one feature.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "src/graph/draft.h"
+#include "src/suites/schedule/case.h"
+#include "src/suites/schedule/reductions.h"
+
+namespace peakfuzz {
+namespace {
+
+void prepend(Draft& draft, std::vector<BufferId> outputs) {
+  draft.nodes.insert(draft.nodes.begin(), Draft::Node{{}, {}, {}, std::move(outputs)});
+}
+
+void append_reader(Draft& draft, std::vector<BufferId> reads) {
+  draft.nodes.push_back({{}, std::move(reads), {}, {draft.add_buffer(0)}});
+}
+
+// A minimal case tends to involve the first step whether or not that matters.
+bool pad_front(Draft& draft) {
+  const BufferId token = draft.add_buffer(0);
+  for (Draft::Node& node : draft.nodes) node.reads.push_back(token);
+  prepend(draft, {token});
+  draft.nodes.front().kind = Kind::kCollective;  // No pass takes it along.
+  return true;
+}
+
+bool produce_inputs(Draft& draft) {
+  const auto freeable = [&](BufferId input) { return draft.buffers[input].freeable; };
+  for (const BufferId input : draft.inputs) {
+    if (freeable(input)) prepend(draft, {input});
+  }
+  return std::erase_if(draft.inputs, freeable) != 0;
+}
+
+bool read_graph_outputs(Draft& draft) {
+  std::vector<BufferId> returned;
+  for (const BufferId id : draft.buffers.ids()) {
+    if (std::exchange(draft.buffers[id].returned, false)) returned.push_back(id);
+  }
+  if (returned.empty()) return false;
+  append_reader(draft, std::move(returned));
+  return true;
+}
+
+bool read_storage_directly(Draft& draft) {
+  for (Draft::Node& node : draft.nodes) {
+    for (std::size_t i = 0; i < node.reads.size(); ++i) {
+      const BufferId storage = draft.buffers[node.reads[i]].mutates;
+      if (storage != kNoBuffer && !draft.buffers[storage].is_input()) node.reads.push_back(storage);
+    }
+  }
+  bool found = false;
+  for (Draft::Buffer& buffer : draft.buffers) found = std::exchange(buffer.mutates, kNoBuffer) != kNoBuffer || found;
+  return found;
+}
+
+bool split_outputs(Draft& draft) {
+  std::vector<Draft::Node> nodes;
+  for (const Draft::Node& node : draft.nodes) {
+    for (std::size_t i = 0; i + 1 < node.outputs.size(); ++i) nodes.push_back({{}, {}, {}, {node.outputs[i]}});
+    nodes.push_back(node);
+    if (!node.outputs.empty()) nodes.back().outputs = {node.outputs.back()};
+  }
+  const bool found = nodes.size() > draft.nodes.size();
+  draft.nodes = std::move(nodes);
+  return found;
+}
+
+template <bool (*Edit)(Draft&)>
+CasePtr rewrite(const Case& whole) {
+  const ScheduleCase& original = ScheduleCase::of(whole);
+  Draft draft(original.graph);
+  return Edit(draft) ? make_case(draft.build(), original.settings) : nullptr;
+}
+
+// A wide budget often only lets a move happen. So does a large buffer at the very end, which raises the starting peak.
+CasePtr widen_by_ballast(const Case& whole) {
+  const ScheduleCase& original = ScheduleCase::of(whole);
+  Settings settings = original.settings;
+  settings.unset(Setting::kRaiseBudget);
+  settings.unset(Setting::kSinkBudget);
+  if (settings == original.settings) return nullptr;
+  Draft draft(original.graph);
+  Bytes total = 0;
+  for (const BufferId id : original.graph.buffers()) total += original.graph[id].extent();
+  append_reader(draft, {});
+  draft.buffers.back().size = total;
+  return make_case(draft.build(), settings);
+}
+
+constexpr std::array<Rewrite, 6> kRewrites = {widen_by_ballast,
+                                              rewrite<pad_front>,
+                                              rewrite<produce_inputs>,
+                                              rewrite<read_graph_outputs>,
+                                              rewrite<read_storage_directly>,
+                                              rewrite<split_outputs>};
+
+}  // namespace
+
+std::span<const Rewrite> schedule_generalizations() { return kRewrites; }
+
+}  // namespace peakfuzz

@@ -1,0 +1,169 @@
+#include "src/suites/schedule/generate/mutator.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "src/graph/schedule.h"
+#include "src/oracle/oracle.h"
+#include "src/suites/schedule/generate/editor.h"
+#include "src/suites/schedule/generate/mix.h"
+#include "src/suites/schedule/node_reductions.h"
+
+namespace peakfuzz {
+namespace {
+
+void insert(Draft& draft, std::size_t step, Draft::Node node) {
+  draft.nodes.insert(draft.nodes.begin() + static_cast<std::ptrdiff_t>(step), std::move(node));
+}
+
+void offer_to_later_node(Editor& editor, std::size_t step, BufferId buffer) {
+  const std::size_t count = editor.draft.nodes.size();
+  if (step + 1 < count && editor.random.percent(60)) {
+    editor.draft.nodes[editor.random.between(step + 1, count - 1)].reads.push_back(buffer);
+  }
+}
+
+void add_node(Editor& editor) {
+  Random& random = editor.random;
+  const std::size_t step = random.between(0, editor.draft.nodes.size());
+  Draft::Node node = {
+      {.kind = random.one_of({Kind::kCompute, Kind::kCompute, Kind::kGemm, Kind::kCollective, Kind::kWait})}};
+  for (auto reads = random.between(0, 3); reads > 0; --reads) node.reads.push_back(editor.buffer_before(step));
+  const BufferId output = editor.draft.add_buffer(editor.size());
+  node.outputs = {output};
+  insert(editor.draft, step, std::move(node));
+  offer_to_later_node(editor, step, output);
+}
+
+void add_collective_with_wait(Editor& editor) {
+  Draft& draft = editor.draft;
+  const std::size_t step = editor.random.between(0, draft.nodes.size());
+  const BufferId source = editor.buffer_before(step);
+  const BufferId result = draft.add_buffer(editor.size());
+  const BufferId awaited = draft.add_buffer(0);
+  draft.buffers[awaited].mutates = result;
+  Draft::Node collective = {
+      {.kind = Kind::kCollective, .runtime_ns = random_runtime(editor.random)}, {source}, {}, {result}};
+  for (std::size_t earlier = 0; earlier < step; ++earlier) {
+    if (is_collective(draft.nodes[earlier].kind)) collective.after = draft.nodes[earlier].outputs;
+  }
+  insert(draft, step, std::move(collective));
+  const std::size_t wait_step = editor.random.skewed(step + 1, draft.nodes.size());
+  insert(draft, wait_step, {{.kind = Kind::kWait}, {result, source}, {}, {awaited}});
+  offer_to_later_node(editor, wait_step, awaited);
+}
+
+void clone_node(Editor& editor) {
+  const std::size_t step = editor.any_step();
+  Draft::Node copy = editor.draft.nodes[step];
+  for (BufferId& output : copy.outputs) output = editor.draft.buffers.add(editor.draft.buffers[output]);
+  insert(editor.draft, editor.random.skewed(step + 1, editor.draft.nodes.size()), std::move(copy));
+}
+
+// Makes one buffer about as large as the room between some step's memory and a budget, so that holding it there too
+// lands just under, on or just over the limit.
+void nudge_to_budget(Editor& editor, const Graph& graph, const Settings& settings) {
+  if (graph.node_count() == 0) return;
+  Random& random = editor.random;
+  oracle::Memory memory(graph);
+  const Timeline& timeline = memory.timeline(starting_order(graph));
+  const double share = random.one_of({0.0, settings[Setting::kRaiseBudget], settings[Setting::kSinkBudget]});
+  const Bytes limit = std::min(oracle::allowance(oracle::highest(timeline), share), kMaxTotalBytes / 2);
+  const Step step = random.pick(timeline);
+  const Bytes room = limit - std::max<Bytes>(random.percent(50) ? step.after_alloc : step.after_free, 0);
+  const Bytes size = std::max<Bytes>(room + random.one_of({-1, 0, 1}), 0);
+  editor.any_buffer().size = size;
+}
+
+void change_setting(const Graph& graph, Settings& settings, Random& random) {
+  const auto setting = static_cast<Setting>(random.below(kSettingCount));
+  const double value = random_value(setting, graph, random);
+  if ((settings.has(setting) && random.percent(60)) || value == info(setting).default_value)
+    return settings.unset(setting);
+  settings.set(setting, value);
+}
+
+Graph finish(Editor& editor, std::size_t most_nodes) {
+  Draft& draft = editor.draft;
+  if (draft.nodes.size() > most_nodes) {
+    const std::size_t first = editor.random.between(0, draft.nodes.size() - most_nodes);
+    drop_nodes(draft, first + most_nodes, draft.nodes.size());
+    drop_nodes(draft, 0, first);
+  }
+  // Inputs that nothing names would pile up over the generations.
+  IdVector<BufferId, bool> named(draft.buffers.size());
+  for (const Draft::Node& node : draft.nodes) {
+    for (const BufferId buffer : node.reads) named[buffer] = true;
+    for (const BufferId buffer : node.after) named[buffer] = true;
+  }
+  std::erase_if(draft.inputs, [&](BufferId input) { return !named[input]; });
+  draft.forget_names();
+  return draft.build();
+}
+
+}  // namespace
+
+GraphFile mutate_graph(const Graph& graph, Settings settings, std::size_t most_nodes, Random& random) {
+  Draft draft(graph);
+  Editor editor = {draft, random};
+  for (auto edits = random.skewed(1, 4); edits > 0; --edits) {
+    const std::uint64_t roll = draft.nodes.empty() ? 0 : random.below(100);
+    if (roll < 12) {
+      add_node(editor);
+    } else if (roll < 17) {
+      add_collective_with_wait(editor);
+    } else if (roll < 22) {
+      clone_node(editor);
+    } else if (roll < 32 && draft.nodes.size() > 1) {
+      const std::size_t step = editor.any_step();
+      drop_nodes(draft, step, step + 1);
+    } else if (roll < 38) {
+      nudge_to_budget(editor, graph, settings);
+    } else if (roll < 46) {
+      change_setting(graph, settings, random);
+    } else {
+      edit_in_place(draft, random);
+    }
+  }
+  return {finish(editor, most_nodes), settings};
+}
+
+Graph splice_graphs(const Graph& graph, const Graph& donor, std::size_t most_nodes, Random& random) {
+  Draft draft(graph);
+  Editor editor = {draft, random};
+  if (donor.node_count() == 0) add_node(editor);
+  const std::size_t length =
+      std::min<std::size_t>(random.between(1, std::max<std::size_t>(most_nodes / 2, 1)), donor.node_count());
+  const std::size_t first = random.between(0, donor.node_count() - length);
+  std::size_t step = random.between(0, draft.nodes.size());
+
+  // A buffer from outside the run is replaced by one of the graph's own, or arrives as an input.
+  IdVector<BufferId, BufferId> ours(donor.buffer_count(), kNoBuffer);
+  const auto adopt = [&](BufferId theirs) {
+    if (theirs != kNoBuffer && ours[theirs] == kNoBuffer) {
+      ours[theirs] = random.percent(50)
+                         ? editor.buffer_before(step)
+                         : draft.add_input(donor[theirs].size, donor[theirs].freeable || !donor[theirs].is_input());
+    }
+    return theirs == kNoBuffer ? kNoBuffer : ours[theirs];
+  };
+  for (const NodeId id : IdRange<NodeId>(first, first + length)) {
+    Draft::Node node = {donor[id]};
+    for (const BufferId read : donor.reads(id)) node.reads.push_back(adopt(read));
+    for (const BufferId after : donor.after(id)) {
+      if (ours[after] != kNoBuffer) node.after.push_back(ours[after]);
+    }
+    for (const BufferId output : donor.outputs(id)) {
+      Draft::Buffer buffer = {donor[output]};
+      buffer.mutates = adopt(buffer.mutates);
+      buffer.member_of = adopt(buffer.member_of);
+      node.outputs.push_back(ours[output] = draft.buffers.add(std::move(buffer)));
+    }
+    insert(draft, step++, std::move(node));
+  }
+  if (length > 0 && !draft.nodes[step - 1].outputs.empty())
+    offer_to_later_node(editor, step - 1, draft.nodes[step - 1].outputs.back());
+  return finish(editor, most_nodes);
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,93 @@
+#include "src/suites/schedule/guidance.h"
+
+#include <algorithm>
+#include <bit>
+#include <initializer_list>
+
+#include "src/base/random.h"
+#include "src/base/text.h"
+#include "src/suites/schedule/checks/move_replay.h"
+
+namespace peakfuzz {
+namespace {
+
+// 0 on the limit, and one more for each factor of four away from it, on either side.
+std::int64_t nearness(Bytes figure, Bytes limit) {
+  if (figure == limit) return 0;
+  const double gap =
+      (static_cast<double>(figure) - static_cast<double>(limit)) / std::max(1.0, static_cast<double>(limit));
+  const int distance =
+      std::min(3, std::bit_width(static_cast<std::uint32_t>(std::min(std::abs(gap), 1.0) * 64)) / 2) + 1;
+  return gap < 0 ? -distance : distance;
+}
+
+class Collector {
+ public:
+  Collector(const Run& run, std::vector<std::uint32_t>& features)
+      : run_(run),
+        features_(features),
+        method_(stable_hash(run.request.method)),
+        handovers_(run.graph().buffer_count()) {}
+
+  void add(std::initializer_list<std::int64_t> parts) {
+    std::uint64_t hash = method_;
+    for (const std::int64_t part : parts) hash = scramble(hash + static_cast<std::uint64_t>(part) + 1);
+    features_.push_back(static_cast<std::uint32_t>(hash));
+  }
+
+  void add_moves() {
+    oracle::Memory& memory = run_.truth.memory;
+    const Bytes allowed = oracle::allowance(oracle::highest(run_.truth.start), run_.promises.budget.value_or(0));
+    auto users = memory.last_users(starting_order(run_.graph()));
+    std::int64_t streak = 0;
+    Order previous_group;
+    for (MoveReplay replay(run_.truth, run_.answer); replay.next();) {
+      const auto& window = replay.window();
+      if (!window || !std::ranges::is_permutation(std::span(replay.after()).subspan(window->first, window->size()),
+                                                  std::span(replay.before()).subspan(window->first, window->size()))) {
+        continue;
+      }
+      const Order group = replay.group();
+      streak = !previous_group.empty() && std::ranges::contains(group, previous_group.front()) ? streak + 1 : 0;
+      previous_group = group;
+      const auto next_users = memory.last_users(replay.after());
+      std::int64_t changed = 0;
+      std::int64_t changed_before = 0;
+      for (const BufferId id : users.ids()) {
+        if (users[id] == next_users[id]) continue;
+        ++changed;
+        changed_before = std::max(changed_before, handovers_[id]);
+        handovers_[id] += replay.move().taken ? 1 : 0;
+      }
+      if (replay.move().taken) users = next_users;
+      const Bytes peak =
+          oracle::highest(std::span(memory.timeline(replay.after())).subspan(window->first, window->size()));
+      const auto size = static_cast<std::int64_t>(std::min<std::size_t>(group.size(), 6));
+      const std::int64_t at_front = window->first != 0 ? 0 : memory.live_inputs() > 0 ? 2 : 1;
+      const NodeId candidate = replay.candidate();
+      const std::int64_t kind = candidate == kNoNode ? -1 : static_cast<std::int64_t>(run_.graph()[candidate].kind);
+      add({1, nearness(peak, allowed), at_front, std::min<std::int64_t>(streak, 1),
+           std::min<std::int64_t>(changed, 1)});
+      add({2, size, std::min<std::int64_t>(changed, 5), std::min<std::int64_t>(changed_before, 1)});
+      add({3, std::min<std::int64_t>(changed_before, 5), std::min<std::int64_t>(changed, 2)});
+      add({4, kind, std::min<std::int64_t>(size, 3), std::min<std::int64_t>(changed, 2), replay.move().taken ? 1 : 0});
+      add({5, std::min<std::int64_t>(streak, 6), std::min<std::int64_t>(size, 2)});
+    }
+  }
+
+ private:
+  const Run& run_;
+  std::vector<std::uint32_t>& features_;
+  std::uint64_t method_;
+  IdVector<BufferId, std::int64_t> handovers_;
+};
+
+}  // namespace
+
+void add_features(const Run& run, std::vector<std::uint32_t>& features) {
+  Collector collector(run, features);
+  for (const std::uint32_t branch : run.answer.covered) collector.add({0, branch});
+  if (run.answer.moves.size() != 0 && run.failed(Check::kPermutation) == nullptr) collector.add_moves();
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,20 @@
+// The table of suites.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+std::span<const SuiteKind* const> suites();
+
+// Throws InputError.
+const SuiteKind& suite_named(std::string_view name);
+
+// The suite whose format a case file states. The first one if it states none, since that reader then says what is
+// wrong.
+const SuiteKind& suite_of_file(std::string_view text);
+
+}  // namespace peakfuzz

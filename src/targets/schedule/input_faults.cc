@@ -1,0 +1,103 @@
+// Planted faults in which a pass gets a wrong picture of the graph, or of its settings.
+#include <array>
+
+#include "src/reorder/methods.h"
+#include "src/targets/schedule/faults.h"
+
+namespace peakfuzz {
+namespace {
+
+void drop_mutation_reads(const Graph& graph, Draft& seen) {
+  for (Draft::Node& node : seen.nodes)
+    std::erase_if(node.reads, [&](BufferId b) { return graph[b].mutates != kNoBuffer; });
+}
+
+void keep_two_reads(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Node& node : seen.nodes) {
+    if (node.reads.size() > 2) node.reads.resize(2);
+  }
+}
+
+void drop_after_edges(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Node& node : seen.nodes) node.after.clear();
+}
+
+void drop_after_edges_of_compute(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Node& node : seen.nodes) {
+    if (!is_collective(node.kind)) node.after.clear();
+  }
+}
+
+void drop_collective_chain(const Graph& graph, Draft& seen) {
+  for (Draft::Node& node : seen.nodes) {
+    if (!is_collective(node.kind)) continue;
+    std::erase_if(node.after,
+                  [&](BufferId b) { return !graph[b].is_input() && is_communication(graph[graph[b].producer].kind); });
+  }
+}
+
+void free_outputs(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Buffer& buffer : seen.buffers) buffer.returned = false;
+}
+
+void read_after_edges(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Node& node : seen.nodes) node.reads.insert(node.reads.end(), node.after.begin(), node.after.end());
+}
+
+void allocate_members_late(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Buffer& buffer : seen.buffers) buffer.member_of = kNoBuffer;
+}
+
+void forget_mutations(const Graph& /*graph*/, Draft& seen) {
+  for (Draft::Buffer& buffer : seen.buffers) buffer.mutates = kNoBuffer;
+}
+
+void always_unsafe(Settings& seen) { seen.set(Setting::kRaiseUnsafe, 1); }
+
+void double_budget(Settings& seen) { seen.set(Setting::kRaiseBudget, 2 * seen[Setting::kRaiseBudget]); }
+
+void borrow_budget(Settings& seen) { seen.set(Setting::kSinkBudget, seen[Setting::kRaiseBudget]); }
+
+void fix_threshold(Settings& seen) { seen.set(Setting::kSizeThreshold, 4096); }
+
+constexpr std::array<PlantedFault, 15> kFaults = {{
+    {"mutation-reads-ignored", "dfs", "dependency", "does not wait for an in-place write", drop_mutation_reads},
+    {"third-read-ignored", "raise_comms", "dependency", "sees only two reads of each node", keep_two_reads},
+    {"raise-ignores-after", kRaiseMethod, "ordering", "ignores `after` edges", drop_after_edges},
+    {"sink-ignores-after", kSinkMethod, "ordering", "ignores `after` edges", drop_after_edges},
+    {"lpmf-ignores-guards", "lpmf", "ordering", "honours `after` edges on collectives only",
+     drop_after_edges_of_compute},
+    {"in-place-collective-unguarded", kRaiseMethod, "ordering", "takes a guard between collectives for mere order",
+     drop_collective_chain},
+    {"collective-chain-ignored", "bfs", "collective-order", "ignores edges between collectives", drop_collective_chain},
+    {"outputs-freed", kEstimateMethod, "estimate", "frees what the graph returns", free_outputs},
+    {"after-keeps-alive", kEstimateMethod, "estimate", "lets an `after` edge keep its buffer alive", read_after_edges},
+    {"members-allocate", kEstimateMethod, "estimate", "allocates members one by one", allocate_members_late},
+    {"mutation-ends-life", kEstimateMethod, "estimate", "frees storage that lives under a new name", forget_mutations},
+    {.name = "raise-always-unsafe",
+     .method = kRaiseMethod,
+     .check = "collective-order",
+     .summary = "passes collectives whatever the setting says",
+     .edit_settings = always_unsafe},
+    {.name = "budget-doubled",
+     .method = kRaiseMethod,
+     .check = "budget",
+     .summary = "spends its budget twice",
+     .edit_settings = double_budget},
+    {.name = "wrong-budget",
+     .method = kSinkMethod,
+     .check = "budget",
+     .summary = "reads the raising pass's budget",
+     .edit_settings = borrow_budget},
+    {.name = "absolute-threshold",
+     .method = "lpmf",
+     .check = "metamorphic",
+     .summary = "has a size threshold built in",
+     .edit_settings = fix_threshold},
+}};
+
+}  // namespace
+
+std::span<const PlantedFault> input_faults() { return kFaults; }
+
+}  // namespace peakfuzz

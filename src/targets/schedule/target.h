@@ -1,0 +1,61 @@
+// What the schedule suite tests. The checks don't know which kind of target answers.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/json.h"
+#include "src/engine/suite.h"
+#include "src/engine/target_spec.h"
+#include "src/graph/answer.h"
+#include "src/graph/schedule.h"
+#include "src/graph/settings.h"
+
+namespace peakfuzz {
+
+// A method as its target declares it.
+struct MethodInfo {
+  std::string name;
+  std::optional<double> budget;
+  std::optional<Setting> budget_setting;
+  std::vector<std::string> invariant;  // Of "repeat", "rename" and "scale".
+  bool guards_as_reads = false;
+
+  Promises promises(const Settings& effective) const;
+};
+
+struct TargetInfo {
+  std::string name;
+  std::vector<MethodInfo> methods;
+  bool estimates = false;
+  bool is_reference = false;  // The native methods with nothing planted, which parity compares with.
+  Settings defaults;          // Where they differ from the native ones.
+  Settings fixed;             // No case can change these.
+
+  // Null if it has no such method.
+  const MethodInfo* find(std::string_view method) const;
+  Settings effective(const Settings& of_case) const { return defaults.overridden_by(of_case).overridden_by(fixed); }
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual const TargetInfo& info() const = 0;
+  // Fills one answer for each request. `impatient` says that a hang is expected.
+  virtual void run(std::span<const Request> requests, std::span<Answer> answers, bool impatient) = 0;
+  // A script that shows the failure without peakfuzz. Empty if this target writes none.
+  virtual std::string repro(const Request& request, std::string_view check, const Json& evidence) = 0;
+  virtual Tally tally(bool with_coverage) = 0;
+};
+
+// Throws InputError for an unknown planted fault.
+std::unique_ptr<Target> native_target(const std::vector<std::string>& plants);
+// Throws HarnessError if the worker can't start.
+std::unique_ptr<Target> worker_target(const TargetSpec& spec);
+
+}  // namespace peakfuzz

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace peakfuzz {
+
+// A child that talks in lines. It runs in a process group of its own, which dies with this object, or with this process
+// however that ends.
+class Process {
+ public:
+  struct Options {
+    std::vector<std::string> command;
+    std::string folder;  // Empty means here.
+    std::int64_t memory_bytes = 0;
+    bool verbose = false;  // Passes its standard error on.
+  };
+  enum class Event : std::uint8_t { kLine, kEnded, kTimeout, kOutOfMemory };
+
+  // Throws HarnessError if the command can't start.
+  explicit Process(Options options);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // Queues the bytes. They are written while receive() waits, so that neither side can block the other.
+  void send(std::string_view bytes) { outgoing_ += bytes; }
+  // Throws Interrupted, if `interruptible`, when the user asks to stop.
+  Event receive(std::string& line, double seconds, bool interruptible);
+
+  // After kEnded: how, such as "was killed by signal 11".
+  const std::string& ending() const { return ending_; }
+  const std::string& stderr_tail() const { return stderr_tail_; }
+
+ private:
+  class Descriptor {
+   public:
+    Descriptor() = default;
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor() { reset(-1); }
+    int get() const { return number_; }
+    void reset(int number);
+
+   private:
+    int number_ = -1;
+  };
+
+  void start();
+  void stop();
+  bool take_line(std::string& line);
+  void pump(int milliseconds);
+  bool has_exited();
+  std::int64_t resident_bytes() const;
+
+  Options options_;
+  pid_t keeper_ = 0;  // Leads the group.
+  pid_t child_ = 0;
+  Descriptor lifeline_;
+  Descriptor input_;
+  Descriptor output_;
+  Descriptor errors_;
+  std::string outgoing_;
+  std::size_t sent_ = 0;
+  std::string incoming_;
+  std::size_t scanned_ = 0;
+  std::string stderr_tail_;
+  std::string ending_;
+  double next_inspection_ = 0;
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,1 @@
+# Makes tools/ a package, so that rules.bzl can be loaded.

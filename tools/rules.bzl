@@ -1,0 +1,34 @@
+"""Shorthands that keep a BUILD file to one short entry for each unit."""
+
+def cc_unit(name, deps = [], srcs = [], hdrs = [], **kwargs):
+    """A library of NAME.h and NAME.cc, whichever exist.
+
+    Args:
+      name: The stem of the files.
+      deps: What they include.
+      srcs: Further sources that implement the header.
+      hdrs: Further headers that can't be used without it.
+      **kwargs: Passed to cc_library.
+    """
+    native.cc_library(
+        name = name,
+        srcs = native.glob([name + ".cc"], allow_empty = True) + srcs,
+        hdrs = [name + ".h"] + hdrs,
+        deps = deps,
+        **kwargs
+    )
+
+def cc_gtest(name, deps = [], **kwargs):
+    """A GoogleTest program of NAME.cc.
+
+    Args:
+      name: The stem of the file.
+      deps: What it includes.
+      **kwargs: Passed to cc_test.
+    """
+    native.cc_test(
+        name = name,
+        srcs = [name + ".cc"],
+        deps = deps + ["//tools/third_party:gtest_main"],
+        **kwargs
+    )
