@@ -1,0 +1,1 @@
+"""The Python half of peakfuzz. Every module is internal: the worker protocol is the only interface."""

@@ -1,0 +1,134 @@
+"""Internal: the serving loop that all suites share. docs/protocol.md specifies the messages."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import importlib
+import json
+import os
+import sys
+import traceback
+from typing import BinaryIO, NoReturn
+
+from peakfuzz._coverage import Coverage
+from peakfuzz._failures import describe_failure
+from peakfuzz._patches import Patches
+from peakfuzz._suite import Json, Suite, Unavailable
+
+# Each module has `create() -> Suite`.
+SUITES = {"schedule": "peakfuzz.schedule._suite"}
+
+_ADVICE = "Pass --python with an interpreter that has PyTorch 2.9 or later (`tools/torch 2.14.1` makes one)."
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=int).encode
+
+
+class Server:
+    def __init__(self, suite_name: str, patch_files: list[str]) -> None:
+        version = _import_torch()
+        try:
+            self._suite: Suite = importlib.import_module(SUITES[suite_name]).create()
+        except Exception as error:
+            traceback.print_exc()
+            raise Unavailable(
+                f"PyTorch {version} in {sys.executable} is not supported: {type(error).__name__}: {error}. {_ADVICE}"
+            ) from error
+        # Inductor does the same before it compiles a graph.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))
+        self._patches = Patches(patch_files)
+        fields = self._suite.attach(self._patches)
+        self._patches.reset_counts()  # Only the cases count, not the probes of `attach`.
+        self._coverage = Coverage([*self._suite.code_under_test(), *self._patches.code])
+        self._cases = 0
+        self.hello: Json = {"protocol": 1, "name": "torch", "version": version, **fields}
+        self.hello["extensions"] += ["batch", "repro", "status"]
+        if Coverage.AVAILABLE:
+            self.hello["extensions"].append("coverage")
+        else:
+            self.hello["not_tested"].append({"what": "branch coverage", "why": "it needs Python 3.12 or later"})
+
+    def reply(self, request: Json) -> Json:
+        operation = request.get("op")
+        if operation is None:
+            return self._run_case(request)
+        if operation == "status":
+            status: Json = {"patched": self._patches.report(self._cases)}
+            if request.get("cover"):
+                status["coverage"] = self._coverage.report()
+            return status
+        if operation == "repro":
+            self._coverage.switch(on=False)
+            try:
+                return {"script": self._suite.repro(request)}
+            except Exception as error:
+                return {"unsupported": f"cannot write a script: {type(error).__name__}: {error}"}
+        return {"unsupported": f"unknown op {operation!r}"}
+
+    def _run_case(self, request: Json) -> Json:
+        self._cases += 1
+        cover = bool(request.get("cover"))
+        self._coverage.switch(on=cover)
+        try:
+            reply = self._suite.answer(request)
+        except (Exception, SystemExit) as error:
+            reply = describe_failure(error, self._suite.is_stand_in, self._patches.files)
+        if cover:
+            reply["covered"] = self._coverage.take()
+        return reply
+
+
+def _import_torch() -> str:
+    try:
+        return str(importlib.import_module("torch").__version__)
+    except Exception as error:
+        raise Unavailable(f"{sys.executable} cannot import torch ({error}). {_ADVICE}") from error
+
+
+def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Moves the protocol to private descriptors, out of reach of a pass that prints or reads."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return requests, replies
+
+
+def _send(replies: BinaryIO, message: Json) -> None:
+    replies.write(_encode(message).encode() + b"\n")
+    replies.flush()
+
+
+def _leave(status: int) -> NoReturn:
+    # Tearing PyTorch down takes most of a second, and a patch's threads could block it for good.
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def main() -> NoReturn:
+    parser = argparse.ArgumentParser(description="peakfuzz's PyTorch worker. It speaks JSON lines.")
+    parser.add_argument("--suite", choices=sorted(SUITES), default="schedule")
+    parser.add_argument("--patch", action="append", default=[], metavar="FILE")
+    arguments = parser.parse_args()
+    requests, replies = _claim_standard_streams()
+
+    # PyTorch's million long-lived objects would otherwise be walked by every full collection.
+    gc.disable()
+    try:
+        server = Server(arguments.suite, arguments.patch)
+    except Unavailable as error:
+        _send(replies, {"protocol": 1, "name": "torch", "methods": [], "unavailable": str(error)})
+        _leave(3)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+
+    try:
+        _send(replies, server.hello)
+        for line in requests:
+            if line.strip():
+                request = json.loads(line)
+                _send(replies, {"id": request.get("id"), **server.reply(request)})
+    except (BrokenPipeError, KeyboardInterrupt):
+        _leave(1)
+    _leave(0)

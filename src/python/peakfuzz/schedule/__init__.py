@@ -1,0 +1,1 @@
+"""Internal: the `schedule` suite, which drives Inductor's memory estimators and reorder passes."""

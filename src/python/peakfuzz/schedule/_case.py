@@ -1,0 +1,112 @@
+"""Internal: one staged graph, shared by the requests that follow without any of them seeing another's changes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from torch._inductor import ir, memory, scheduler
+from torch._inductor.graph import GraphLowering
+from torch._inductor.virtualized import V
+
+from peakfuzz._suite import Json
+from peakfuzz.schedule._furnishing import furnish
+from peakfuzz.schedule._sizes import Sizes, inexpressible_sizes
+from peakfuzz.schedule._staging import plan, stage
+
+
+def is_stand_in(value: object) -> bool:
+    return isinstance(value, (ir.IRNode, GraphLowering, scheduler.Scheduler))
+
+
+class Case:
+    """Use as a context manager, which gives the staged graph as if it were new."""
+
+    def __init__(self, graph: Json, furnished: bool = True) -> None:
+        self.staged = stage(graph)
+        if furnished:
+            furnish(self.staged, graph)
+        self.names: list[str] = [node["name"] for node in graph["nodes"]]
+        self.name_of = dict(zip(self.staged.nodes, self.names, strict=True))
+        self._sizes: Sizes = {self.staged.names[name]: size for name, size in inexpressible_sizes(graph).items()}
+        self._live: list[Any] = []
+        self._saved: list[Any] = []
+
+    def __enter__(self) -> Any:
+        self._scope = V.set_graph_handler(self.staged.graph)
+        self._scope.__enter__()
+        self._compute_sizes = compute = memory.compute_size_for_scheduler_buffer
+        if self._sizes:
+
+            def forward_call(*args: Any, **kwargs: Any) -> Any:
+                return compute(*args, **kwargs) | self._sizes
+
+            memory.compute_size_for_scheduler_buffer = forward_call
+        try:
+            if not self._live:
+                plan(self.staged)
+                self._live = _containers(self.staged)
+                self._saved = [container.copy() for container in self._live]
+            elif self._live != self._saved:  # One comparison in C, where staging afresh would cost 20 times as much.
+                self.restore()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self.staged
+
+    def __exit__(self, *_exception: object) -> None:
+        memory.compute_size_for_scheduler_buffer = self._compute_sizes
+        self._scope.__exit__(None, None, None)
+
+    def restore(self) -> None:
+        for live, saved in zip(self._live, self._saved, strict=True):
+            if isinstance(live, list):
+                live[:] = saved
+            else:
+                live.clear()
+                live.update(saved)
+
+    def order(self, result: Any) -> list[str]:
+        """The names of what a pass returned. Anything that is not one of our nodes gets a name that none has."""
+        try:
+            return [self.name_of[node] for node in result] if isinstance(result, list) else self._salvage(result)
+        except (KeyError, TypeError):
+            return self._salvage(result)
+
+    def _salvage(self, result: Any) -> list[str]:
+        names = []
+        for item in result if hasattr(result, "__iter__") else [result]:
+            if isinstance(item, scheduler.GroupedSchedulerNode):  # The scheduler unpacks these afterwards.
+                names += self._salvage(item.snodes)
+            elif isinstance(item, scheduler.BaseSchedulerNode) and item in self.name_of:
+                names.append(self.name_of[item])
+            else:
+                name = f"<foreign {type(item).__name__}>"
+                while name in self.names:
+                    name += "'"
+                names.append(name)
+        return names
+
+
+def _containers(staged: Any) -> list[Any]:
+    """Every dict and list through which a pass could change the staged graph."""
+    graph, owner = staged.graph, staged.graph.scheduler
+    objects = [graph, owner]
+    sets = [staged.outputs, owner.available_buffer_names]
+    plain = [staged.nodes, staged.buffers, staged.freeable, graph.graph_inputs]
+    plain += (owner.name_to_fused_node, owner.mutation_real_name)
+    for node in staged.nodes:
+        info = node.mpi_node
+        # These two cache their answers, and a cache that appeared later would look like a change.
+        sets += (node.get_buffer_names(), node.get_operation_names())
+        sets += (node.unmet_dependencies, node.read_writes.reads, node.read_writes.writes, node.ancestors)
+        sets += (node.last_usage, info.pred_buffers, info.pred_nodes, info.succ_nodes)
+        objects += (node, node.node, node.read_writes, info)
+        plain.append(node.outputs)
+    for buffer in staged.buffers.values():
+        objects.append(buffer.node)
+        plain.append(buffer.users)
+    for buffer in (*staged.buffers.values(), *staged.freeable.values()):
+        info = buffer.mpi_buffer
+        objects += (buffer, info)
+        sets += (info.succ_nodes, getattr(info, "succ_nodes_for_ordering", info.succ_nodes))
+    return [*plain, *map(vars, objects), *[members._dict for members in sets]]

@@ -1,0 +1,64 @@
+"""Internal: the rest of the scheduler and the IR, for passes that ask more than PyTorch's own do today.
+
+Repro scripts quote this only when their case needs it.
+"""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+import torch
+from torch._inductor import ir, scheduler
+from torch._inductor.dependencies import StarDep
+from torch.utils._ordered_set import OrderedSet
+
+from peakfuzz.schedule._staging import bare
+
+IR_FIELDS: dict[str, Any] = {"origins": frozenset(), "origin_node": None, "traceback": None, "annotations": {}}
+KERNEL_FIELDS: dict[str, Any] = {
+    **IR_FIELDS,
+    **dict.fromkeys(["output_view", "cpp_kernel_name", "op_overload", "stream_idx", "mempool"]),
+    **dict.fromkeys(["arg_properties", "kwarg_properties", "allarg_properties", "schema_kwargs"]),
+    **dict.fromkeys(["constant_args", "ordered_kwargs_for_cpp_kernel", "alias_names", "mutation_names"], ()),
+    **dict.fromkeys(["inputs", "mutation_outputs", "indices"], ()),
+    **{"kwargs": {}, "unbacked_bindings": {}},
+}
+
+
+def furnish(case: Any, graph: Any) -> None:
+    """Fills in the fields that Inductor's own constructors would have set."""
+    g, s, names = case.graph, case.graph.scheduler, case.names
+    everything = g.graph_inputs | g.name_to_buffer
+    for buffer in everything.values():
+        vars(buffer).update(KERNEL_FIELDS if type(buffer) is ir.MultiOutput else IR_FIELDS)
+    s.mutation_renames = {}
+    for node, spec in zip(case.nodes, graph["nodes"], strict=True):
+        op = node.node
+        vars(op).update(KERNEL_FIELDS, inputs=[everything[names[name]] for name in spec.get("reads", [])])
+        for buf, out in zip(node.outputs, spec.get("outputs", []), strict=True):
+            buf.node.get_defining_op = lambda op=op: op
+            if "mutates" in out:
+                buf.node.mutation_names, buf.node.mutating_node = [names[out["mutates"]]], op
+                s.mutation_renames[names[out["mutates"]]] = buf.node.name
+                op.mutation_outputs += (buf.node,)
+            elif "member_of" in out:
+                buf.node.inputs, buf.node.python_kernel_name = [everything[names[out["member_of"]]]], None
+        if node.outputs:
+            op.name, op.layout = node.outputs[0].node.name, node.outputs[0].node.layout
+        if type(op) is ir._CollectiveKernel:
+            op.constant_args = (str(spec.get("group", "0")),)
+            if spec["kind"] == "collective" and hasattr(torch.ops._c10d_functional, "all_gather_into_tensor"):
+                op.op_overload = torch.ops._c10d_functional.all_gather_into_tensor.default
+    for name in case.outputs & case.buffers.keys():
+        case.buffers[name].users.append(scheduler.NodeUser(scheduler.OutputNode(StarDep(name))))
+    s.name_to_node, s.name_to_donated_buffer, s.current_node = dict(s.name_to_fused_node), {}, None
+    g.graph_inputs_original, g.graph_input_names = dict(g.graph_inputs), list(g.graph_inputs)
+    for name, buffer in g.graph_inputs_original.items():
+        g.graph_inputs[name] = bare(ir.TensorBox, data=bare(ir.StorageBox, data=buffer, **IR_FIELDS), **IR_FIELDS)
+    g.graph_outputs, g.buffers = [everything[name] for name in case.outputs], list(g.name_to_buffer.values())
+    g.operations, g.name_to_op = [n.node for n in s.nodes], {n.node.operation_name: n.node for n in s.nodes}
+    g.mutated_inputs = OrderedSet(name for name in s.mutation_renames if name in g.graph_inputs)
+    g.removed_buffers, g.removed_operations, g.never_reuse_buffers = OrderedSet(), OrderedSet(), OrderedSet()
+    g.additional_buffer_deps, g.additional_star_deps = (collections.defaultdict(OrderedSet) for _ in range(2))
+    g.torchbind_constants, g.is_backward, g.is_inference, g.cpp_wrapper, g.aot_mode = {}, False, False, False, False

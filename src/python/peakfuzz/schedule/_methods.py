@@ -1,0 +1,55 @@
+"""Internal: the table of methods. Functions are looked up at each call, so that a patch's replacements run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from torch._inductor import comms, memory
+
+from peakfuzz.schedule._staging import call_best_of, call_comms, call_lpmf, call_sort
+
+
+class Method(NamedTuple):
+    module: Any
+    function: str
+    call: Callable[[Any, str], Any]
+    budget: int | str | None = None  # A share, or the setting that holds one.
+    iterative: bool = False
+    skips_fake_dependencies: bool = False
+
+
+def _overlap(function: str, **fields: Any) -> dict[str, Method]:
+    return {function: Method(comms, function, call_comms, **fields)}
+
+
+METHODS = {
+    "lpmf": Method(memory, "topological_sort_lpmf", call_lpmf),
+    "bfs": Method(memory, "topological_sort_bfs", call_sort),
+    "dfs": Method(memory, "topological_sort_dfs", call_sort),
+    "reorder_for_peak_memory": Method(memory, "reorder_for_peak_memory", call_best_of, budget=0),
+    **_overlap("raise_comms"),
+    **_overlap("sink_waits"),
+    **_overlap("reorder_compute_for_overlap"),
+    **_overlap(
+        "reorder_communication_preserving_peak_memory",
+        budget="reorder_iterative_peak_memory_budget",
+        iterative=True,
+        skips_fake_dependencies=True,
+    ),
+    **_overlap(
+        "sink_waits_iterative", budget="sink_iterative_peak_memory_budget", iterative=True, skips_fake_dependencies=True
+    ),
+    **_overlap("simple_overlap", budget=0, iterative=True),
+}
+
+
+def default_sorts() -> list[Any]:
+    """The list in which `reorder_for_peak_memory` bound its sorts when it was defined."""
+    defaults = getattr(memory.reorder_for_peak_memory, "__defaults__", None) or ()
+    return next((default for default in defaults if isinstance(default, list)), [])
+
+
+def rebind_sorts(sorts: list[Any]) -> None:
+    """Makes a sort that a patch replaced take effect in `reorder_for_peak_memory`, as an edit of the source would."""
+    sorts[:] = [getattr(memory, getattr(sort, "__name__", ""), sort) for sort in sorts]

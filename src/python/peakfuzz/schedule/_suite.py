@@ -1,0 +1,160 @@
+"""Internal: answers the requests of the `schedule` suite."""
+
+from __future__ import annotations
+
+from types import CodeType
+
+from torch._inductor import comms, memory
+
+from peakfuzz import _hooks
+from peakfuzz._patches import Patches
+from peakfuzz._suite import Json, Suite, Unsupported
+from peakfuzz.schedule import _debug_check, _probes
+from peakfuzz.schedule._case import Case, is_stand_in
+from peakfuzz.schedule._estimates import ESTIMATORS, VALIDATORS, estimate
+from peakfuzz.schedule._methods import METHODS, default_sorts, rebind_sorts
+from peakfuzz.schedule._moves import LINKS, PREVIEW, TRACKING, Observer, Recording
+from peakfuzz.schedule._repro import Script
+from peakfuzz.schedule._settings import Settings
+
+_REQUIRED = ["estimate_peak_memory_allocfree", "compute_size_for_scheduler_buffer", "reorder_for_peak_memory"]
+_ESTIMATOR_ROOTS = [*ESTIMATORS, *VALIDATORS, "live_memory_before_steps_from_buf_info_list"]
+
+
+def create() -> Suite:
+    return ScheduleSuite()
+
+
+class ScheduleSuite:
+    is_stand_in = staticmethod(is_stand_in)
+
+    def __init__(self) -> None:
+        for name in _REQUIRED:
+            if not hasattr(memory, name):
+                raise Unsupported(f"torch._inductor.memory has no {name}")
+        self._observer = Observer()
+        self._graph: Json | None = None
+        self._case: Case | None = None
+        self._case_settings: Json = {}
+        self._sorts = default_sorts()
+        self._code = _code_of_passes()
+        self._iterative = {name: _probes.reachable(comms, [name]) for name, m in METHODS.items() if m.iterative}
+        # Probed before the patch: one that hangs or dies must do so on a case, where that is a finding.
+        self._observer.attach()
+        self._unobserved = {name: why for name in self._iterative if (why := self._why_unobserved(name))}
+        self._observer.detach()
+
+    def attach(self, patches: Patches) -> Json:
+        self._patches = patches
+        self._settings = Settings()
+        self._code += _code_of_passes()
+        rebind_sorts(self._sorts)
+        self._observer.attach()
+        for name, functions in self._iterative.items():
+            drivers = [function for function, code in functions.items() if TRACKING in code.co_names]
+            if {f"comms.{function}" for function in (name, *drivers)} & set(patches.replaced):
+                why = "the patch replaced the pass, so only moves made through PyTorch's own bookkeeping are seen"
+                self._unobserved.setdefault(name, why)
+
+        lacking = [name for name in (*ESTIMATORS, *VALIDATORS) if not hasattr(memory, name)]
+        lacking += [name for name in METHODS if not _has(name)]
+        not_tested = [{"what": name, "why": "this PyTorch does not have it"} for name in lacking]
+        not_tested += [{"what": f"drift and prediction of {m}", "why": why} for m, why in self._unobserved.items()]
+        try:
+            guards_are_fake = _probes.write_after_read_is_fake()
+        except Exception as error:
+            guards_are_fake = True
+            why = f"compute_dependencies failed on stand-ins ({error!r}), so they are assumed to be"
+            not_tested.append({"what": "whether write-after-read edges are fake", "why": why})
+        return {
+            "extensions": ["same_graph", "estimate", "explain"],
+            "methods": [_describe(name, guards_are_fake) for name in METHODS if _has(name)],
+            "settings": self._settings.defaults,
+            "fixed_settings": self._settings.fixed,
+            "not_tested": not_tested,
+        }
+
+    def code_under_test(self) -> list[CodeType]:
+        return self._code
+
+    def answer(self, request: Json) -> Json:
+        if "graph" in request:
+            self._graph, self._case, self._case_settings = request["graph"], None, {}
+        if "settings" in request:
+            self._case_settings = request["settings"] or {}
+        method = request.get("method")
+        if self._graph is None:
+            raise Unsupported("the first request needs a graph")
+        if method != "estimate" and not (method in METHODS and _has(method)):
+            raise Unsupported(f"this PyTorch has no method {method!r}")
+        _hooks.rearm()
+        self._settings.apply(self._case_settings)
+        case = self._case = self._case or Case(self._graph)
+
+        if method == "estimate":
+            with case as staged:
+                return estimate(staged, request.get("order"), request.get("windows", []))
+        if not METHODS[method].iterative:
+            with case as staged:
+                order = case.order(METHODS[method].call(staged, method))
+            if method == "reorder_for_peak_memory":
+                case.restore()  # It plans afresh, and comparing its equal copies would slow every later request.
+            return {"order": order}
+        return self._answer_with_moves(case, method) | (
+            _debug_check.explain(case, method) if request.get("explain") else {}
+        )
+
+    def repro(self, request: Json) -> str:
+        self._settings.apply(request.get("settings") or {})
+        return Script(request, self._patches.sources, self._observer.has_closures).text()
+
+    def _answer_with_moves(self, case: Case, method: str) -> Json:
+        order, recording = self._record(case, method)
+        unseen = order != case.order(recording.order) or (recording.moves and not recording.previews)
+        # A result that is no permutation is a finding in any case.
+        if unseen and method not in self._unobserved and sorted(order) == sorted(case.names):
+            raise Unsupported(f"{method} changed the order by moves that peakfuzz could not observe")
+        if recording.start is None:
+            return {"order": order}
+        return {"order": order, "start": recording.start, "moves": recording.moves}
+
+    def _record(self, case: Case, method: str) -> tuple[list[str], Recording]:
+        recording = self._observer.recording = Recording(case.name_of)
+        try:
+            with case as staged:
+                order = case.order(METHODS[method].call(staged, method))
+        finally:
+            self._observer.recording = None
+        recording.settle()
+        return order, recording
+
+    def _why_unobserved(self, method: str) -> str | None:
+        if not _has(method):
+            return None
+        case = Case(_probes.MOVABLE)
+        try:
+            order, recording = self._record(case, method)
+        except Exception:
+            return None  # The cases will report it.
+        if order != case.names and (order != case.order(recording.order) or not recording.previews):
+            return f"its moves do not go through comms.{LINKS}, {TRACKING} and {PREVIEW}*"
+        return None
+
+
+def _has(method: str) -> bool:
+    return hasattr(METHODS[method].module, METHODS[method].function)
+
+
+def _describe(name: str, guards_are_fake: bool) -> Json:
+    method = METHODS[name]
+    description: Json = {"name": name, "invariant": ["repeat", "rename", "scale"]}
+    if method.budget is not None:
+        description["budget"] = method.budget
+    if method.skips_fake_dependencies and not guards_are_fake:
+        description["guards_as_reads"] = True
+    return description
+
+
+def _code_of_passes() -> list[CodeType]:
+    roots = [*_ESTIMATOR_ROOTS, *(method.function for method in METHODS.values())]
+    return [code for module in (memory, comms) for code in _probes.reachable(module, roots).values()]
