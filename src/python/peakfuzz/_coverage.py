@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dis
 import linecache
 import os
@@ -15,6 +16,8 @@ from peakfuzz._suite import Json
 
 # These belong to the loop or the test before them, so they don't tell where a branch leads.
 _PLUMBING = {"END_FOR", "POP_TOP", "POP_ITER", "NOT_TAKEN", "EXTENDED_ARG", "NOP"}
+# A test that has gone each way in this many requests guides nothing any more, and is no longer watched.
+_COMMON = 16
 
 
 class _Branch(NamedTuple):
@@ -41,7 +44,8 @@ class Coverage:
         self._tool: int | None = None
         self._on = False
         self._recent: set[tuple[int, int, int]] = set()
-        self._branches_reached: set[int] = set()
+        self._requests_through: collections.Counter[int] = collections.Counter()
+        self._common: set[tuple[int, int]] = set()
         self._lines_reached: set[tuple[int, int]] = set()
 
     def switch(self, on: bool) -> None:
@@ -55,15 +59,17 @@ class Coverage:
             monitoring.set_local_events(self._tool, code, events)
 
     def take(self) -> list[int]:
-        """The branches taken since the last call."""
-        numbers = set()
+        """The branches taken since the last call, but for those that have become common."""
+        numbers, counts = set(), self._requests_through
         for key, source, destination in self._recent:
             if fork := self._forks.get((key, source)):
                 # A finished loop lands a little past its nominal target.
                 jumped = destination >= fork.target if fork.target > source else destination <= source
                 numbers.add((fork.jump if jumped else fork.fall).number)
+                if counts[fork.jump.number] >= _COMMON and counts[fork.fall.number] >= _COMMON:
+                    self._common.add((key, source))
         self._recent.clear()
-        self._branches_reached |= numbers
+        counts.update(numbers)
         return sorted(numbers)
 
     def report(self) -> list[Json]:
@@ -81,7 +87,7 @@ class Coverage:
                 add(code, line, 0, (key, line) in self._lines_reached)
         for fork in self._forks.values():
             for branch in (fork.jump, fork.fall):
-                add(branch.code, branch.line, branch.to, branch.number in self._branches_reached)
+                add(branch.code, branch.line, branch.to, branch.number in self._requests_through)
         return [
             {
                 "file": os.path.basename(file),
@@ -98,10 +104,13 @@ class Coverage:
         if self._tool is not None:
             return
         self._forks = {(key, at): fork for key, code in self._code.items() for at, fork in _forks(code)}
-        remember = self._recent.add
+        remember, common = self._recent.add, self._common
 
-        def on_branch(code: CodeType, source: int, destination: int) -> None:
+        def on_branch(code: CodeType, source: int, destination: int) -> Any:
+            if (id(code), source) in common:
+                return monitoring.DISABLE
             remember((id(code), source, destination))
+            return None
 
         def on_line(code: CodeType, line: int) -> Any:
             self._lines_reached.add((id(code), line))

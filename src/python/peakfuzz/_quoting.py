@@ -82,7 +82,7 @@ class Library:
                     if not origin.startswith("peakfuzz"):
                         self._imports.update({alias.name: origin for alias in node.names})
                 elif isinstance(node, ast.FunctionDef):
-                    start = min(part.lineno for part in (node, *node.decorator_list))
+                    start = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
                     text = "\n".join(line for line in lines[start - 1 : node.end_lineno] if line)
                     self._definitions.append(({node.name}, _names(node), text))
                 elif isinstance(node, ast.Assign):

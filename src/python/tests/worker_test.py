@@ -130,6 +130,14 @@ class PatchTest(unittest.TestCase):
 
 
 class CoverageTest(unittest.TestCase):
+    def test_common_branches_leave_the_replies_but_not_the_report(self):
+        with Worker() as worker:
+            first, *_, last = (worker.run("bfs", MOVABLE, cover=True)["covered"] for _ in range(30))
+            rows = worker.ask(op="status", cover=True)["coverage"]
+            self.assertTrue(set(worker.run("dfs", MOVABLE, cover=True)["covered"]) - set(first))
+        self.assertLess(set(last), set(first))
+        self.assertGreater(sum(row["reached"] for row in rows if "to" in row), len(last))
+
     def test_branches_have_the_same_numbers_in_every_worker(self):
         with Worker() as one, Worker() as other:
             self.assertNotIn("covered", one.run("bfs", MOVABLE))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 from torch._inductor import ir, memory, scheduler
@@ -12,6 +13,9 @@ from peakfuzz._suite import Json
 from peakfuzz.schedule._furnishing import furnish
 from peakfuzz.schedule._sizes import Sizes, inexpressible_sizes
 from peakfuzz.schedule._staging import plan, stage
+
+# Holds `V.graph` from one request to the next, since setting it costs as much as a short pass.
+_graph_scope = contextlib.ExitStack()
 
 
 def is_stand_in(value: object) -> bool:
@@ -32,8 +36,9 @@ class Case:
         self._saved: list[Any] = []
 
     def __enter__(self) -> Any:
-        self._scope = V.set_graph_handler(self.staged.graph)
-        self._scope.__enter__()
+        if V.graph is not self.staged.graph:
+            _graph_scope.close()
+            _graph_scope.enter_context(V.set_graph_handler(self.staged.graph))
         self._compute_sizes = compute = memory.compute_size_for_scheduler_buffer
         if self._sizes:
 
@@ -55,7 +60,6 @@ class Case:
 
     def __exit__(self, *_exception: object) -> None:
         memory.compute_size_for_scheduler_buffer = self._compute_sizes
-        self._scope.__exit__(None, None, None)
 
     def restore(self) -> None:
         for live, saved in zip(self._live, self._saved, strict=True):

@@ -51,7 +51,7 @@ class Script:
         self._evidence: Json = request.get("evidence") or {}
         self._patches = patches
         self._spies = ", spy_on_closures" if has_closures else ""
-        self._data = {"GRAPH": _essentials(self._graph)}
+        self._data: Json = {"GRAPH": _essentials(self._graph)}
         if not all(method == "estimate" or method in METHODS for method in self._methods):
             raise ValueError(f"unknown method {request['method']!r}")
         if self._check not in _BODIES:

@@ -8,6 +8,7 @@ from torch._inductor import comms, memory
 
 from peakfuzz import _hooks
 from peakfuzz._patches import Patches
+from peakfuzz._shortcuts import speed_up_local_classes
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.schedule import _debug_check, _probes
 from peakfuzz.schedule._case import Case, is_stand_in
@@ -49,6 +50,7 @@ class ScheduleSuite:
         self._settings = Settings()
         self._code += _code_of_passes()
         rebind_sorts(self._sorts)
+        speed_up_local_classes(memory)
         self._observer.attach()
         for name, functions in self._iterative.items():
             drivers = [function for function, code in functions.items() if TRACKING in code.co_names]
