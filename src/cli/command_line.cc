@@ -89,9 +89,10 @@ void add_testing_commands(CLI::App& app, Options& options) {
           {"fuzz", "fuzz --target torch --python .venv/bin/python --time 1m --known known.json",
            "fuzz --plant last-user-stale --method sink_waits_iterative --seed 1 --runs 20000"})
       .campaign()
-      .one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive")
+      .one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive (default: see docs/search.md)")
       .one("--corpus", options.corpus, "DIR", "Start from these cases, and keep new ones there")
       .one("--shard", options.shard, "I/N", "Take one of N disjoint parts of the seed's cases")
+      .flag("--fail-fast", options.fail_fast, "Stop at the first finding that fails the run")
       .one("--coverage", options.coverage, "FILE", "Write which lines and branches of the target were reached")
       .known()
       .target();
@@ -144,6 +145,13 @@ void add_tool_commands(CLI::App& app, Options& options) {
           {"generate --family sharded --nodes 30 --seed 7"})
       .cases("Its size (default: 2..40)")
       .one("-o,--output", options.output, "FILE", "Write it there, gzipped if the name ends in .gz");
+  Command(app, options, "corpus", "Merge corpora, or prune one to the cases that reach something of their own",
+          corpus_command, {"corpus merge night1 night2 --out all", "corpus prune all --target torch"})
+      .paths("ACTION_AND_DIRS", "merge DIR... or prune DIR", true)
+      .one("--out", options.out, "DIR", "The corpus that merge adds to")
+      .one("--suite", options.suite, "NAME", "The kind of case (default: schedule)")
+      .methods()
+      .target();
   Command(app, options, "list", "List what peakfuzz has", list_command, {"list faults", "list methods --json"})
       .paths("TOPIC", "methods, checks, families, faults or settings")
       .one("--suite", options.suite, "NAME", "Only this suite's");

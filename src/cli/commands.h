@@ -13,6 +13,7 @@ ExitCode diff_command(const Options& options);
 ExitCode estimate_command(const Options& options);
 ExitCode reorder_command(const Options& options);
 ExitCode generate_command(const Options& options);
+ExitCode corpus_command(const Options& options);
 ExitCode list_command(const Options& options);
 
 }  // namespace peakfuzz

@@ -35,7 +35,10 @@ void write_known(const Options& options, const Summary& summary) {
 
 Summary summarize(const RunContext& context, const Progress& progress, Triage& triage, const Judges& judges,
                   bool with_coverage) {
-  Summary summary = {.context = context, .cases = progress.cases, .seconds = progress.seconds};
+  Summary summary = {.context = context,
+                     .cases = progress.cases,
+                     .cases_without_gap = progress.cases_without_gap,
+                     .seconds = progress.seconds};
   // First, so that minimizing at the end does not count as reaching anything.
   for (const auto& judge : judges) summary.tally.add(judge->tally(with_coverage));
   summary.findings = triage.finish(*judges.front());

@@ -1,26 +1,143 @@
+#include <algorithm>
+
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclusion.h"
+#include "src/cli/inputs.h"
 #include "src/cli/setup.h"
 #include "src/engine/campaign.h"
+#include "src/engine/corpus.h"
+#include "src/engine/exhaustive.h"
+#include "src/engine/guided.h"
 #include "src/engine/triage.h"
+#include "src/report/coverage.h"
 
 namespace peakfuzz {
+namespace {
+
+// What every engine starts from.
+struct Job {
+  const Options& options;
+  const RunContext& context;
+  const Suite& suite;
+  SuiteOptions sizes;
+  CampaignOptions campaign;
+  Triage& triage;
+  std::vector<CasePtr> corpus;
+
+  std::uint64_t seed() const { return context.seed.value_or(0); }
+  bool with_coverage() const { return !options.coverage.empty(); }
+};
+
+std::string chosen_engine(const Options& options, const TargetSpec& target) {
+  if (!options.engine.empty()) return options.engine;
+  if (!options.runs.empty() || !options.shard.empty()) return "random";
+  // docs/search.md has the measurements behind this choice.
+  return target.is_torch() || !options.corpus.empty() ? "libfuzzer" : "random";
+}
+
+Summary run_numbered(Job& job, const CaseSource& source) {
+  Novelty novelty;
+  const std::string& folder = job.options.corpus;
+  if (job.with_coverage() || !folder.empty()) {
+    job.campaign.on_features = [&](const Case& judged, const std::vector<std::uint32_t>& features) {
+      if (!folder.empty() && novelty.add(features)) add_to_corpus(folder, judged.text());
+    };
+  }
+  const Judges judges = start_judges(job.suite, chosen_jobs(job.options));
+  const Progress progress = run_campaign(source, judges, job.triage, job.campaign);
+  return summarize(job.context, progress, job.triage, judges, job.with_coverage());
+}
+
+Summary run_random(Job& job) {
+  return run_numbered(job, job.corpus.empty() ? seeded_cases(job.suite, job.seed())
+                                              : with_corpus(job.suite, job.corpus, job.sizes.most_nodes, job.seed()));
+}
+
+Summary run_guided(Job& job) {
+  GuidedSearch search(job.suite,
+                      {.jobs = chosen_jobs(job.options),
+                       .seed = job.seed(),
+                       .most_nodes = job.sizes.most_nodes,
+                       .corpus = job.corpus,
+                       .corpus_folder = job.options.corpus,
+                       .with_coverage = job.with_coverage(),
+                       .verbose = job.options.verbose},
+                      job.campaign);
+  const Judges judges = start_judges(job.suite, 1);
+  const Progress progress = search.run(*judges.front(), job.triage);
+  Summary summary = summarize(job.context, progress, job.triage, judges);
+  summary.tally.add(search.tally());
+  return summary;
+}
+
+Summary run_exhaustive(Job& job) {
+  const Options& options = job.options;
+  const std::size_t least = options.nodes.contains("..") ? job.sizes.least_nodes : 1;
+  const Enumeration cases(job.suite, least, options.nodes.empty() ? 3 : job.sizes.most_nodes);
+  job.campaign.runs = std::min(job.campaign.runs, cases.size());
+  if (options.time.empty()) job.campaign.seconds = CampaignOptions().seconds;
+  Summary summary = run_numbered(job, [&](std::uint64_t number) { return cases[number]; });
+
+  std::uint64_t clean = summary.cases_without_gap;
+  for (const Finding& finding : summary.findings) {
+    if (!finding.hazard) clean = std::min(clean, finding.first_seen.case_number);
+  }
+  const std::size_t nodes = cases.nodes_covered_by(clean);
+  summary.remarks.push_back(text("Enumerated {} of {}.", summary.cases, counted(cases.size(), "case")));
+  if (nodes != 0)
+    summary.remarks.back() +=
+        text(" No fault {}up to {}.", least > 1 ? text("from {} ", least) : "", counted(nodes, "node"));
+  summary.extras.set("exhaustive", Json::object({{"cases", cases.size()},
+                                                 {"complete", summary.cases == cases.size()},
+                                                 {"no_fault_up_to_nodes", nodes}}));
+  return summary;
+}
+
+void report_coverage(const std::string& path, Summary& summary) {
+  if (summary.tally.coverage.empty()) {
+    summary.tally.not_tested.push_back({"coverage", "the target reported none"});
+    return;
+  }
+  write_file(
+      path, path.ends_with(".json") ? summary.tally.json().find("coverage")->pretty() : coverage_report(summary.tally));
+  summary.remarks.push_back(text("{} See {}.", coverage_headline(summary.tally.coverage), display(path)));
+  summary.tally.coverage.clear();
+}
+
+}  // namespace
 
 ExitCode fuzz_command(const Options& options) {
   const SuiteKind& kind = chosen_suite(options);
   const RunContext context = {std::string(kind.name), target_spec(options.target, options.verbose),
                               chosen_seed(options)};
-  const auto suite = kind.make(suite_options(options, context.target));
-  const CampaignOptions campaign = campaign_options(options, context.target);
+  const std::string engine = chosen_engine(options, context.target);
+  const auto run = engine == "random"       ? run_random
+                   : engine == "libfuzzer"  ? run_guided
+                   : engine == "exhaustive" ? run_exhaustive
+                                            : nullptr;
+  if (run == nullptr) throw InputError(text("--engine takes random, libfuzzer or exhaustive, not {}", quoted(engine)));
+  if (!options.coverage.empty()) {
+    if (context.target.is_native())
+      throw InputError("--coverage needs a worker, such as --target torch; tools/coverage measures the native code");
+    require_writable_file(options.coverage);
+  }
+  const SuiteOptions chosen = suite_options(options, context.target);
+  const auto suite = kind.make(chosen);
   Triage triage(*suite, triage_options(options, context));
+  Job job = {options, context, *suite, chosen, campaign_options(options, context.target), triage, {}};
+  if (!options.corpus.empty()) {
+    require_writable_folder(options.corpus);
+    for (CorpusEntry& entry : open_corpus(kind, *suite, options.corpus)) job.corpus.push_back(std::move(entry.stored));
+  }
+
   catch_interrupts();
-  const Judges judges = start_judges(*suite, chosen_jobs(options));
-  const Progress progress = run_campaign(seeded_cases(*suite, context.seed.value_or(0)), judges, triage, campaign);
-  Summary summary = summarize(context, progress, triage, judges);
-  summary.engine = "random";
+  Summary summary = run(job);
+  summary.engine = engine;
+  if (job.with_coverage()) report_coverage(options.coverage, summary);
   return conclude(options, summary);
 }
 

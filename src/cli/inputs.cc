@@ -2,6 +2,7 @@
 
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/cli/console.h"
 #include "src/cli/setup.h"
 #include "src/suites/suites.h"
 
@@ -25,6 +26,16 @@ OpenedCase open_case(const Options& options, const std::string& path) {
   result.suite = kind.make(chosen);
   result.opened = result.suite->parse(content, source_name(file));
   return result;
+}
+
+std::vector<CorpusEntry> open_corpus(const SuiteKind& kind, const Suite& suite, const std::string& folder) {
+  std::vector<std::string> skipped;
+  std::vector<CorpusEntry> entries = read_corpus(suite, kind.format, folder, skipped);
+  if (!skipped.empty()) {
+    say(text("Passed over {} of another format than {}, such as {}\n", counted(skipped.size(), "file"), kind.format,
+             display(skipped.front())));
+  }
+  return entries;
 }
 
 }  // namespace peakfuzz

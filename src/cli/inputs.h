@@ -3,8 +3,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "src/cli/options.h"
+#include "src/engine/corpus.h"
 #include "src/engine/failure.h"
 #include "src/engine/finding.h"
 #include "src/engine/suite.h"
@@ -21,6 +23,9 @@ struct OpenedCase {
 
 // `path` is a case file or a finding. Throws InputError.
 OpenedCase open_case(const Options& options, const std::string& path);
+
+// Says which files it passed over.
+std::vector<CorpusEntry> open_corpus(const SuiteKind& kind, const Suite& suite, const std::string& folder);
 
 // How messages name a path.
 std::string source_name(const std::string& path);

@@ -66,7 +66,7 @@ Failure failure_to_keep(const Options& options, const OpenedCase& input, Judge& 
   std::vector<Failure> failures = judge.judge(*input.opened, {.thorough = true});
   std::erase_if(failures, [&](const Failure& failure) {
     if (!options.topic.empty()) return failure.cause.check != options.topic;
-    return input.finding && !failure.cause.same_symptom(input.finding->cause);
+    return input.finding && !input.finding->cause.covers_symptom(failure.cause);
   });
   if (failures.empty()) {
     throw InputError(

@@ -56,7 +56,7 @@ struct Options {
   std::string output;  // -o
   std::string test;
   std::string topic;
-  bool prune = false;
+  bool fail_fast = false;
 };
 
 // None after --help or --version, which it prints. Throws InputError.

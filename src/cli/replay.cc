@@ -28,7 +28,7 @@ ExitCode replay_command(const Options& options) {
         summary.remarks.push_back("The case also shows: " + failure.headline);
     }
     std::erase_if(failures, [&](const Failure& failure) { return failure.cause.check != stored->cause.check; });
-    const auto same = [&](const Failure& failure) { return failure.cause.same_symptom(stored->cause); };
+    const auto same = [&](const Failure& failure) { return stored->cause.covers_symptom(failure.cause); };
     if (std::ranges::any_of(failures, same))
       std::erase_if(failures, [&](const Failure& failure) { return !same(failure); });
   }
@@ -39,7 +39,7 @@ ExitCode replay_command(const Options& options) {
     finding.hazard = failure.hazard && !std::ranges::contains(options.fail_on, failure.cause.check);
     if (const auto& stored = input.finding) {
       finding.path = stored->folder;
-      if (failure.cause.same_symptom(stored->cause)) {
+      if (stored->cause.covers_symptom(failure.cause)) {
         finding.cause = stored->cause;
         finding.hazard = finding.hazard && stored->hazard;  // It may have been found under --fail-on.
       }

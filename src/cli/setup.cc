@@ -74,7 +74,8 @@ CampaignOptions campaign_options(const Options& options, const TargetSpec& targe
 }
 
 TriageOptions triage_options(const Options& options, const RunContext& context) {
-  TriageOptions triage = {.context = context, .out = out_folder(options), .fail_on = options.fail_on};
+  TriageOptions triage = {
+      .context = context, .out = out_folder(options), .fail_on = options.fail_on, .fail_fast = options.fail_fast};
   if (!options.known.empty()) triage.known = KnownFile::read(options.known);
   if (!options.write_known.empty()) {
     require_writable_file(options.write_known);

@@ -19,6 +19,29 @@ cc_unit(
 )
 
 cc_unit(
+    name = "corpus",
+    deps = [
+        ":campaign",
+        ":failure",
+        ":suite",
+        "//src/base:error",
+        "//src/base:files",
+        "//src/base:random",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "exhaustive",
+    deps = [
+        ":failure",
+        ":suite",
+        "//src/base:error",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "failure",
     deps = [
         "//src/base:field",
@@ -43,6 +66,24 @@ cc_unit(
 )
 
 cc_unit(
+    name = "guided",
+    deps = [
+        ":campaign",
+        ":corpus",
+        ":failure",
+        ":searcher",
+        ":suite",
+        ":triage",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:random",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "known",
     deps = [
         ":failure",
@@ -54,11 +95,38 @@ cc_unit(
 )
 
 cc_unit(
+    name = "libfuzzer",
+    deps = [
+        ":failure",
+        ":suite",
+        "//src/base:error",
+        "//src/base:random",
+        "@libfuzzer//:no_main",
+    ],
+    alwayslink = True,  # libFuzzer finds its hooks as weak symbols.
+)
+
+cc_unit(
     name = "minimizer",
     deps = [
         ":failure",
         ":suite",
         "//src/base:clock",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "searcher",
+    deps = [
+        ":failure",
+        ":libfuzzer",
+        ":minimizer",
+        ":suite",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:json",
         "//src/base:text",
     ],
 )

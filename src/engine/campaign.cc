@@ -1,5 +1,6 @@
 #include "src/engine/campaign.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -35,7 +36,10 @@ class Campaign {
       }
     }
     if (error_ != nullptr) std::rethrow_exception(error_);
-    return progress();
+    Progress result = progress();
+    if (options_.shards == 1)
+      result.cases_without_gap = std::min({first_unfinished_, next_block_ * options_.block, options_.runs});
+    return result;
   }
 
  private:
@@ -46,7 +50,9 @@ class Campaign {
 
   double elapsed() const { return now_seconds() - start_; }
   Progress progress() const { return {cases_, elapsed(), causes_}; }
-  bool stopped() const { return aborted_ || interrupted() || (elapsed() > options_.seconds && cases_ > 0); }
+  bool stopped() const {
+    return aborted_ || interrupted() || triage_.has_had_enough() || (elapsed() > options_.seconds && cases_ > 0);
+  }
 
   void work_and_report(Judge& judge) {
     std::exception_ptr error;
@@ -67,12 +73,14 @@ class Campaign {
     for (bool more = true; more && !stopped();) {
       const std::uint64_t block = next_block_++;
       std::vector<Seen> seen;
+      std::uint64_t reached = 0;
       try {
-        more = judge_block(judge, block, seen);
+        more = judge_block(judge, block, seen, reached);
       } catch (const Interrupted&) {
         more = false;
       }
       std::unique_lock lock(mutex_);
+      if (!more) first_unfinished_ = std::min(first_unfinished_, reached);
       waiting_failures_ += seen.size();
       waiting_[block] = std::move(seen);
       triage_in_order(judge, lock);
@@ -82,22 +90,23 @@ class Campaign {
     }
   }
 
-  // Returns whether cases remain.
-  bool judge_block(Judge& judge, std::uint64_t block, std::vector<Seen>& seen) {
+  // Returns whether cases remain. If not, `number` is the first that did not run.
+  bool judge_block(Judge& judge, std::uint64_t block, std::vector<Seen>& seen, std::uint64_t& number) {
     std::vector<std::uint32_t> features;
     for (std::uint64_t i = 0; i < options_.block; ++i) {
-      const std::uint64_t number = (block * options_.block + i) * options_.shards + options_.shard;
+      number = (block * options_.block + i) * options_.shards + options_.shard;
       if (number >= options_.runs || stopped()) return false;
       const CasePtr judged = source_(number);
       if (judged == nullptr) continue;
       features.clear();
       std::vector<Outcome> outcomes;
       const Query query = {.thorough = options_.thorough,
-                           .features = options_.cover ? &features : nullptr,
+                           .features = options_.on_features ? &features : nullptr,
                            .outcomes = options_.on_outcomes ? &outcomes : nullptr};
       for (Failure& failure : judge.judge(*judged, query))
         seen.push_back({{judged, std::move(failure)}, {number, elapsed()}});
       if (options_.on_outcomes) options_.on_outcomes(number, outcomes);
+      if (options_.on_features) options_.on_features(*judged, features);
       ++cases_;
     }
     return true;
@@ -139,6 +148,7 @@ class Campaign {
   std::map<std::uint64_t, std::vector<Seen>> waiting_;
   std::size_t waiting_failures_ = 0;
   std::uint64_t next_to_triage_ = 0;
+  std::uint64_t first_unfinished_ = std::numeric_limits<std::uint64_t>::max();
   bool triaging_ = false;
   std::size_t running_ = 0;
   std::exception_ptr error_;

@@ -21,6 +21,7 @@ struct Progress {
   std::uint64_t cases = 0;
   double seconds = 0;
   std::size_t causes = 0;
+  std::uint64_t cases_without_gap = 0;  // Every case numbered below this ran. Set at the end.
 };
 
 struct CampaignOptions {
@@ -30,10 +31,11 @@ struct CampaignOptions {
   std::uint64_t shards = 1;
   std::uint64_t block = 1;  // The cases that a thread takes at once.
   bool thorough = false;
-  bool cover = false;  // Has the target record its coverage.
+
   std::function<void(const Progress&)> on_progress;
-  // Called from any thread.
+  // Both are called from any thread. Asking for features also has the target record its coverage.
   std::function<void(std::uint64_t number, const std::vector<Outcome>&)> on_outcomes;
+  std::function<void(const Case&, const std::vector<std::uint32_t>&)> on_features;
 };
 
 using Judges = std::vector<std::unique_ptr<Judge>>;

@@ -7,12 +7,13 @@
 
 namespace peakfuzz {
 
-bool Cause::same_symptom(const Cause& other) const {
-  return check == other.check && method == other.method && symptom == other.symptom;
+bool Cause::covers_symptom(const Cause& other) const {
+  return check == other.check && method == other.method && other.symptom.starts_with(symptom) &&
+         (other.symptom.size() == symptom.size() || other.symptom[symptom.size()] == ':');
 }
 
 bool Cause::covers(const Cause& other) const {
-  return same_symptom(other) && std::ranges::includes(other.conditions, conditions);
+  return covers_symptom(other) && std::ranges::includes(other.conditions, conditions);
 }
 
 void Cause::add_conditions(const std::vector<std::string>& more) {

@@ -18,10 +18,11 @@ using CasePtr = std::shared_ptr<const Case>;
 struct Cause {
   std::string method;
   std::string check;
-  std::string symptom;                  // What goes wrong first, and in which direction.
+  std::string symptom;  // What goes wrong first. After a colon may come the detail, such as its direction.
   std::vector<std::string> conditions;  // Sorted. Features of the case and of the failing moment.
 
-  bool same_symptom(const Cause& other) const;
+  // Whether `other` has this method, check and symptom, perhaps with more detail.
+  bool covers_symptom(const Cause& other) const;
   // Whether `other` has this symptom and all these conditions, so that this cause could explain it.
   bool covers(const Cause& other) const;
   void add_conditions(const std::vector<std::string>& more);

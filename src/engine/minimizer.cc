@@ -72,7 +72,7 @@ Minimized minimize(CasePtr start, std::span<const Reduction> reductions, const A
 
 std::optional<Failure> reproduce(Judge& judge, const Case& failing, const Cause& cause) {
   for (Failure& failure : judge.judge(failing, {.focus = &cause})) {
-    if (failure.cause.same_symptom(cause)) return std::move(failure);
+    if (cause.covers_symptom(failure.cause)) return std::move(failure);
   }
   return std::nullopt;
 }
@@ -103,7 +103,7 @@ Cause generalize(const Suite& suite, Judge& judge, FailingCase minimized) {
     if (failure && failure->cause.covers(cause) && failure->cause != cause)
       minimized = {rewritten, std::move(*failure)};
   }
-  return cause;
+  return suite.essence(cause);
 }
 
 }  // namespace peakfuzz

@@ -13,6 +13,10 @@ void Tally::add(const Tally& other) {
   for (const auto& [section, named] : other.counts) {
     for (const auto& [name, count] : named) counts[section][name] += count;
   }
+  for (const auto& [method, shortfall] : other.furthest_from_optimum) {
+    Shortfall& worst = furthest_from_optimum[method];
+    if (worst.details.is_null() || shortfall.ratio > worst.ratio) worst = shortfall;
+  }
   const auto place = [](const CoveragePoint& point) {
     return std::tie(point.file, point.function, point.line, point.to);
   };
@@ -34,6 +38,11 @@ Json Tally::json() const {
     sections.set(section, std::move(object));
   }
   Json out = Json::object({{"target", target}, {"not_tested", gaps}, {"counts", sections}});
+  Json furthest = Json::array();
+  for (const auto& [method, shortfall] : furthest_from_optimum) {
+    furthest.push(Json(shortfall.details).set("method", method).set("ratio", shortfall.ratio));
+  }
+  out.set("furthest_from_optimum", std::move(furthest));
   Json points;
   for (const CoveragePoint& point : coverage) {
     Json item = Json::object({{"file", point.file}, {"function", point.function}, {"line", point.line}});
@@ -53,6 +62,9 @@ Tally Tally::from_json(const Field& object) {
       const Field named = (*sections)[section];
       for (const std::string& name : named.keys()) tally.counts[section][name] = named[name].natural();
     }
+  }
+  for (const Field& entry : object.items("furthest_from_optimum")) {
+    tally.furthest_from_optimum[entry["method"].string()] = {entry["ratio"].number(), entry.json()};
   }
   for (const Field& point : object.items("coverage")) {
     const auto to = point.find("to");

@@ -86,6 +86,12 @@ struct CoveragePoint {
   bool reached = false;
 };
 
+// The case on which a heuristic fell shortest of the best possible result.
+struct Shortfall {
+  double ratio = 1;
+  Json details;  // An object.
+};
+
 // What was tested.
 struct Tally {
   std::string target;  // Its name and version.
@@ -93,6 +99,7 @@ struct Tally {
   // By section: "methods" (runs), "checks" (times applied), "patched" (calls), "workers" (restarts).
   std::map<std::string, std::map<std::string, std::uint64_t>> counts;
   std::vector<CoveragePoint> coverage;
+  std::map<std::string, Shortfall> furthest_from_optimum;  // By method.
 
   void add(const Tally& other);
   Json json() const;
@@ -150,6 +157,13 @@ class Suite {
   // Rewrites that do without one condition, even if the case grows: an input becomes a produced buffer, say. They show
   // which conditions a fault does not need.
   virtual std::span<const Rewrite> generalizations() const = 0;
+  // The cause without what is an accident of the path by which such a fault shows. It must cover `minimized`.
+  virtual Cause essence(Cause minimized) const { return minimized; }
+
+  // The exhaustive engine's cases with exactly that many nodes, all different. 0 if there are too many to number.
+  virtual std::uint64_t enumerable(std::size_t /*nodes*/) const { return 0; }
+  virtual CasePtr enumerate(std::size_t /*nodes*/, std::uint64_t /*number*/) const { return nullptr; }
+
   // Starts the target.
   virtual std::unique_ptr<Judge> new_judge() const = 0;
 };

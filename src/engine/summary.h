@@ -16,6 +16,7 @@ struct Summary {
   RunContext context;
   std::string engine;
   std::uint64_t cases = 0;
+  std::uint64_t cases_without_gap = 0;  // Every case numbered below this ran.
   double seconds = 0;
   bool interrupted = false;
   std::vector<Finding> findings;  // Hazards too.

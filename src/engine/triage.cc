@@ -22,6 +22,7 @@ bool simpler(const FailingCase& a, const FailingCase& b) {
 }  // namespace
 
 void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
+  if (had_enough_) return;
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
   const Cause& cause = failing.failure.cause;
   const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
@@ -29,7 +30,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
 
   Group* cover = narrowest_cover(cause);
   if (cover == nullptr && entry != nullptr) {
-    cover = &group_for(entry->cause.covers(cause) ? entry->cause : cause, failing, seen);
+    cover = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.essence(cause), failing, seen);
     cover->postponed = true;
   }
   if (cover != nullptr && cover->postponed && entry != nullptr) {
@@ -60,11 +61,13 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
     try_realistic(judge, *group, std::move(failing));
     changed = true;
   }
-  if (changed && folded_into(*group) == nullptr) save(judge, *group);
+  if (!changed || folded_into(*group) != nullptr) return;
+  save(judge, *group);
+  if (options_.fail_fast && presented(*group).fails_run()) had_enough_ = true;
 }
 
-bool Triage::explains(const Failure& failure) const {
-  return std::ranges::any_of(groups_, [&](const Group& group) { return group.finding.cause.covers(failure.cause); });
+void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
+  if (Group* cover = narrowest_cover(cause)) cover->finding.count += repeats;
 }
 
 Triage::Group* Triage::narrowest_cover(const Cause& cause) {

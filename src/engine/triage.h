@@ -6,6 +6,7 @@
 // one.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -26,6 +27,7 @@ struct TriageOptions {
   std::vector<std::string> fail_on;
   KnownFile known;
   double minimize_seconds = 20;
+  bool fail_fast = false;  // Has had enough after the first finding that fails the run.
   std::function<void(const Finding&)> on_new;
 };
 
@@ -37,8 +39,10 @@ class Triage {
   void add(Judge& judge, FailingCase failing, Sighting seen);
   // The run's time is up: from here on, minimize only what is new, and briefly.
   void hurry() { hurried_ = true; }
-  // Whether add() would only count this failure.
-  bool explains(const Failure& failure) const;
+  // Counts further failures with the very cause of one that add() has had.
+  void add_repeats(const Cause& cause, std::uint64_t repeats);
+  // Safe to ask from any thread.
+  bool has_had_enough() const { return had_enough_; }
   std::size_t size() const { return groups_.size(); }
 
   // Saves the final counts, and returns findings and hazards in the order of their first cases.
@@ -75,6 +79,7 @@ class Triage {
   std::deque<Group> groups_;
   std::vector<const KnownEntry*> matched_;
   bool hurried_ = false;
+  std::atomic<bool> had_enough_ = false;
 };
 
 }  // namespace peakfuzz

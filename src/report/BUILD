@@ -7,6 +7,14 @@ package(default_visibility = [
 ])
 
 cc_unit(
+    name = "coverage",
+    deps = [
+        "//src/base:text",
+        "//src/engine:suite",
+    ],
+)
+
+cc_unit(
     name = "summary_text",
     deps = [
         "//src/base:text",

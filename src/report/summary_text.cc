@@ -7,23 +7,27 @@
 namespace peakfuzz {
 namespace {
 
-// "Title: a 1, b 2", wrapped.
-std::string counts_text(const Summary& summary, const std::string& section, std::string_view title) {
+std::string wrapped(std::string_view title, const std::vector<std::string>& items) {
   constexpr std::size_t kWidth = 116;
-  const auto found = summary.tally.counts.find(section);
-  if (found == summary.tally.counts.end() || found->second.empty()) return "";
   std::string out = text("{}:", title);
   std::size_t line_start = 0;
-  for (const auto& [name, count] : found->second) {
-    const std::string item = text(" {} {},", display(name), count);
+  for (const std::string& item : items) {
     if (out.size() - line_start + item.size() > kWidth) {
       line_start = out.size();
       out += "\n ";
     }
-    out += item;
+    out += text(" {},", item);
   }
   out.back() = '\n';
   return out;
+}
+
+std::string counts_text(const Summary& summary, const std::string& section, std::string_view title) {
+  const auto found = summary.tally.counts.find(section);
+  if (found == summary.tally.counts.end() || found->second.empty()) return "";
+  std::vector<std::string> items;
+  for (const auto& [name, count] : found->second) items.push_back(text("{} {}", display(name), count));
+  return wrapped(title, items);
 }
 
 std::string findings_text(const Summary& summary, std::string_view noun, bool (*selected)(const Finding&)) {
@@ -55,6 +59,13 @@ std::string effort_text(const Summary& summary) {
   out += counts_text(summary, "checks", "Checks applied");
   out += counts_text(summary, "patched", "Calls of patched code");
   out += counts_text(summary, "workers", "Workers");
+  if (!summary.tally.furthest_from_optimum.empty()) {
+    std::vector<std::string> items;
+    for (const auto& [method, shortfall] : summary.tally.furthest_from_optimum) {
+      items.push_back(text("{} {:.2f}x", display(method), shortfall.ratio));
+    }
+    out += wrapped("Furthest above the least peak (--json has the graphs)", items);
+  }
   for (const NotTested& gap : summary.tally.not_tested) out += text("Not tested: {}: {}\n", gap.what, gap.why);
   for (const std::string& remark : summary.remarks) out += remark + '\n';
   for (const KnownEntry& entry : summary.stale_known) {

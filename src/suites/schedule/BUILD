@@ -91,8 +91,10 @@ cc_unit(
     deps = [
         ":case",
         ":node_reductions",
+        "//src/engine:failure",
         "//src/engine:suite",
         "//src/graph:draft",
+        "//src/suites/schedule/checks:run",
     ],
 )
 
@@ -119,6 +121,7 @@ cc_unit(
         "//src/suites/schedule/generate:families",
         "//src/suites/schedule/generate:mix",
         "//src/suites/schedule/generate:mutator",
+        "//src/suites/schedule/generate:small_graphs",
         "//src/targets/schedule:faults",
         "//src/targets/schedule:target",
     ],

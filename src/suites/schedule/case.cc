@@ -31,7 +31,7 @@ constexpr std::array<NodeFeature, 8> kNodeFeatures = {{
     {"several outputs", [](const Graph& graph, NodeId node) { return graph.outputs(node).size() > 1; }},
     {"node without outputs", [](const Graph& graph, NodeId node) { return graph.outputs(node).empty(); }},
     {"after edge", [](const Graph& graph, NodeId node) { return !graph.after(node).empty(); }},
-    {"after edge on an input",
+    {kAfterEdgeOnInput,
      [](const Graph& graph, NodeId node) {
        return std::ranges::any_of(graph.after(node), [&](BufferId buffer) { return graph[buffer].is_input(); });
      }},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "src/graph/settings.h"
 
 namespace peakfuzz {
+
+inline constexpr std::string_view kAfterEdgeOnInput = "after edge on an input";
 
 // A graph, and the settings that it runs under.
 class ScheduleCase final : public Case {

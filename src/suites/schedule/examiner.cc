@@ -213,7 +213,8 @@ void Examiner::finish_on_variant(Run& run, const ScheduleCase& subject, std::vec
 
 void Examiner::finish(Failure failure, const ScheduleCase& subject, std::vector<Failure>& failures) const {
   // Where the outcome hinges on a close comparison of sizes, the features that a case can't lose are accidents.
-  const bool accidental = failure.root || failure.cause.check == name_of(Check::kParity) ||
+  const bool accidental = (failure.root && failure.cause.check != name_of(Check::kPrediction)) ||
+                          failure.cause.check == name_of(Check::kParity) ||
                           failure.cause.check == name_of(Check::kMetamorphic);
   const std::vector<std::string> conditions = subject.conditions(pinned_);
   if (failure.root) failure.root->add_conditions(conditions);

@@ -71,6 +71,9 @@ class Collector {
       add({2, size, std::min<std::int64_t>(changed, 5), std::min<std::int64_t>(changed_before, 1)});
       add({3, std::min<std::int64_t>(changed_before, 5), std::min<std::int64_t>(changed, 2)});
       add({4, kind, std::min<std::int64_t>(size, 3), std::min<std::int64_t>(changed, 2), replay.move().taken ? 1 : 0});
+      if (const std::optional<Bytes> predicted = replay.move().predicted; predicted && *predicted != peak) {
+        add({6, nearness(peak, allowed), nearness(*predicted, peak), at_front});
+      }
       add({5, std::min<std::int64_t>(streak, 6), std::min<std::int64_t>(size, 2)});
     }
   }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "src/engine/failure.h"
 #include "src/engine/suite.h"
 
 namespace peakfuzz {
@@ -10,5 +11,8 @@ namespace peakfuzz {
 std::span<const Reduction> schedule_reductions();
 
 std::span<const Rewrite> schedule_generalizations();
+
+// See Suite::essence().
+Cause schedule_essence(Cause minimized);
 
 }  // namespace peakfuzz

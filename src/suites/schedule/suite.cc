@@ -11,6 +11,7 @@
 #include "src/suites/schedule/generate/families.h"
 #include "src/suites/schedule/generate/mix.h"
 #include "src/suites/schedule/generate/mutator.h"
+#include "src/suites/schedule/generate/small_graphs.h"
 #include "src/suites/schedule/judge.h"
 #include "src/suites/schedule/reductions.h"
 #include "src/targets/schedule/faults.h"
@@ -63,6 +64,13 @@ class ScheduleSuite final : public Suite {
 
   std::span<const Reduction> reductions() const override { return schedule_reductions(); }
   std::span<const Rewrite> generalizations() const override { return schedule_generalizations(); }
+
+  Cause essence(Cause minimized) const override { return schedule_essence(std::move(minimized)); }
+
+  std::uint64_t enumerable(std::size_t nodes) const override { return count_small_graphs(nodes); }
+  CasePtr enumerate(std::size_t nodes, std::uint64_t number) const override {
+    return make_case(small_graph(nodes, number));
+  }
 
   std::unique_ptr<Judge> new_judge() const override {
     const TargetSpec& spec = options_.target;

@@ -123,6 +123,53 @@ class PredictionAfterFreeing final : public FaultyTracker {
   }
 };
 
+// The rest need a rare move. They measure how much guidance helps a search.
+
+class ShortGroupArray final : public FaultyTracker {
+  using FaultyTracker::FaultyTracker;
+  void spoil(Preview& preview) override {
+    if (preview.order.size() > 6 && !preview.handovers.empty()) preview.steps[5] = preview.steps[4];
+  }
+};
+
+class ShortHandoverArray final : public FaultyTracker {
+  using FaultyTracker::FaultyTracker;
+  void spoil(Preview& preview) override {
+    if (preview.handovers.size() > 4)
+      candidate_step(preview).after_alloc -= plan().releases[preview.handovers[4].buffer];
+  }
+};
+
+class HandoverCounterWraps final : public FaultyTracker {
+  using FaultyTracker::FaultyTracker;
+  void spoil(Preview& preview) override {
+    counts_.resize(plan().graph.buffer_count());
+    for (const Preview::Handover& handover : preview.handovers) {
+      if (++counts_[handover.buffer] == 5) candidate_step(preview).after_free += plan().releases[handover.buffer];
+    }
+  }
+
+  IdVector<BufferId, unsigned> counts_;
+};
+
+class SyncCollectiveNeverFrees final : public FaultyTracker {
+  using FaultyTracker::FaultyTracker;
+  void spoil(Preview& preview) override {
+    if (plan().kind(candidate(preview)) != Kind::kSyncCollective || preview.order.size() < 4 ||
+        preview.handovers.size() < 2)
+      return;
+    candidate_step(preview).after_free = candidate_step(preview).after_alloc;
+  }
+};
+
+class FrontHandoverCountsTwice final : public FaultyTracker {
+  using FaultyTracker::FaultyTracker;
+  void spoil(Preview& preview) override {
+    if (preview.move.window.first == 0 && preview.handovers.size() > 2)
+      preview.peak += plan().releases[preview.handovers[2].buffer];
+  }
+};
+
 template <class Faulty>
 constexpr PlantedFault fault(std::string_view name, std::string_view method, std::string_view check,
                              std::string_view summary) {
@@ -147,6 +194,16 @@ constexpr std::array kFaults = {
                                   "predicts from the figures after freeing"),
     fault<InputsMoveWithFirstNode>("overlap-hides-inputs", "simple_overlap", "budget",
                                    "misses the inputs above the first node, and so raises the peak"),
+    fault<ShortGroupArray>("short-group-array", kSinkMethod, "drift",
+                           "has room for five members when a last user changes"),
+    fault<ShortHandoverArray>("short-handover-array", kSinkMethod, "drift", "has room for four changed last users"),
+    fault<HandoverCounterWraps>("handover-counter-wraps", "simple_overlap", "drift",
+                                "loses a buffer at its fifth change of last user"),
+    fault<SyncCollectiveNeverFrees>(
+        "passed-sync-never-frees", kSinkMethod, "drift",
+        "forgets what a synchronous collective frees when a large group takes two of its buffers"),
+    fault<FrontHandoverCountsTwice>("front-handover-counts-twice", "simple_overlap", "prediction",
+                                    "counts a third changed last user twice in a move past the first node"),
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace peakfuzz {
 namespace {
 
 std::string misprediction(Bytes predicted, Bytes truth) {
-  return text("the predicted peak is too {}", high_or_low(predicted, truth));
+  return text("the predicted peak is wrong: too {}", high_or_low(predicted, truth));
 }
 
 class MoveChecker {
@@ -31,10 +31,14 @@ class MoveChecker {
       const Timeline& truth = run_.truth.memory.timeline(replay.after());
       const auto drifting =
           replay.move().taken && replay.move().tracked ? first_difference(replay.tracked(), truth) : std::nullopt;
+      const std::size_t failures_before = run_.failures.size();
       if (const auto& window = replay.window()) {
         judge_prediction(replay, oracle::highest(std::span(truth).subspan(window->first, window->size())));
       }
-      if (drifting) report_drift(replay, *drifting);
+      if (!drifting) continue;
+      report_drift(replay, *drifting);
+      // One slip makes a move both mispredict and drift.
+      if (run_.failures.size() == failures_before + 2) run_.failures[failures_before].root = run_.failures.back().cause;
     }
   }
 
@@ -51,8 +55,7 @@ class MoveChecker {
                                   {"peak_after", peak},
                                   {"order", order_json(run_.graph(), run_.answer.order)},
                                   {"true_timeline", timeline_json(run_.truth.memory.timeline(run_.answer.order))}});
-    const std::string because =
-        excuse_ ? text(", after {}", excuse_->check == "drift" ? "drift" : "a misprediction") : "";
+    const std::string because = excuse_ ? ", after wrong bookkeeping" : "";
     Failure& failure = run_.fail(Check::kBudget, "the peak passes the budget" + because,
                                  text("The peak rises from {} to {} bytes{}, but a budget of {:g}% allows {}.", start,
                                       peak, because, share * 100, *allowed_),
@@ -93,7 +96,7 @@ class MoveChecker {
     Cause cause = {std::string(run_.request.method), "prediction", misprediction(*predicted, truth), {}};
     const bool excuses = overspends && *predicted <= *allowed_;
     const bool is_first =
-        std::ranges::none_of(run_.failures, [&](const Failure& f) { return f.cause.same_symptom(cause); });
+        std::ranges::none_of(run_.failures, [&](const Failure& f) { return cause.covers_symptom(f.cause); });
     if (excuses || is_first) cause.add_conditions(replay.conditions());
     if (excuses) excuse_ = cause;
     if (!is_first) return;
@@ -112,7 +115,8 @@ class MoveChecker {
     const bool inside = window && difference.step >= window->first && difference.step <= window->last;
     Failure& failure = run_.fail(
         Check::kDrift,
-        text("memory {} is too {}{}", figure, high_or_low(got, expected), inside ? "" : ", outside the move"),
+        text("the tracked memory is wrong: too {} {}{}", high_or_low(got, expected), figure,
+             inside ? "" : ", outside the move"),
         text("After move {}, the tracked memory {} in step {} ({}) is {} bytes, but a full re-estimation gives {}.",
              replay.number(), figure, difference.step, run_.name(replay.after()[difference.step]), got, expected),
         replay.evidence().set("step", difference.step).set("got", got).set("expected", expected));

@@ -60,10 +60,10 @@ bool MoveReplay::window_uses(BufferId buffer) const {
 std::vector<std::string> MoveReplay::conditions() const {
   std::vector<std::string> found;
   if (!window_) return found;
-  if (window_->first == 0 && truth_.memory.live_inputs() > 0) found.emplace_back("first step moves with inputs live");
-  if (window_->size() > 2) found.emplace_back("group of several nodes");
+  if (window_->first == 0 && truth_.memory.live_inputs() > 0) found.emplace_back(kInputsAtFirstStep);
+  if (window_->size() > 2) found.emplace_back(kLargeGroup);
   const auto users_before = truth_.memory.last_users(before_);
-  if (users_before != truth_.memory.last_users(after_)) found.emplace_back("last user changes");
+  if (users_before != truth_.memory.last_users(after_)) found.emplace_back(kLastUserChanges);
 
   const Order members = group();
   bool repeated = false;
@@ -80,8 +80,8 @@ std::vector<std::string> MoveReplay::conditions() const {
     for (const BufferId id : users.ids())
       changed_earlier = changed_earlier || (users[id] != previous[id] && window_uses(id));
   }
-  if (repeated) found.emplace_back("group has moved before");
-  if (changed_earlier) found.emplace_back("last user changed earlier");
+  if (repeated) found.emplace_back(kMovedBefore);
+  if (changed_earlier) found.emplace_back(kLastUserChangedEarlier);
   return found;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "src/base/json.h"
@@ -12,6 +13,13 @@
 #include "src/suites/schedule/checks/run.h"
 
 namespace peakfuzz {
+
+// The conditions of a move.
+inline constexpr std::string_view kInputsAtFirstStep = "first step moves with inputs live";
+inline constexpr std::string_view kLargeGroup = "group of several nodes";
+inline constexpr std::string_view kLastUserChanges = "last user changes";
+inline constexpr std::string_view kMovedBefore = "group has moved before";
+inline constexpr std::string_view kLastUserChangedEarlier = "last user changed earlier";
 
 // Steps through a target's moves, and keeps the whole order and the whole tracked timeline that they amount to.
 class MoveReplay {

@@ -11,6 +11,7 @@ namespace {
 
 using oracle::Bond;
 
+constexpr std::string_view kGuardBroken = "a value guard is broken";
 constexpr std::size_t kNoStep = std::numeric_limits<std::size_t>::max();
 
 std::string when(std::size_t move) { return move == 0 ? "" : text(" after move {}", move); }
@@ -50,7 +51,7 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   } else if (edge.bond == Bond::kValueGuard) {
     check = Check::kOrdering;
     const bool chain_like = is_communication(graph[edge.earlier].kind) && is_collective(graph[edge.later].kind);
-    symptom = chain_like ? "a value guard between collectives is broken" : "a value guard is broken";
+    symptom = chain_like ? "a value guard between collectives is broken" : kGuardBroken;
     why = "an `after` edge guards a value between them, so the program can compute a wrong result";
   } else if (edge.bond == Bond::kCollectiveOrder) {
     symptom = allowed ? "collectives change order, as a setting allows" : "collectives change order";
@@ -64,7 +65,12 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
       .set("buffer", graph.name(edge.through));
   const std::string headline =
       text("{} runs before {}{}, though {}.", run.name(edge.later), run.name(edge.earlier), when(move), why);
-  run.fail(check, std::string(symptom), headline, std::move(evidence)).hazard = allowed;
+  Failure& failure = run.fail(check, std::string(symptom), headline, std::move(evidence));
+  failure.hazard = allowed;
+  // A method that is known to ignore all guards is bound to ignore these too.
+  if (check == Check::kOrdering && symptom != kGuardBroken) {
+    failure.root = Cause{failure.cause.method, failure.cause.check, std::string(kGuardBroken), {}};
+  }
 }
 
 }  // namespace

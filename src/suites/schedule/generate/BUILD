@@ -65,3 +65,11 @@ cc_unit(
         "//src/suites/schedule:node_reductions",
     ],
 )
+
+cc_unit(
+    name = "small_graphs",
+    deps = [
+        "//src/graph",
+        "//src/graph:draft",
+    ],
+)

@@ -1,0 +1,8 @@
+filegroup(
+    name = "corpus",
+    srcs = glob(
+        ["**"],
+        exclude = ["BUILD"],
+    ),
+    visibility = ["//:internal"],
+)

@@ -1,0 +1,42 @@
+#include "fuzz/target.h"
+
+#include <stdexcept>
+
+#include "src/base/error.h"
+#include "src/engine/libfuzzer.h"
+#include "src/suites/schedule/suite.h"
+
+namespace peakfuzz {
+
+Harness::Harness() : target_(fuzz_target()) {
+  if (target_.test_case != nullptr) suite_ = schedule_suite().make({.methods = target_.methods, .most_nodes = 24});
+}
+
+bool Harness::run(std::string_view input) const {
+  if (suite_ != nullptr) {
+    const CasePtr parsed = case_of_input(*suite_, input);
+    if (parsed != nullptr) target_.test_case(*suite_, *parsed);
+    return parsed != nullptr;
+  }
+  try {
+    target_.test_bytes(input);
+    return true;
+  } catch (const InputError& error) {
+    require(*error.what() != 0, "a refusal has a message");
+    return false;
+  }
+}
+
+void require(bool holds, std::string_view what) {
+  if (!holds) throw std::logic_error("does not hold: " + std::string(what));
+}
+
+void judge_methods(const Suite& suite, const Case& input) {
+  std::vector<std::uint32_t> features;
+  for (const Failure& failure : suite.new_judge()->judge(input, {.thorough = true, .features = &features})) {
+    require(failure.hazard, failure.cause.check + " in " + failure.cause.method + ": " + failure.headline);
+  }
+  report_features(features);
+}
+
+}  // namespace peakfuzz

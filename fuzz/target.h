@@ -1,0 +1,43 @@
+// Each libFuzzer target defines fuzz_target(). The same object is linked into the fuzzer and into a plain test.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+struct FuzzTarget {
+  // One of the two is set. Both throw to report a fault, and a reader throws InputError to turn an input down.
+  void (*test_case)(const Suite& suite, const Case& input) = nullptr;
+  void (*test_bytes)(std::string_view input) = nullptr;
+  std::vector<std::string> methods;  // For the suite that test_case gets.
+};
+
+FuzzTarget fuzz_target();
+
+// Runs a target on inputs.
+class Harness {
+ public:
+  Harness();
+
+  // Null for a target on raw bytes.
+  const Suite* suite() const { return suite_.get(); }
+  // Returns whether the target took the input as valid.
+  bool run(std::string_view input) const;
+
+ private:
+  FuzzTarget target_;
+  std::unique_ptr<Suite> suite_;
+};
+
+// Throws unless `holds`.
+void require(bool holds, std::string_view what);
+
+// Applies every check to the suite's methods.
+void judge_methods(const Suite& suite, const Case& input);
+
+}  // namespace peakfuzz

@@ -1,0 +1,71 @@
+#include "src/engine/corpus.h"
+
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/random.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::size_t kNameDigits = 16;
+constexpr std::string_view kSuffix = ".json";
+
+}  // namespace
+
+std::vector<CorpusEntry> read_corpus(const Suite& suite, std::string_view format, const std::string& folder,
+                                     std::vector<std::string>& skipped) {
+  std::vector<CorpusEntry> entries;
+  if (!path_exists(folder)) return entries;
+  if (!is_folder(folder)) throw InputError(text("{}: a corpus must be a folder", display(folder)));
+  for (const std::string& path : files_under(folder)) {
+    try {
+      const std::string content = read_text(path);
+      if (content.contains(quoted(format))) {
+        entries.push_back({path, suite.parse(content, display(path))});
+      } else {
+        skipped.push_back(path);
+      }
+    } catch (const InputError&) {
+      if (path_exists(path)) throw;  // Otherwise another process has pruned it.
+    }
+  }
+  return entries;
+}
+
+bool add_to_corpus(const std::string& folder, std::string_view case_text) {
+  const std::string path = text("{}/{:0{}x}{}", folder, stable_hash(case_text), kNameDigits, kSuffix);
+  if (path_exists(path)) return false;
+  make_folders(folder);
+  write_file(path, case_text);
+  return true;
+}
+
+bool is_added_case(const std::string& path) {
+  const std::string name = file_name(path);
+  return name.size() == kNameDigits + kSuffix.size() && name.ends_with(kSuffix) &&
+         name.find_first_not_of("0123456789abcdef") == kNameDigits;
+}
+
+bool Novelty::add(const std::vector<std::uint32_t>& features) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t before = seen_.size();
+  seen_.insert(features.begin(), features.end());
+  return seen_.size() > before;
+}
+
+CaseSource with_corpus(const Suite& suite, std::vector<CasePtr> corpus, std::size_t most_nodes, std::uint64_t seed) {
+  std::vector<CasePtr> small = corpus;
+  std::erase_if(small, [&](const CasePtr& stored) { return stored->nodes() > most_nodes; });
+  return [&suite, corpus = std::move(corpus), small = std::move(small), seed](std::uint64_t number) {
+    if (number < small.size()) return small[number];
+    Random random(seed, number);
+    if (corpus.empty() || random.percent(50)) return suite.generate(random);
+    const Case& parent = *random.pick(corpus);
+    return random.percent(80) ? suite.mutate(parent, random) : suite.crossover(parent, *random.pick(corpus), random);
+  };
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,103 @@
+#include "src/engine/libfuzzer.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/random.h"
+
+extern "C" {
+int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*test)(const std::uint8_t* data, std::size_t size));
+std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
+}
+
+namespace peakfuzz {
+namespace {
+
+// libFuzzer clears these before each input, and reads them after it.
+__attribute__((used, retain, section("__libfuzzer_extra_counters"))) std::array<std::uint8_t, 1 << 15> counters;
+
+// libFuzzer's hooks take no context.
+struct State {
+  FuzzerSetup setup;
+  std::string latest_text;
+  CasePtr latest;
+};
+
+State& state() {
+  static State instance;
+  return instance;
+}
+
+std::string_view view(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+CasePtr offspring(const CasePtr& parent, std::string_view mate, Random& random) {
+  const FuzzerSetup& setup = state().setup;
+  const Suite& suite = *setup.suite;
+  // Fresh cases keep coming, since the generators know shapes that edits take long to build.
+  if (parent == nullptr || random.percent(15)) return suite.generate(random);
+  if (!setup.donors.empty() && random.percent(5)) return suite.crossover(*parent, *random.pick(setup.donors), random);
+  const CasePtr other = !mate.empty() && random.percent(20) ? case_of_input(suite, mate) : nullptr;
+  return other != nullptr ? suite.crossover(*parent, *other, random) : suite.mutate(*parent, random);
+}
+
+std::size_t breed(std::string_view input, std::string_view mate, std::span<std::uint8_t> out, unsigned seed) {
+  State& shared = state();
+  Random random(seed);
+  const CasePtr parent = case_of_input(*shared.setup.suite, input);
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    CasePtr child = offspring(parent, mate, random);
+    std::string text = child->text();
+    if (text.size() > out.size() || text == input) continue;
+    std::ranges::copy(text, out.begin());
+    shared.latest = std::move(child);
+    shared.latest_text = std::move(text);
+    return shared.latest_text.size();
+  }
+  return 0;
+}
+
+}  // namespace
+
+void run_libfuzzer(FuzzerSetup setup, std::vector<std::string> arguments) {
+  state().setup = std::move(setup);
+  std::vector<char*> pointers(arguments.size() + 1);
+  std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
+  auto count = static_cast<int>(arguments.size());
+  char** values = pointers.data();
+  std::exit(LLVMFuzzerRunDriver(&count, &values, [](const std::uint8_t* data, std::size_t size) {
+    return state().setup.test(view(data, size)) ? 0 : -1;
+  }));
+}
+
+CasePtr case_of_input(const Suite& suite, std::string_view input) {
+  if (state().latest != nullptr && input == state().latest_text) return state().latest;
+  try {
+    return suite.parse(input, "the input");
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+void report_features(std::span<const std::uint32_t> features) {
+  for (const std::uint32_t feature : features) counters[feature % counters.size()] = 1;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                               unsigned seed) {
+  if (state().setup.suite == nullptr) return LLVMFuzzerMutate(data, size, max_size);
+  return breed(view(data, size), "", {data, max_size}, seed);
+}
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* data, std::size_t size, const std::uint8_t* mate,
+                                                 std::size_t mate_size, std::uint8_t* out, std::size_t max_size,
+                                                 unsigned seed) {
+  // For raw bytes, LLVMFuzzerMutate has a crossover of its own.
+  return state().setup.suite == nullptr ? 0 : breed(view(data, size), view(mate, mate_size), {out, max_size}, seed);
+}
+
+}  // namespace peakfuzz
