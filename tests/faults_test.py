@@ -1,0 +1,50 @@
+"""Planted faults are found, minimized, told apart and replayed."""
+
+from support import FINDINGS, RAISE, CommandTest, kinds, of_check
+
+GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
+
+
+class PlantedFaultTest(CommandTest):
+    def find(self, fault):
+        """The findings of the fault's own check. Most need few cases, so the longer runs are seldom made."""
+        flags = ("--suite", fault["suite"], "--plant", fault["name"], "--method", fault["method"])
+        for runs in (500, 5000, 50_000):
+            summary = self.fuzz(*flags, "--out", fault["name"], runs=runs, expect=None)
+            if found := of_check(summary, fault["check"]):
+                return found
+        self.fail(f"not found by {fault['check']}, only by {kinds(summary['findings'])}")
+
+    def test_each_is_found_by_its_check_and_replays(self):
+        for fault in self.json("list", "faults"):
+            with self.subTest(fault["name"]):
+                finding = min(self.find(fault), key=lambda finding: finding["nodes"])
+                self.assertLessEqual(finding["nodes"], 8)
+                again = self.json("replay", finding["path"], expect=FINDINGS)
+                self.assertEqual(kinds(again["findings"]), {(fault["method"], fault["check"])})
+                self.assertEqual(self.json("replay", finding["path"], "--target", "native")["findings"], [])
+
+
+class GroupingTest(CommandTest):
+    def drifts(self, *faults):
+        plants = [word for fault in faults for word in ("--plant", fault)]
+        return of_check(self.fuzz(*plants, "--method", RAISE, runs=5000), "drift")
+
+    def test_one_cause_is_one_finding_with_a_count(self):
+        for fault in (GEMM, TUPLE):
+            with self.subTest(fault):
+                (finding,) = self.drifts(fault)
+                self.assertGreater(finding["count"], 1)
+
+    def test_two_causes_behind_one_method_and_check_are_two_findings(self):
+        def shows(finding, fault):
+            return self.peakfuzz("replay", finding["path"], "--plant", fault, expect=None).returncode == FINDINGS
+
+        causes = [(shows(finding, GEMM), shows(finding, TUPLE)) for finding in self.drifts(GEMM, TUPLE)]
+        self.assertCountEqual(causes, [(True, False), (False, True)])
+
+    def test_a_drift_report_shows_the_move(self):
+        (finding,) = self.drifts(GEMM)
+        report = (self.folder / finding["path"] / "report.txt").read_text().lower()
+        for word in ("candidate", "group", "peak", "tracked", "re-estimat"):
+            self.assertIn(word, report)

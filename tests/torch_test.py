@@ -1,0 +1,104 @@
+"""`--target torch` on installed releases. Each start of a worker takes seconds, so a test checks several things."""
+
+import shlex
+import subprocess
+import sys
+
+from support import (
+    CANNOT_RUN,
+    CLEAN,
+    FINDINGS,
+    PATIENCE,
+    PROGRAMS,
+    RAISE,
+    ROOT,
+    SINK,
+    CommandTest,
+    kinds,
+    of_check,
+    torch_python,
+)
+
+CASES = ROOT / "corpus/known/cases"
+IMPORTS = "from torch._inductor import comms, memory\n"
+
+
+class Release:
+    """The tests that hold for every release."""
+
+    def torch(self, *arguments, expect):
+        return self.json(*arguments, "--python", torch_python(self.release), "--jobs", 1, expect=expect)
+
+    def check_known_cases(self):
+        """Returns the summary, once the repro.py of each finding has failed by its assertion."""
+        summary = self.torch("check", CASES, expect=FINDINGS)
+        self.assertIn(self.release, summary["target"])
+        scripts = [self.folder / finding["path"] / "repro.py" for finding in summary["findings"] + summary["hazards"]]
+        command = [torch_python(self.release), "-I", PROGRAMS / "run_scripts.py", *scripts]
+        subprocess.run(command, check=True, capture_output=True, cwd=self.folder, timeout=PATIENCE)
+        for script in scripts:
+            self.assertIn("FAILED (failures=1)", script.with_suffix(".py.log").read_text(), script)
+        return summary
+
+    def test_a_patch_that_no_case_reaches_cannot_pass(self):
+        patch = self.write("patch.py", IMPORTS + "comms.raise_comms = lambda nodes: nodes\n")
+        flags = ("--python", torch_python(self.release), "--patch", patch, "--method", "bfs")
+        self.refused("fuzz", *flags, "--runs", 5, "--seed", 1, "--jobs", 1, naming=["raise_comms"], expect=CANNOT_RUN)
+
+
+class Torch214Test(Release, CommandTest):
+    release = "2.14.1"
+
+    def test_its_known_faults_are_found_and_their_scripts_fail(self):
+        summary = self.check_known_cases()
+        expected = {(RAISE, check) for check in ("ordering", "drift", "prediction", "budget")}
+        expected |= {(SINK, "ordering"), (SINK, "drift"), ("simple_overlap", "drift"), ("simple_overlap", "budget")}
+        self.assertLessEqual(expected, kinds(summary["findings"]))
+        self.assertIn((RAISE, "collective-order"), kinds(summary["hazards"]))
+        self.assertEqual(summary["not_tested"], [])
+
+    def test_the_faults_of_older_releases_are_gone(self):
+        self.torch("check", CASES / "estimate-outputs.json", CASES / "estimate-fake-dependency.json", expect=CLEAN)
+
+    def test_the_native_methods_agree_with_it(self):
+        flags = ("--fail-on", "parity", "--nodes", "2..16", "--runs", 300, "--seed", 1)
+        summary = self.torch("fuzz", *flags, expect=FINDINGS)
+        self.assertEqual(of_check(summary, "parity"), [])
+        self.assertGreater(summary["counts"]["checks"]["parity"], 2000)
+
+    def test_diff_tells_what_a_patch_fixed_from_what_it_broke(self):
+        patch = IMPORTS + "comms._is_fake_dep = lambda dep: False\nmemory.topological_sort_dfs = lambda n: n[::-1]\n"
+        flags = ("--method", RAISE, "--method", "dfs", "--nodes", "2..8", "--runs", 300, "--seed", 1)
+        result = self.torch("diff", "--patch", self.write("patch.py", patch), *flags, expect=FINDINGS)
+        self.assertIn((RAISE, "ordering"), kinds(result["fixed"]))
+        self.assertIn(("dfs", "dependency"), kinds(result["broke"]))
+        self.assertGreater(result["counts"]["patched"]["comms._is_fake_dep"], 0)
+
+
+class Torch29Test(Release, CommandTest):
+    release = "2.9.1"
+
+    def test_its_known_faults_are_found_and_their_scripts_fail(self):
+        summary = self.check_known_cases()
+        self.assertIn((RAISE, "drift"), kinds(summary["findings"]))
+        self.assertIn("simple_overlap", [entry["what"] for entry in summary["not_tested"]])
+        # It leaves out the graph's outputs, and it lets a fake dependency keep a buffer alive.
+        cases = [self.read(finding["path"], "case.json") for finding in of_check(summary, "estimate")]
+        self.assertTrue(any(case["outputs"] for case in cases))
+        self.assertTrue(any(spec.get("after") for case in cases for spec in case["nodes"]))
+
+    def test_it_lacks_the_ordering_faults_of_later_releases(self):
+        cases = [CASES / f"{name}.json" for name in ("ordering-raise", "ordering-sink", "hazard-collective-order")]
+        summary = self.torch("check", *cases, "--method", RAISE, "--method", SINK, expect=None)
+        checks = {finding["check"] for finding in summary["findings"] + summary["hazards"]}
+        self.assertEqual(checks & {"ordering", "collective-order"}, set())
+
+
+class NoTorchTest(CommandTest):
+    def test_an_interpreter_without_torch(self):
+        self.write("python", f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I -S "$@"\n')
+        (self.folder / "python").chmod(0o755)
+        self.refused("fuzz", "--python", "./python", "--runs", 1, naming=["torch", "--python"], expect=CANNOT_RUN)
+
+    def test_a_missing_interpreter(self):
+        self.refused("fuzz", "--python", "./absent", "--runs", 1, naming=["absent", "--python"], expect=CANNOT_RUN)
