@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = ["//:internal"])
 
@@ -44,4 +44,16 @@ cc_unit(name = "random")
 cc_unit(
     name = "text",
     deps = ["//tools/third_party:fmt"],
+)
+
+cc_gtest(
+    name = "base_test",
+    deps = [
+        ":error",
+        ":field",
+        ":files",
+        ":json",
+        ":random",
+        ":text",
+    ],
 )

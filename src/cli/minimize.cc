@@ -91,7 +91,7 @@ Minimized against_target(const Options& options, const OpenedCase& input, double
   const double deadline = now_seconds() + seconds;
   MinimizeOptions how = {.seconds = seconds, .on_gain = [&](const FailingCase& gain) { save(*gain.shown_by); }};
 
-  // First within the shapes that the compiler emits, and then without that limit if it makes much of a difference.
+  // First within the shapes that the compiler emits, and then without that limit, which must save two nodes to count.
   FailingCase realistic = original;
   const Cause any_conditions = {failure.cause.method, failure.cause.check, failure.cause.symptom, {}};
   Minimized shaped;
@@ -104,7 +104,7 @@ Minimized against_target(const Options& options, const OpenedCase& input, double
   FailingCase smallest = realistic;
   Minimized result = minimize_failure(*input.suite, *judge, smallest, how);
   result.attempts += shaped.attempts;
-  if (shaped.complete && worth_its_realism(*shaped.smallest, *result.smallest)) result.smallest = shaped.smallest;
+  if (shaped.complete && shaped.smallest->nodes() <= result.smallest->nodes() + 1) result.smallest = shaped.smallest;
   save(*result.smallest);
   return result;
 }

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -66,6 +66,15 @@ cc_unit(
 )
 
 cc_unit(
+    name = "frontier",
+    deps = [
+        ":failure",
+        ":suite",
+        "//src/base:random",
+    ],
+)
+
+cc_unit(
     name = "guided",
     deps = [
         ":campaign",
@@ -98,6 +107,7 @@ cc_unit(
     name = "libfuzzer",
     deps = [
         ":failure",
+        ":frontier",
         ":suite",
         "//src/base:error",
         "//src/base:random",
@@ -174,5 +184,14 @@ cc_unit(
         "//src/base:clock",
         "//src/base:files",
         "//src/base:text",
+    ],
+)
+
+cc_gtest(
+    name = "triage_test",
+    deps = [
+        ":campaign",
+        ":minimizer",
+        ":triage",
     ],
 )

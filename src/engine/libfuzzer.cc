@@ -7,6 +7,7 @@
 
 #include "src/base/error.h"
 #include "src/base/random.h"
+#include "src/engine/frontier.h"
 
 extern "C" {
 int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*test)(const std::uint8_t* data, std::size_t size));
@@ -24,6 +25,8 @@ struct State {
   FuzzerSetup setup;
   std::string latest_text;
   CasePtr latest;
+  std::vector<std::uint32_t> features;  // Of the input that is being tested.
+  Frontier frontier;
 };
 
 State& state() {
@@ -48,7 +51,8 @@ CasePtr offspring(const CasePtr& parent, std::string_view mate, Random& random) 
 std::size_t breed(std::string_view input, std::string_view mate, std::span<std::uint8_t> out, unsigned seed) {
   State& shared = state();
   Random random(seed);
-  const CasePtr parent = case_of_input(*shared.setup.suite, input);
+  CasePtr parent = random.percent(75) ? shared.frontier.pick(random) : nullptr;
+  if (parent == nullptr) parent = case_of_input(*shared.setup.suite, input);
   for (int attempt = 0; attempt < 8; ++attempt) {
     CasePtr child = offspring(parent, mate, random);
     std::string text = child->text();
@@ -61,6 +65,15 @@ std::size_t breed(std::string_view input, std::string_view mate, std::span<std::
   return 0;
 }
 
+int test_input(const std::uint8_t* data, std::size_t size) {
+  State& shared = state();
+  shared.features.clear();
+  if (!shared.setup.test(view(data, size))) return -1;
+  if (shared.setup.suite != nullptr)
+    shared.frontier.note(case_of_input(*shared.setup.suite, view(data, size)), shared.features);
+  return 0;
+}
+
 }  // namespace
 
 void run_libfuzzer(FuzzerSetup setup, std::vector<std::string> arguments) {
@@ -69,9 +82,7 @@ void run_libfuzzer(FuzzerSetup setup, std::vector<std::string> arguments) {
   std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
   auto count = static_cast<int>(arguments.size());
   char** values = pointers.data();
-  std::exit(LLVMFuzzerRunDriver(&count, &values, [](const std::uint8_t* data, std::size_t size) {
-    return state().setup.test(view(data, size)) ? 0 : -1;
-  }));
+  std::exit(LLVMFuzzerRunDriver(&count, &values, test_input));
 }
 
 CasePtr case_of_input(const Suite& suite, std::string_view input) {
@@ -84,6 +95,7 @@ CasePtr case_of_input(const Suite& suite, std::string_view input) {
 }
 
 void report_features(std::span<const std::uint32_t> features) {
+  state().features.assign(features.begin(), features.end());
   for (const std::uint32_t feature : features) counters[feature % counters.size()] = 1;
 }
 

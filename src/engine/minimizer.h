@@ -44,9 +44,4 @@ Minimized minimize_failure(const Suite& suite, Judge& judge, FailingCase& failin
 // The cause of a minimized failure, without the conditions that a rewritten case can do without.
 Cause generalize(const Suite& suite, Judge& judge, FailingCase minimized);
 
-// One more node is a fair price for a case that the compiler could have made.
-inline bool worth_its_realism(const Case& realistic, const Case& smallest) {
-  return realistic.nodes() <= smallest.nodes() + 1;
-}
-
 }  // namespace peakfuzz

@@ -159,7 +159,7 @@ Finding Triage::presented(const Group& group) const {
       finding.first_seen = other.finding.first_seen;
   }
   if (const CasePtr& realistic = group.realistic.shown_by; realistic != nullptr) {
-    if (worth_its_realism(*realistic, *group.smallest.shown_by)) {
+    if (realistic->nodes() <= group.smallest.shown_by->nodes()) {
       finding.minimized = group.realistic;
     } else {
       finding.realistic = realistic;

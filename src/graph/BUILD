@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -72,5 +72,17 @@ cc_unit(
         "//src/base:ids",
         "//src/base:json",
         "//src/base:text",
+    ],
+)
+
+cc_gtest(
+    name = "graph_test",
+    deps = [
+        ":draft",
+        ":graph",
+        ":graph_file",
+        ":settings",
+        "//src/base:error",
+        "//src/testing:graphs",
     ],
 )

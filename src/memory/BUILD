@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -35,5 +35,15 @@ cc_unit(
         "//src/base:ids",
         "//src/graph",
         "//src/graph:schedule",
+    ],
+)
+
+cc_gtest(
+    name = "memory_test",
+    deps = [
+        ":estimate",
+        ":plan",
+        ":tracker",
+        "//src/testing:graphs",
     ],
 )

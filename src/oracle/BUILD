@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -17,5 +17,14 @@ cc_unit(
         "//src/base:ids",
         "//src/graph",
         "//src/graph:schedule",
+    ],
+)
+
+cc_gtest(
+    name = "oracle_test",
+    deps = [
+        ":edges",
+        ":oracle",
+        "//src/testing:graphs",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -55,5 +55,15 @@ cc_unit(
         "//src/memory:estimate",
         "//src/memory:plan",
         "//src/memory:tracker",
+    ],
+)
+
+cc_gtest(
+    name = "methods_test",
+    deps = [
+        ":methods",
+        "//src/graph:draft",
+        "//src/memory:plan",
+        "//src/testing:graphs",
     ],
 )

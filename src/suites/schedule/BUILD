@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -138,5 +138,20 @@ cc_unit(
         "//src/graph:settings",
         "//src/memory:plan",
         "//src/oracle:edges",
+    ],
+)
+
+cc_gtest(
+    name = "generators_test",
+    data = ["//corpus"],
+    deps = [
+        ":case",
+        ":shapes",
+        ":suite",
+        "//src/base:files",
+        "//src/graph:graph_file",
+        "//src/suites/schedule/generate:families",
+        "//src/suites/schedule/generate:small_graphs",
+        "//src/testing:graphs",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -26,5 +26,13 @@ cc_unit(
         "//src/graph:schedule",
         "//src/oracle",
         "//src/oracle:edges",
+    ],
+)
+
+cc_gtest(
+    name = "run_test",
+    deps = [
+        ":run",
+        "//src/testing:graphs",
     ],
 )

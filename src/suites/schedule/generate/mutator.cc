@@ -12,6 +12,8 @@
 namespace peakfuzz {
 namespace {
 
+constexpr std::size_t kSpareEdges = 8;
+
 void insert(Draft& draft, std::size_t step, Draft::Node node) {
   draft.nodes.insert(draft.nodes.begin() + static_cast<std::ptrdiff_t>(step), std::move(node));
 }
@@ -60,6 +62,28 @@ void clone_node(Editor& editor) {
   insert(editor.draft, editor.random.skewed(step + 1, editor.draft.nodes.size()), std::move(copy));
 }
 
+// A twin of a buffer, made and read by the same nodes: whatever happened to one buffer now happens to two.
+void clone_buffer(Editor& editor) {
+  Draft& draft = editor.draft;
+  const BufferId original = editor.buffer_before(draft.nodes.size());
+  const BufferId twin = draft.buffers.add(draft.buffers[original]);
+  const auto accompany = [&](std::vector<BufferId>& list) {
+    if (std::ranges::contains(list, original)) list.push_back(twin);
+  };
+  accompany(draft.inputs);
+  for (Draft::Node& node : draft.nodes) {
+    accompany(node.reads);
+    accompany(node.outputs);
+  }
+}
+
+// A node that follows another at once, and reads it.
+void add_consumer(Editor& editor) {
+  const std::size_t step = editor.any_step();
+  Draft::Node consumer = {{}, editor.draft.nodes[step].outputs, {}, {editor.draft.add_buffer(editor.size())}};
+  insert(editor.draft, step + 1, std::move(consumer));
+}
+
 // Makes one buffer about as large as the room between some step's memory and a budget, so that holding it there too
 // lands just under, on or just over the limit.
 void nudge_to_budget(Editor& editor, const Graph& graph, const Settings& settings) {
@@ -97,6 +121,10 @@ Graph finish(Editor& editor, std::size_t most_nodes) {
     for (const BufferId buffer : node.after) named[buffer] = true;
   }
   std::erase_if(draft.inputs, [&](BufferId input) { return !named[input]; });
+  // Twins would double without end.
+  for (Draft::Node& node : draft.nodes) {
+    for (auto* list : {&node.reads, &node.outputs}) list->resize(std::min(list->size(), most_nodes + kSpareEdges));
+  }
   draft.forget_names();
   return draft.build();
 }
@@ -108,18 +136,22 @@ GraphFile mutate_graph(const Graph& graph, Settings settings, std::size_t most_n
   Editor editor = {draft, random};
   for (auto edits = random.skewed(1, 4); edits > 0; --edits) {
     const std::uint64_t roll = draft.nodes.empty() ? 0 : random.below(100);
-    if (roll < 12) {
+    if (roll < 8) {
       add_node(editor);
-    } else if (roll < 17) {
+    } else if (roll < 12) {
       add_collective_with_wait(editor);
     } else if (roll < 22) {
       clone_node(editor);
-    } else if (roll < 32 && draft.nodes.size() > 1) {
+    } else if (roll < 32) {
+      clone_buffer(editor);
+    } else if (roll < 38) {
+      add_consumer(editor);
+    } else if (roll < 46 && draft.nodes.size() > 1) {
       const std::size_t step = editor.any_step();
       drop_nodes(draft, step, step + 1);
-    } else if (roll < 38) {
+    } else if (roll < 52) {
       nudge_to_budget(editor, graph, settings);
-    } else if (roll < 46) {
+    } else if (roll < 58) {
       change_setting(graph, settings, random);
     } else {
       edit_in_place(draft, random);

@@ -1,0 +1,138 @@
+// The engine on a toy suite, which shows that it needs no graphs. A case is a word, and its letters are its conditions.
+#include "src/engine/triage.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "src/engine/campaign.h"
+#include "src/engine/minimizer.h"
+
+namespace peakfuzz {
+namespace {
+
+using testing::ElementsAre;
+
+struct Word final : Case {
+  explicit Word(std::string spelled) : letters(std::move(spelled)) {}
+  std::string text() const override { return letters; }
+  std::size_t nodes() const override { return letters.size(); }
+  Complexity complexity() const override { return {letters.size()}; }
+  std::string oddity() const override { return ""; }
+  std::string letters;
+};
+
+CasePtr word(std::string letters) { return std::make_shared<Word>(std::move(letters)); }
+
+// Fails on a word that has all the letters of one of the faults.
+struct WordJudge final : Judge {
+  explicit WordJudge(std::vector<std::string> planted) : faults(std::move(planted)) {}
+  std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
+    const std::string letters = judged.text();
+    const auto fires = [&](const std::string& fault) {
+      return std::ranges::all_of(fault, [&](char c) { return letters.contains(c); });
+    };
+    if (std::ranges::none_of(faults, fires)) return {};
+    Cause cause = {"spell", "check", "fails", {}};
+    for (const char letter : letters) cause.add_conditions({std::string(1, letter)});
+    return {{.cause = cause}};
+  }
+  Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
+  std::string target_name() const override { return "words"; }
+  std::vector<std::string> methods() const override { return {"spell"}; }
+  Tally tally(bool /*with_coverage*/) override { return {}; }
+  std::vector<std::string> faults;
+};
+
+struct WordSuite final : Suite {
+  explicit WordSuite(std::vector<std::string> planted) : faults(std::move(planted)) {}
+  std::string_view name() const override { return "words"; }
+  CasePtr parse(std::string_view text, std::string_view /*source*/) const override { return word(std::string(text)); }
+  CasePtr generate(Random& random) const override {
+    std::string letters(random.between(1, 8), ' ');
+    for (char& letter : letters) letter = static_cast<char>('a' + random.below(12));
+    return word(letters);
+  }
+  CasePtr mutate(const Case& /*parent*/, Random& random) const override { return generate(random); }
+  CasePtr crossover(const Case& parent, const Case& donor, Random& /*random*/) const override {
+    return word(parent.text() + donor.text());
+  }
+  CasePtr standalone(const Case& original) const override { return word(original.text()); }
+  std::span<const Reduction> reductions() const override {
+    static constexpr Reduction kDrop = {"drop", [](const Case& whole) { return whole.nodes(); },
+                                        [](const Case& whole, std::size_t begin, std::size_t end) {
+                                          return word(whole.text().erase(begin, end - begin));
+                                        }};
+    return {&kDrop, 1};
+  }
+  std::span<const Rewrite> generalizations() const override { return {}; }
+  std::unique_ptr<Judge> new_judge() const override { return std::make_unique<WordJudge>(faults); }
+  std::vector<std::string> faults;
+};
+
+std::vector<Finding> fuzz(std::vector<std::string> faults, std::size_t jobs, KnownFile known = {}) {
+  const WordSuite suite(std::move(faults));
+  const Judges judges = start_judges(suite, jobs);
+  Triage triage(suite, {.known = std::move(known)});
+  const auto source = [&](std::uint64_t number) {
+    Random random(1, number);
+    return suite.generate(random);
+  };
+  EXPECT_EQ(run_campaign(source, judges, triage, {.runs = 3000, .block = 7}).cases_without_gap, 3000U);
+  return triage.finish(*judges.front());
+}
+
+std::vector<std::string> causes(const std::vector<Finding>& findings) {
+  std::vector<std::string> all;
+  all.reserve(findings.size());
+  for (const Finding& finding : findings) all.push_back(finding.cause.description() + (finding.known ? " known" : ""));
+  std::ranges::sort(all);
+  return all;
+}
+
+TEST(Triage, MakesOneFindingOfOneCause) {
+  const std::vector<Finding> findings = fuzz({"ab"}, 1);
+  ASSERT_THAT(causes(findings), ElementsAre("fails [a, b]"));
+  EXPECT_EQ(findings[0].minimized.shown_by->nodes(), 2U);
+  EXPECT_GT(findings[0].count, 100U);
+}
+
+TEST(Triage, ShowsARareCauseBehindACommonOne) {
+  EXPECT_THAT(causes(fuzz({"a", "cdef"}, 1)), ElementsAre("fails [a]", "fails [c, d, e, f]"));
+}
+
+TEST(Triage, DoesNotDependOnTheNumberOfJobs) {
+  const std::vector<Finding> one = fuzz({"ab", "cde"}, 1);
+  const std::vector<Finding> four = fuzz({"ab", "cde"}, 4);
+  ASSERT_EQ(causes(one), causes(four));
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    EXPECT_EQ(one[i].count, four[i].count);
+    EXPECT_EQ(one[i].original->text(), four[i].original->text());
+  }
+}
+
+TEST(Triage, KeepsANewCauseApartFromAKnownOne) {
+  KnownFile known;
+  known.add({"words", {"spell", "check", "fails", {"a"}}});
+  EXPECT_THAT(causes(fuzz({"a", "bc"}, 2, known)), ElementsAre("fails [a] known", "fails [b, c]"));
+}
+
+TEST(Cause, CoversMoreDetailAndMoreConditionsOnly) {
+  const Cause broad = {"m", "drift", "wrong", {"a"}};
+  EXPECT_TRUE(broad.covers({"m", "drift", "wrong: too low", {"a", "b"}}));
+  EXPECT_FALSE(broad.covers({"m", "drift", "wrongly", {"a"}}));
+  EXPECT_FALSE(broad.covers({"m", "drift", "wrong", {"b"}}));
+  EXPECT_FALSE(broad.covers({"n", "drift", "wrong", {"a"}}));
+  EXPECT_THAT((Cause{"../x y", "drift"}.id()), testing::StartsWith("___x_y-drift-"));
+}
+
+TEST(Minimizer, SaysWhenItsTimeRanOut) {
+  const WordSuite suite({});
+  const auto anything = [](const CasePtr& /*candidate*/) { return true; };
+  EXPECT_FALSE(minimize(word("abc"), suite.reductions(), anything, -1).complete);
+  EXPECT_EQ(minimize(word("abc"), suite.reductions(), anything, 60).smallest->nodes(), 1U);
+}
+
+}  // namespace
+}  // namespace peakfuzz

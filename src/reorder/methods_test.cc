@@ -1,0 +1,89 @@
+#include "src/reorder/methods.h"
+
+#include <gtest/gtest.h>
+
+#include "src/graph/draft.h"
+#include "src/memory/plan.h"
+#include "src/testing/graphs.h"
+
+namespace peakfuzz {
+namespace {
+
+std::string order(std::string_view method, std::string_view lines, const Settings& settings = {}) {
+  const Graph graph = sketch(lines);
+  return names(graph, (*find_method(method))(Plan(graph), settings).order);
+}
+
+StopReason first_stop(std::string_view method, std::string_view lines, const Settings& settings = {}) {
+  const Graph graph = sketch(lines);
+  return (*find_method(method))(Plan(graph), settings).stops.at(0).reason;
+}
+
+constexpr std::string_view kTwoBranches = "A -> a:9\nB -> b:8\nC a -> c:1\nD b -> d:1\nE c d -> e:1";
+
+TEST(Sorts, FinishABranchOrALevelFirst) {
+  EXPECT_EQ(order("lpmf", kTwoBranches), "B D A C E");
+  EXPECT_EQ(order("dfs", kTwoBranches), "B D A C E");
+  EXPECT_EQ(order("bfs", kTwoBranches), "A B C D E");
+  EXPECT_EQ(order("reorder_for_peak_memory", kTwoBranches), "B D A C E");
+}
+
+TEST(Lpmf, TakesWhatIsNeededSoonestAboveTheThreshold) {
+  EXPECT_EQ(order("lpmf", kTwoBranches, Settings().set(Setting::kSizeThreshold, 7)), "A C B D E");
+}
+
+TEST(Sorts, DoNotRecurse) {
+  Draft draft;
+  BufferId last = kNoBuffer;
+  for (Bytes size = 200'000; size > 0; --size) {
+    const BufferId made = draft.add_buffer(size);
+    draft.nodes.push_back({{}, {std::exchange(last, made)}, {}, {made}});
+  }
+  const Graph graph = draft.build();
+  for (const char* method : {"lpmf", "bfs", "dfs"})
+    EXPECT_EQ((*find_method(method))(Plan(graph)).order, starting_order(graph));
+}
+
+constexpr std::string_view kOneCollective = R"(
+  A compute@5 -> a:1
+  C collective@4 -> c:1
+  W wait c -> w=c
+  B compute@5 -> b:1
+  Z -> z:99)";
+
+TEST(Overlap, MovesCommunicationApart) {
+  EXPECT_EQ(order("raise_comms", kOneCollective), "C A W B Z");
+  EXPECT_EQ(order("sink_waits", kOneCollective), "A C B Z W");
+  EXPECT_EQ(order("reorder_compute_for_overlap", kOneCollective), "C A B Z W");
+  EXPECT_EQ(order(kRaiseMethod, kOneCollective), "C A W B Z");
+  EXPECT_EQ(order(kSinkMethod, kOneCollective), "A C B Z W");
+  // Holding c through Z would raise the peak by a byte.
+  EXPECT_EQ(order("simple_overlap", kOneCollective), "C A B W Z");
+  EXPECT_EQ(first_stop(kSinkMethod, kOneCollective, Settings().set(Setting::kSinkBudget, 0)), StopReason::kBudget);
+}
+
+TEST(Iterative, StopsOnceTheCollectiveIsHidden) {
+  const Settings timed = Settings().set(Setting::kSinkUsesRuntimes, 1).set(Setting::kCommMultiplier, 0.5);
+  EXPECT_EQ(order(kSinkMethod, kOneCollective, timed), "A C B W Z");
+  EXPECT_EQ(first_stop(kSinkMethod, kOneCollective, timed), StopReason::kHidden);
+  EXPECT_EQ(order(kSinkMethod, kOneCollective, Settings().set(Setting::kSinkLimit, 0)), "A C W B Z");
+}
+
+TEST(Iterative, StopsAtAnEdgeThatGuardsAValue) {
+  EXPECT_EQ(first_stop(kRaiseMethod, "A -> a:1\nC collective ~a -> c:1\nZ -> z:9"), StopReason::kValueGuard);
+  EXPECT_EQ(first_stop(kSinkMethod, "C collective -> c:1\nW wait c -> w=c\nA ~w -> a:0"), StopReason::kValueGuard);
+}
+
+TEST(Iterative, TakesProducersAlongButNotAGemm) {
+  EXPECT_EQ(order(kRaiseMethod, "A -> a:1\nP -> p:1\nC collective p -> c:1\nZ -> z:9"), "P C A Z");
+  EXPECT_EQ(order(kRaiseMethod, "A -> a:1\nP gemm -> p:1\nC collective p -> c:1\nZ -> z:9"), "A P C Z");
+}
+
+TEST(Iterative, PassesACollectiveOnlyIfAllowed) {
+  constexpr std::string_view kChained = "C collective -> c:1\nD collective ~c -> d:1\nZ -> z:9";
+  EXPECT_EQ(order(kRaiseMethod, kChained), "D C Z");
+  EXPECT_EQ(order(kRaiseMethod, kChained, Settings().set(Setting::kRaiseUnsafe, 0)), "C D Z");
+}
+
+}  // namespace
+}  // namespace peakfuzz
