@@ -7,13 +7,93 @@ package(default_visibility = [
 ])
 
 cc_unit(
+    name = "closure",
+    deps = [
+        ":effort",
+        "//src/graph",
+    ],
+)
+
+cc_unit(
+    name = "cutter",
+    deps = [
+        ":closure",
+        ":effort",
+        ":problem",
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
+    name = "dead_ends",
+    deps = [
+        "//src/base:ids",
+        "//src/base:random",
+        "//src/graph",
+    ],
+)
+
+cc_unit(
     name = "edges",
     deps = ["//src/graph"],
 )
 
 cc_unit(
+    name = "effort",
+    deps = ["//src/base:clock"],
+)
+
+cc_unit(
+    name = "optimum",
+    deps = [
+        ":effort",
+        ":oracle",
+        ":pin_search",
+        ":problem",
+        ":step_search",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
     name = "oracle",
     deps = [
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
+    name = "pin_search",
+    deps = [
+        ":cutter",
+        ":effort",
+        ":problem",
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
+    name = "problem",
+    deps = [
+        "//src/base:ids",
+        "//src/graph",
+        "//src/graph:schedule",
+    ],
+)
+
+cc_unit(
+    name = "step_search",
+    deps = [
+        ":dead_ends",
+        ":effort",
+        ":problem",
         "//src/base:ids",
         "//src/graph",
         "//src/graph:schedule",
