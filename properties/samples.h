@@ -1,0 +1,43 @@
+// Cases for properties: how they are drawn, and the ways in which they shrink. None of it needs RapidCheck.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/engine/failure.h"
+#include "src/engine/suite.h"
+#include "src/graph/graph.h"
+#include "src/graph/settings.h"
+#include "src/suites/schedule/case.h"
+
+namespace peakfuzz {
+
+struct Sample {
+  CasePtr whole;
+
+  const Graph& graph() const { return ScheduleCase::of(*whole).graph; }
+  const Settings& settings() const { return ScheduleCase::of(*whole).settings; }
+};
+
+// From any family. One in three is mutated too, which reaches shapes that no family has.
+Sample draw_sample(std::size_t most_nodes, Random& random);
+
+// States sizes at random for some buffers, so that more may be freed than was allocated, or less.
+Graph with_stated_sizes(const Graph& graph, Random& random);
+
+// One of the suite's reductions, on a range of its places.
+struct Shrink {
+  const Reduction* reduction;
+  std::size_t begin;
+  std::size_t end;
+
+  // Null unless the result is simpler, and has a node.
+  CasePtr apply(const Case& whole) const;
+};
+
+// For each reduction, from the widest range down to every single place.
+std::vector<Shrink> shrinks_of(const Case& whole);
+
+}  // namespace peakfuzz
