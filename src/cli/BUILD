@@ -53,6 +53,7 @@ cc_unit(
         "//src/memory:estimate",
         "//src/memory:plan",
         "//src/oracle",
+        "//src/oracle:optimum",
         "//src/reorder:exposure",
         "//src/reorder:methods",
         "//src/report:summary_text",

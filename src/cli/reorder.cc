@@ -1,15 +1,19 @@
 #include <algorithm>
+#include <array>
 #include <optional>
 
+#include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/graph_tool.h"
+#include "src/cli/values.h"
 #include "src/graph/draft.h"
 #include "src/graph/graph_file.h"
 #include "src/memory/plan.h"
+#include "src/oracle/optimum.h"
 #include "src/oracle/oracle.h"
 #include "src/reorder/exposure.h"
 #include "src/reorder/methods.h"
@@ -17,6 +21,10 @@
 
 namespace peakfuzz {
 namespace {
+
+constexpr std::string_view kOptimalMethod = "optimal";
+constexpr std::size_t kMostNodesForAllHints = 5000;
+constexpr std::array<std::string_view, 2> kLinearHints = {"bfs", "dfs"};
 
 // Each collective and wait that an iterative method handled: why it stopped, and how much time stays exposed.
 void add_stops(const Graph& graph, const Settings& settings, const Schedule& schedule, Json& stops) {
@@ -56,6 +64,28 @@ Schedule run_stage(GraphTool& tool, const Graph& graph, const std::string& stage
   return {answer.order};
 }
 
+// The methods that honour every edge give it a start, within the same time.
+oracle::Optimum find_optimum(const Graph& graph, const Settings& settings, double seconds) {
+  catch_interrupts();
+  const double deadline = now_seconds() + seconds;
+  const Plan plan(graph);
+  std::vector<Order> hints;
+  for (const Method& method : methods()) {
+    if (interrupted() || now_seconds() > deadline - seconds / 2) break;
+    const Promises promises = method.promises(settings);
+    if (promises.may_pass_waits || promises.may_reorder_collectives) continue;
+    // A method can't be stopped halfway, and the others may take quadratic time.
+    if (graph.node_count() > kMostNodesForAllHints && !std::ranges::contains(kLinearHints, method.name)) continue;
+    hints.push_back(method(plan, settings).order);
+  }
+  return oracle::optimum(graph, hints, {.seconds = deadline - now_seconds()});
+}
+
+std::string proof_text(const oracle::Optimum& optimum) {
+  if (optimum.proved) return "Proved: no order has a lower peak\n";
+  return text("Not proved: the least peak is at least {} bytes\n", optimum.lower_bound);
+}
+
 std::string stops_text(const Json& stops) {
   std::vector<std::vector<std::string>> rows = {
       {"node", "moves", "grouped", "stopped by", "at", "exposed ns before", "after"}};
@@ -75,15 +105,27 @@ std::string stops_text(const Json& stops) {
 
 ExitCode reorder_command(const Options& options) {
   if (options.methods.size() != 1) throw InputError("reorder needs one --method; join several as A+B");
-  GraphTool tool(options);
   const std::vector<std::string> stages = split(options.methods.front(), '+');
+  const bool is_optimal = std::ranges::contains(stages, kOptimalMethod);
+  if (is_optimal && stages.size() > 1)
+    throw InputError("optimal searches all orders, so it can't be part of a pipeline");
+  if (is_optimal && !(options.target.target.empty() || options.target.target == "native"))
+    throw InputError("optimal is peakfuzz's own solver, and no method of a target; leave out --target");
+  if (is_optimal && !options.target.plants.empty())
+    throw InputError("optimal has no planted faults; leave out --plant");
+  if (!is_optimal && !options.time.empty()) throw InputError("--time applies only to --method optimal");
+  const double seconds = options.time.empty() ? oracle::OptimumLimits().seconds : parse_seconds("--time", options.time);
+
+  GraphTool tool(options);
+  std::optional<oracle::Optimum> optimum;
+  if (is_optimal) optimum = find_optimum(tool.graph(), tool.settings(), seconds);
   std::optional<Graph> staged;
   Order order;
   Json stops;
   for (const std::string& stage : stages) {
     if (&stage != stages.data()) staged = reordered(staged ? *staged : tool.graph(), order);
     const Graph& graph = staged ? *staged : tool.graph();
-    Schedule schedule = run_stage(tool, graph, stage);
+    Schedule schedule = optimum ? Schedule{optimum->order} : run_stage(tool, graph, stage);
     add_stops(graph, tool.settings(), schedule, stops);
     order = std::move(schedule.order);
   }
@@ -95,11 +137,12 @@ ExitCode reorder_command(const Options& options) {
   if (options.json) {
     Json result;
     result.set("order", order_json(graph, order)).set("peak", peak).set("peak_before", peak_before);
+    if (optimum) result.set("proved", optimum->proved).set("lower_bound", optimum->lower_bound);
     if (!stops.is_null()) result.set("stops", std::move(stops));
     print(result.line() + '\n');
     return kClean;
   }
-  std::string out = text("Peak: {} bytes, from {}\nOrder:", peak, peak_before);
+  std::string out = text("Peak: {} bytes, from {}\n{}Order:", peak, peak_before, optimum ? proof_text(*optimum) : "");
   for (const NodeId node : order) out += ' ' + display(graph.name(node));
   print(out + '\n' + (stops.is_null() ? "" : stops_text(stops)));
   return kClean;
