@@ -14,8 +14,9 @@ namespace peakfuzz::oracle {
 namespace {
 
 constexpr std::uint64_t kFirstTurn = 2048;
-// Past this extent the searches would need more than 512 MiB.
-constexpr std::size_t kLargestSearch = 6'000'000;
+// These keep the searches to about 512 MiB.
+constexpr std::size_t kMostNodes = 1'250'000;
+constexpr std::size_t kLargestExtent = 8'000'000;
 
 template <class Measure>
 Bounds best_given(const Graph& graph, std::span<const Order> hints, Measure peak_of) {
@@ -84,7 +85,7 @@ Optimum optimum(const Graph& graph, std::span<const Order> hints, OptimumLimits 
   IdVector<NodeId, Bytes> heights;
   Bounds bounds = best_given(graph, hints, [&](const Order& order) { return problem->measure(order, heights); });
   bounds.lower = std::max(problem->start, problem->end);
-  if (problem->extent() <= kLargestSearch) narrow(*problem, bounds, effort);
+  if (problem->size() <= kMostNodes && problem->extent() <= kLargestExtent) narrow(*problem, bounds, effort);
   return result_of(std::move(bounds));
 }
 
