@@ -4,8 +4,11 @@
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <ostream>
@@ -43,13 +46,17 @@ struct Trials {
 
 using Property = std::function<void(const Sample&)>;
 
-inline testing::AssertionResult holds(Trials trials, const Property& property) {
-  // Only the detail namespace lets one property have more cases than another.
+// Only the detail namespace lets one property have more cases than another.
+rc::detail::TestResult try_property(Trials trials, const Property& property, auto&... listener) {
   rc::detail::TestParams params = rc::detail::configuration().testParams;
   params.maxSuccess *= trials.hundreds;
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   const rc::detail::TestMetadata metadata = {.id = test.name(), .description = test.name()};
-  const auto result = rc::detail::checkTestable([&] { property(*samples(trials.most_nodes)); }, metadata, params);
+  return rc::detail::checkTestable([&] { property(*samples(trials.most_nodes)); }, metadata, params, listener...);
+}
+
+inline testing::AssertionResult holds(Trials trials, const Property& property) {
+  const rc::detail::TestResult result = try_property(trials, property);
   if (result.is<rc::detail::SuccessResult>()) return testing::AssertionSuccess();
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
@@ -59,15 +66,17 @@ inline testing::AssertionResult holds(Trials trials, const Property& property) {
 // The shrunk sample that falsifies the property, if there is one.
 inline std::optional<Sample> counterexample(Trials trials, const Property& property) {
   std::optional<Sample> last;
-  const bool held = holds(trials, [&](const Sample& sample) {
+  const auto recording = [&](const Sample& sample) {
     try {
       property(sample);
     } catch (const rc::detail::CaseResult& result) {
       if (result.type == rc::detail::CaseResult::Type::Failure) last = sample;
       throw;
     }
-  });
-  return held ? std::nullopt : last;
+  };
+  // The usual listener would announce this failure, which is the expected result.
+  rc::detail::TestListenerAdapter silent;
+  return try_property(trials, recording, silent).is<rc::detail::FailureResult>() ? last : std::nullopt;
 }
 
 }  // namespace peakfuzz
