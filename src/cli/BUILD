@@ -57,6 +57,7 @@ cc_unit(
         "//src/memory:estimate",
         "//src/memory:plan",
         "//src/oracle",
+        "//src/oracle:optimum",
         "//src/reorder:exposure",
         "//src/reorder:methods",
         "//src/report:coverage",
