@@ -7,19 +7,21 @@ GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
 
 class PlantedFaultTest(CommandTest):
     def find(self, fault):
-        """The findings of the fault's own check. Most need few cases, so the longer runs are seldom made."""
+        """A small finding of the fault's own check. Most need few cases, so the longer runs are seldom made."""
         flags = ("--suite", fault["suite"], "--plant", fault["name"], "--method", fault["method"])
-        for runs in (500, 5000, 50_000):
-            summary = self.fuzz(*flags, "--out", fault["name"], runs=runs, expect=None)
-            if found := of_check(summary, fault["check"]):
-                return found
-        self.fail(f"not found by {fault['check']}, only by {kinds(summary['findings'])}")
+        seen = []
+        for engine, runs in (("random", 500), ("random", 5000), ("libfuzzer", 5000), ("libfuzzer", 100_000)):
+            summary = self.fuzz(*flags, "--engine", engine, "--out", fault["name"], runs=runs, expect=None)
+            for finding in of_check(summary, fault["check"]):
+                if finding["nodes"] <= 8:
+                    return finding
+            seen += [(finding["check"], finding["nodes"]) for finding in summary["findings"]]
+        self.fail(f"no {fault['check']} finding of at most 8 nodes, only {seen}")
 
     def test_each_is_found_by_its_check_and_replays(self):
         for fault in self.json("list", "faults"):
             with self.subTest(fault["name"]):
-                finding = min(self.find(fault), key=lambda finding: finding["nodes"])
-                self.assertLessEqual(finding["nodes"], 8)
+                finding = self.find(fault)
                 again = self.json("replay", finding["path"], expect=FINDINGS)
                 self.assertEqual(kinds(again["findings"]), {(fault["method"], fault["check"])})
                 self.assertEqual(self.json("replay", finding["path"], "--target", "native")["findings"], [])

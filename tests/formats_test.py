@@ -1,0 +1,24 @@
+"""Files of format version 1 keep opening. Never regenerate the fixtures: they stand for what users have stored."""
+
+from support import FINDINGS, ROOT, CommandTest, kinds
+
+V1 = ROOT / "tests/fixtures/v1"
+FAULT = ("raise_comms", "dependency")
+
+
+class Version1Test(CommandTest):
+    def test_a_graph_with_every_field(self):
+        timeline = [[13, 12], [12, 12], [12, 12], [28, 28], [28, 24], [120, 112], [240, 192]]
+        self.assertEqual(self.json("estimate", V1 / "graph.json"), {"peak": 240, "timeline": timeline})
+        self.assertEqual(self.json("check", V1 / "graph.json")["findings"], [])
+
+    def test_a_finding(self):
+        self.assertEqual(kinds(self.json("replay", V1 / "finding", expect=FINDINGS)["findings"]), {FAULT})
+        self.peakfuzz("replay", V1 / "finding", "--target", "native")
+        self.assertEqual(self.json("minimize", V1 / "finding", "-o", "small.json")["nodes"], 2)
+
+    def test_a_known_file(self):
+        flags = ("check", V1 / "finding", "--method", "raise_comms", "--known", V1 / "known.json")
+        summary = self.json(*flags, "--plant", "third-read-ignored")
+        self.assertIn(FAULT, kinds(finding for finding in summary["findings"] if finding["known"]))
+        self.assertEqual(len(self.json(*flags)["stale_known"]), len(self.read(V1, "known.json")["entries"]))
