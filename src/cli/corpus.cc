@@ -30,7 +30,7 @@ std::size_t prune(std::vector<CorpusEntry> entries, Judge& judge) {
   for (const CorpusEntry& entry : entries) {
     std::vector<std::uint32_t> features;
     for (const Failure& failure : judge.judge(*entry.stored, {.features = &features})) {
-      features.push_back(static_cast<std::uint32_t>(stable_hash(failure.cause.method + failure.cause.symptom)));
+      features.push_back(feature_of(failure.cause));
     }
     if (!novelty.add(features)) redundant.push_back(entry.path);
   }

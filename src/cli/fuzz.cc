@@ -32,11 +32,11 @@ struct Job {
   bool with_coverage() const { return !options.coverage.empty(); }
 };
 
-std::string chosen_engine(const Options& options, const TargetSpec& target) {
+std::string chosen_engine(const Options& options) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
   // docs/search.md has the measurements behind this choice.
-  return target.is_torch() || !options.corpus.empty() ? "libfuzzer" : "random";
+  return options.corpus.empty() ? "random" : "libfuzzer";
 }
 
 Summary run_numbered(Job& job, const CaseSource& source) {
@@ -114,7 +114,7 @@ ExitCode fuzz_command(const Options& options) {
   const SuiteKind& kind = chosen_suite(options);
   const RunContext context = {std::string(kind.name), target_spec(options.target, options.verbose),
                               chosen_seed(options)};
-  const std::string engine = chosen_engine(options, context.target);
+  const std::string engine = chosen_engine(options);
   const auto run = engine == "random"       ? run_random
                    : engine == "libfuzzer"  ? run_guided
                    : engine == "exhaustive" ? run_exhaustive

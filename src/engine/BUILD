@@ -129,6 +129,7 @@ cc_unit(
 cc_unit(
     name = "searcher",
     deps = [
+        ":corpus",
         ":failure",
         ":libfuzzer",
         ":minimizer",

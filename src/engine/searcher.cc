@@ -15,6 +15,7 @@
 #include "src/base/error.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/engine/corpus.h"
 #include "src/engine/libfuzzer.h"
 
 namespace peakfuzz {
@@ -42,7 +43,10 @@ class Searcher {
       const std::uint64_t number = options_.board->started++;
       if (number >= options_.runs) finish();
       features_.clear();
-      for (const Failure& failure : judge_->judge(*judged, {.features = &features_})) note(*judged, failure, number);
+      for (const Failure& failure : judge_->judge(*judged, {.features = &features_})) {
+        note(*judged, failure, number);
+        features_.push_back(feature_of(failure.cause));
+      }
       ++options_.board->finished;
       report_features(features_);
       return true;

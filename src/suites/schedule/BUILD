@@ -34,6 +34,7 @@ cc_unit(
     deps = [
         ":case",
         ":guidance",
+        ":shortfalls",
         ":variants",
         "//src/base:random",
         "//src/base:text",
@@ -104,6 +105,21 @@ cc_unit(
         "//src/base:ids",
         "//src/base:text",
         "//src/graph",
+    ],
+)
+
+cc_unit(
+    name = "shortfalls",
+    deps = [
+        "//src/base:error",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:suite",
+        "//src/graph:graph_file",
+        "//src/graph:schedule",
+        "//src/graph:settings",
+        "//src/oracle:optimum",
+        "//src/suites/schedule/checks:run",
     ],
 )
 

@@ -8,19 +8,27 @@
 #include "src/memory/plan.h"
 #include "src/reorder/methods.h"
 #include "src/suites/schedule/guidance.h"
+#include "src/suites/schedule/shortfalls.h"
 #include "src/suites/schedule/variants.h"
 
 namespace peakfuzz {
 namespace {
 
-// A campaign tries one variant on one case in four. The choice follows from the case alone.
+// A campaign only samples its costly checks. The choice follows from the case alone, and so repeats with it.
+std::uint64_t fingerprint(const Truth& truth) {
+  return scramble(oracle::highest(truth.start) + scramble(truth.graph.edge_count() << 20 | truth.graph.buffer_count()));
+}
+
+// One variant on one case in four.
 std::span<const std::string_view> variants_for(const Truth& truth, const Query& query) {
   if (query.focus != nullptr && query.focus->check != name_of(Check::kMetamorphic)) return {};
   if (query.focus != nullptr || query.thorough) return kVariants;
-  const std::uint64_t fingerprint =
-      scramble(oracle::highest(truth.start) + scramble(truth.graph.edge_count() << 20 | truth.graph.buffer_count()));
-  const std::size_t choice = fingerprint % (4 * kVariants.size());
+  const std::size_t choice = fingerprint(truth) % (4 * kVariants.size());
   return choice < kVariants.size() ? std::span(kVariants).subspan(choice, 1) : std::span<const std::string_view>();
+}
+
+bool worth_an_optimum(const Truth& truth, const Query& query) {
+  return query.focus == nullptr && truth.graph.node_count() <= 10 && (query.thorough || fingerprint(truth) % 7 == 0);
 }
 
 // Every method builds on the estimators, and would report their fault once more.
@@ -114,6 +122,13 @@ void Examiner::examine(const ScheduleCase& examined, std::span<const std::string
       if (!target.is_reference && std::ranges::all_of(run.failures, &Failure::hazard)) check_parity(run, effective);
     }
     for (Failure& failure : run.failures) finish(std::move(failure), *trial.subject, failures);
+  }
+  if (worth_an_optimum(truth, query)) {
+    OptimumGauge gauge(truth, settings);
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      if (trials_[i].sound && trials_[i].truth == &truth)
+        gauge.measure(trials_[i].method->name, answers_[i].order, counts.furthest_from_optimum);
+    }
   }
   for (const std::string_view variant : variants_for(truth, query))
     check_variant(variant, settings, query, counts, failures);

@@ -21,6 +21,7 @@ namespace peakfuzz {
 struct Counts {
   CheckCounts checks{};
   std::map<std::string, std::uint64_t, std::less<>> methods;
+  std::map<std::string, Shortfall> furthest_from_optimum;
 };
 
 // Puts one graph through single methods of a target, and applies every check to the answers.

@@ -111,7 +111,8 @@ Cause schedule_essence(Cause minimized) {
   if (needs(kLastUserChangedEarlier)) std::erase(conditions, kMovedBefore);
   const bool stale = needs(kLastUserChangedEarlier) || needs(kMovedBefore);
   if (stale) std::erase_if(conditions, [](const std::string& c) { return c == kLargeGroup || c == kLastUserChanges; });
-  if (minimized.check != name_of(Check::kCrash) && (stale || needs(kAfterEdgeOnInput))) {
+  // A fault that also needs some feature of the graph is more likely about that feature than about stale state.
+  if (minimized.check != name_of(Check::kCrash) && ((stale && conditions.size() == 1) || needs(kAfterEdgeOnInput))) {
     minimized.symptom = minimized.symptom.substr(0, minimized.symptom.find(':'));
   }
   return minimized;

@@ -84,6 +84,7 @@ class ScheduleJudge final : public Judge {
   Tally tally(bool with_coverage) override {
     Tally tally = target_->tally(with_coverage);
     tally.not_tested.insert(tally.not_tested.end(), gaps_.begin(), gaps_.end());
+    tally.furthest_from_optimum = counts_.furthest_from_optimum;
     for (const auto& [method, runs] : counts_.methods) tally.counts["methods"][method] = runs;
     for (std::size_t i = 0; i < kChecks.size(); ++i) {
       if (counts_.checks[i] != 0) tally.counts["checks"][std::string(kChecks[i].name)] = counts_.checks[i];

@@ -128,15 +128,16 @@ class PredictionAfterFreeing final : public FaultyTracker {
 class ShortGroupArray final : public FaultyTracker {
   using FaultyTracker::FaultyTracker;
   void spoil(Preview& preview) override {
-    if (preview.order.size() > 6 && !preview.handovers.empty()) preview.steps[5] = preview.steps[4];
+    if (preview.order.size() > 4 && preview.handovers.size() > 1)
+      preview.steps[3].after_free = preview.steps[2].after_free;
   }
 };
 
 class ShortHandoverArray final : public FaultyTracker {
   using FaultyTracker::FaultyTracker;
   void spoil(Preview& preview) override {
-    if (preview.handovers.size() > 4)
-      candidate_step(preview).after_alloc -= plan().releases[preview.handovers[4].buffer];
+    if (preview.handovers.size() > 2)
+      candidate_step(preview).after_alloc -= plan().releases[preview.handovers[2].buffer];
   }
 };
 
@@ -155,9 +156,7 @@ class HandoverCounterWraps final : public FaultyTracker {
 class SyncCollectiveNeverFrees final : public FaultyTracker {
   using FaultyTracker::FaultyTracker;
   void spoil(Preview& preview) override {
-    if (plan().kind(candidate(preview)) != Kind::kSyncCollective || preview.order.size() < 4 ||
-        preview.handovers.size() < 2)
-      return;
+    if (plan().kind(candidate(preview)) != Kind::kSyncCollective || preview.handovers.size() < 2) return;
     candidate_step(preview).after_free = candidate_step(preview).after_alloc;
   }
 };
@@ -165,8 +164,8 @@ class SyncCollectiveNeverFrees final : public FaultyTracker {
 class FrontHandoverCountsTwice final : public FaultyTracker {
   using FaultyTracker::FaultyTracker;
   void spoil(Preview& preview) override {
-    if (preview.move.window.first == 0 && preview.handovers.size() > 2)
-      preview.peak += plan().releases[preview.handovers[2].buffer];
+    if (preview.move.window.first == 0 && preview.handovers.size() > 1)
+      preview.peak += plan().releases[preview.handovers[1].buffer];
   }
 };
 
@@ -195,15 +194,15 @@ constexpr std::array kFaults = {
     fault<InputsMoveWithFirstNode>("overlap-hides-inputs", "simple_overlap", "budget",
                                    "misses the inputs above the first node, and so raises the peak"),
     fault<ShortGroupArray>("short-group-array", kSinkMethod, "drift",
-                           "has room for five members when a last user changes"),
-    fault<ShortHandoverArray>("short-handover-array", kSinkMethod, "drift", "has room for four changed last users"),
-    fault<HandoverCounterWraps>("handover-counter-wraps", "simple_overlap", "drift",
+                           "has room for three members when several last users change"),
+    fault<ShortHandoverArray>("short-handover-array", kSinkMethod, "drift", "has room for two changed last users"),
+    fault<HandoverCounterWraps>("handover-counter-wraps", kSinkMethod, "drift",
                                 "loses a buffer at its fifth change of last user"),
     fault<SyncCollectiveNeverFrees>(
         "passed-sync-never-frees", kSinkMethod, "drift",
-        "forgets what a synchronous collective frees when a large group takes two of its buffers"),
-    fault<FrontHandoverCountsTwice>("front-handover-counts-twice", "simple_overlap", "prediction",
-                                    "counts a third changed last user twice in a move past the first node"),
+        "forgets what a synchronous collective frees when it hands over two of its buffers"),
+    fault<FrontHandoverCountsTwice>("front-handover-counts-twice", kRaiseMethod, "prediction",
+                                    "counts a second changed last user twice in a move past the first node"),
 };
 
 }  // namespace

@@ -16,9 +16,15 @@ Value Emitter::input(bool freeable) {
   return spare_.back();
 }
 
+void Emitter::add_side_inputs(Values& reads, unsigned chance) {
+  for (int added = 0; added < 4 && random_.percent(chance); ++added) {
+    const bool fresh = spare_.empty() || random_.percent(mix_.fresh_input);
+    reads.push_back(fresh ? input() : spare_[spare_.size() - 1 - random_.skewed(0, spare_.size() - 1)]);
+  }
+}
+
 Value Emitter::operation(Values reads) {
-  if (random_.percent(mix_.side_input))
-    reads.push_back(spare_.empty() || random_.percent(40) ? input() : random_.pick(spare_));
+  add_side_inputs(reads, mix_.side_input);
   if (random_.percent(mix_.collective)) return collective(reads.empty() ? input() : random_.pick(reads));
   if (room_ >= 2 && random_.percent(mix_.tuple)) return tuple(reads);
   if (room_ >= 1 && !reads.empty() && random_.percent(mix_.mutation)) {
@@ -95,12 +101,14 @@ Value Emitter::collective(Value source, bool in_place) {
   const bool synchronous = random_.percent(mix_.synchronous);
   if (room_ < (synchronous ? 1 : 2)) return compute({source});
   const Kind kind = synchronous ? Kind::kSyncCollective : Kind::kCollective;
+  Values sources = {source};
+  add_side_inputs(sources, mix_.side_input / 2);
   Value result = source;
   if (in_place) {
-    write(kind, {source});
+    write(kind, sources);
   } else {
     --room_;
-    result = new_value(add_node(kind, {source}, new_buffer()).outputs.front());
+    result = new_value(add_node(kind, sources, new_buffer()).outputs.front());
   }
   Draft::Node& node = draft_.nodes.back();
   if (random_.percent(mix_.other_group)) node.group = static_cast<std::uint32_t>(random_.between(1, 2));
@@ -113,8 +121,10 @@ Value Emitter::collective(Value source, bool in_place) {
   if (!synchronous) {
     --room_;
     tensors_[result].in_flight = true;
-    tensors_[result].source = source;
-    if (!in_place) tensors_[source].senders.push_back(result);
+    for (const Value sent : sources) {
+      if (sent != result) tensors_[sent].senders.push_back(result);
+    }
+    tensors_[result].sources = std::move(sources);
     in_flight_.push_back(result);
   }
   await_some();
@@ -126,8 +136,8 @@ void Emitter::await(Value value) {
   const BufferId name = draft_.add_buffer(0);
   draft_.buffers[name].mutates = tensors_[value].storage;
   if (tensors_[value].name == last_collective_) its_wait_ = name;
-  Values reads = {value};
-  if (!random_.percent(mix_.bare_wait)) reads.push_back(tensors_[value].source);
+  Values reads = random_.percent(mix_.bare_wait) ? Values() : tensors_[value].sources;
+  reads.insert(reads.begin(), value);
   Draft::Node& node = add_node(Kind::kWait, reads, name);
   if (mix_.extra_output > 0) node.outputs.insert(node.outputs.begin(), draft_.add_buffer(0));
   tensors_[value].name = name;

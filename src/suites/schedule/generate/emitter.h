@@ -47,11 +47,12 @@ class Emitter {
     std::vector<BufferId> readers;  // An output of each, since the last write.
     Values senders;                 // The results of collectives whose waits read it.
     bool in_flight = false;
-    Value source{};  // Of the collective in flight.
+    Values sources;  // Of the collective in flight.
   };
 
   Value new_value(BufferId buffer);
   BufferId new_buffer() { return draft_.add_buffer(mix_.sizes.draw(random_)); }
+  void add_side_inputs(Values& reads, unsigned chance);
   Value kernel(Kind kind, const Values& reads);
   Value tuple(const Values& reads);
   Value write(Kind kind, const Values& reads);

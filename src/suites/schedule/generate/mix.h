@@ -40,7 +40,8 @@ struct Mix {
   unsigned tuple;
   unsigned mutation;
   unsigned extra_output;
-  unsigned side_input;  // That an operation also reads an input.
+  unsigned side_input;   // That an operation, or a coalesced collective, reads one more input.
+  unsigned fresh_input;  // That such an input is new. When few are, many nodes share them.
   unsigned freeable;
   unsigned returned;
   unsigned timed;
