@@ -46,6 +46,7 @@ ExitCode check_command(const Options& options) {
     const std::string content = read_text(file);
     if (suite == nullptr) suite = suite_of_file(content).make(suite_options(options, context.target));
     cases.push_back(suite->parse(content, source_name(file)));
+    context.sources.push_back(file);
   }
   context.suite = suite->name();
   Triage triage(*suite, triage_options(options, context));

@@ -90,7 +90,7 @@ void add_testing_commands(CLI::App& app, Options& options) {
            "fuzz --plant last-user-stale --method sink_waits_iterative --seed 1 --runs 20000"})
       .campaign()
       .one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive (default: see docs/search.md)")
-      .one("--corpus", options.corpus, "DIR", "Start from these cases, and keep new ones there")
+      .many("--corpus", options.corpora, "DIR", "Start from these cases; new ones are kept in the first")
       .one("--shard", options.shard, "I/N", "Take one of N disjoint parts of the seed's cases")
       .flag("--fail-fast", options.fail_fast, "Stop at the first finding that fails the run")
       .one("--coverage", options.coverage, "FILE", "Write which lines and branches of the target were reached")

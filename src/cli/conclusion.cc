@@ -23,6 +23,11 @@ void write_known(const Options& options, const Summary& summary) {
   }
   for (const Finding& finding : summary.findings) {
     if (!finding.fails_run()) continue;
+    // Without conditions, an entry would hide every later fault with that symptom. A crash's symptom says enough.
+    if (!finding.caveat.empty() && finding.cause.check != "crash" && finding.cause.check != "timeout") {
+      say(text("Not written to {}, since its cause is not settled: {}\n", display(path), finding_line(finding)));
+      continue;
+    }
     known.add({.suite = summary.context.suite,
                .cause = finding.cause,
                .note = text("Seen on {}: {}", summary.tally.target, finding.minimized.failure.headline),
@@ -48,8 +53,7 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 }
 
 void require_patch_reached(const TargetSpec& target, const Tally& tally) {
-  // A worker that died took its counts with it.
-  if (target.patches.empty() || tally.counts.contains("workers")) return;
+  if (target.patches.empty()) return;
   const auto patched = tally.counts.find("patched");
   if (patched == tally.counts.end()) {
     throw HarnessError("--patch changed nothing in torch._inductor, so this run says nothing about it");
@@ -66,10 +70,16 @@ void require_patch_reached(const TargetSpec& target, const Tally& tally) {
 void require_tested(const Summary& summary) {
   if (summary.interrupted) return;
   if (summary.cases == 0) throw HarnessError("no case was run");
+  // A worker that the patch killed took its counts with it.
+  if (summary.failed() && summary.tally.counts.contains("workers")) return;
   require_patch_reached(summary.context.target, summary.tally);
 }
 
-ExitCode conclude(const Options& options, const Summary& summary) {
+ExitCode conclude(const Options& options, Summary summary) {
+  for (const std::string& check : options.fail_on) {
+    if (!summary.tally.counts["checks"].contains(check))
+      summary.tally.not_tested.push_back({check, "no case gave this check anything to judge"});
+  }
   if (!options.write_known.empty()) write_known(options, summary);
   const std::string readable = summary_text(summary);
   if (options.json) print(summary.json().pretty());

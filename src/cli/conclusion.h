@@ -19,6 +19,6 @@ void require_tested(const Summary& summary);
 void require_patch_reached(const TargetSpec& target, const Tally& tally);
 
 // Writes --write-known, prints the summary, and returns the exit code.
-ExitCode conclude(const Options& options, const Summary& summary);
+ExitCode conclude(const Options& options, Summary summary);
 
 }  // namespace peakfuzz

@@ -135,8 +135,11 @@ std::size_t compare(const Side& base, const Side& changed, Report& report) {
   for (const Finding& finding : base.summary.findings) {
     const bool still_seen = std::ranges::any_of(
         changed.summary.findings, [&](const Finding& other) { return finding.cause.covers(other.cause); });
-    if (!still_seen && changed.runs(finding.cause.method) && !changed.shows(finding))
-      report.add_finding("fixed", base, finding);
+    // A target that merely stops reporting its moves has not mended its drift.
+    const auto& counts = changed.summary.tally.counts;
+    const bool judged = changed.runs(finding.cause.method) && counts.contains("checks") &&
+                        counts.at("checks").contains(finding.cause.check == "timeout" ? "crash" : finding.cause.check);
+    if (judged && !still_seen && !changed.shows(finding)) report.add_finding("fixed", base, finding);
   }
   for (const auto& [method, hashes] : base.outcomes) {
     if (changed.outcomes.contains(method)) report.add_change(base, changed, method);
@@ -156,6 +159,9 @@ ExitCode diff_command(const Options& options) {
   for (Side* side : {&base, &changed}) side->suite = kind.make(suite_options(options, side->context.target));
   for (Side* side : {&base, &changed}) side->judges = start_judges(*side->suite, chosen_jobs(options));
 
+  if (std::ranges::none_of(base.judge().methods(), [&](const std::string& method) { return changed.runs(method); })) {
+    throw HarnessError("the two targets have no method in common, so there is nothing to compare");
+  }
   const double seconds = campaign.seconds;
   campaign.seconds = seconds / 2;
   base.run(options, campaign, {});

@@ -29,6 +29,7 @@ struct Job {
   std::vector<CasePtr> corpus;
 
   std::uint64_t seed() const { return context.seed.value_or(0); }
+  std::string corpus_folder() const { return options.corpora.empty() ? "" : options.corpora.front(); }
   bool with_coverage() const { return !options.coverage.empty(); }
 };
 
@@ -36,12 +37,12 @@ std::string chosen_engine(const Options& options) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
   // docs/search.md has the measurements behind this choice.
-  return options.corpus.empty() ? "random" : "libfuzzer";
+  return options.corpora.empty() ? "random" : "libfuzzer";
 }
 
 Summary run_numbered(Job& job, const CaseSource& source) {
   Novelty novelty;
-  const std::string& folder = job.options.corpus;
+  const std::string folder = job.corpus_folder();
   if (job.with_coverage() || !folder.empty()) {
     job.campaign.on_features = [&](const Case& judged, const std::vector<std::uint32_t>& features) {
       if (!folder.empty() && novelty.add(features)) add_to_corpus(folder, judged.text());
@@ -63,14 +64,14 @@ Summary run_guided(Job& job) {
                        .seed = job.seed(),
                        .most_nodes = job.sizes.most_nodes,
                        .corpus = job.corpus,
-                       .corpus_folder = job.options.corpus,
+                       .corpus_folder = job.corpus_folder(),
                        .with_coverage = job.with_coverage(),
                        .verbose = job.options.verbose},
                       job.campaign);
   const Judges judges = start_judges(job.suite, 1);
   const Progress progress = search.run(*judges.front(), job.triage);
   Summary summary = summarize(job.context, progress, job.triage, judges);
-  summary.tally.add(search.tally());
+  summary.tally = search.tally();  // Our own judge only minimized.
   return summary;
 }
 
@@ -129,16 +130,20 @@ ExitCode fuzz_command(const Options& options) {
   const auto suite = kind.make(chosen);
   Triage triage(*suite, triage_options(options, context));
   Job job = {options, context, *suite, chosen, campaign_options(options, context.target), triage, {}};
-  if (!options.corpus.empty()) {
-    require_writable_folder(options.corpus);
-    for (CorpusEntry& entry : open_corpus(kind, *suite, options.corpus)) job.corpus.push_back(std::move(entry.stored));
+  for (const std::string& folder : options.corpora) {
+    if (&folder == options.corpora.data()) {
+      require_writable_folder(folder);
+    } else if (!is_folder(folder)) {
+      throw InputError(text("--corpus: {} is not a folder", display(folder)));
+    }
+    for (CorpusEntry& entry : open_corpus(kind, *suite, folder)) job.corpus.push_back(std::move(entry.stored));
   }
 
   catch_interrupts();
   Summary summary = run(job);
   summary.engine = engine;
   if (job.with_coverage()) report_coverage(options.coverage, summary);
-  return conclude(options, summary);
+  return conclude(options, std::move(summary));
 }
 
 }  // namespace peakfuzz

@@ -48,7 +48,7 @@ struct Options {
   std::string jobs;
   std::string shard;
   std::string engine;
-  std::string corpus;
+  std::vector<std::string> corpora;
   std::string coverage;
   std::string known;
   std::string write_known;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
@@ -11,6 +12,24 @@
 
 namespace peakfuzz {
 
+namespace {
+
+// A finding still fails while its check does, or while a worse failure keeps that check from running. Its own symptom
+// is the one to show, if that is still there.
+void keep_relevant(const Cause& stored, std::vector<Failure>& failures, std::vector<std::string>& remarks) {
+  constexpr std::array<std::string_view, 4> kBlocking = {"crash", "timeout", "permutation", "dependency"};
+  const auto same = [&](const Failure& failure) { return stored.covers_symptom(failure.cause); };
+  const bool unchanged = std::ranges::any_of(failures, same);
+  std::erase_if(failures, [&](const Failure& failure) {
+    const std::string& check = failure.cause.check;
+    const bool relevant = unchanged ? same(failure) : check == stored.check || std::ranges::contains(kBlocking, check);
+    if (!relevant) remarks.push_back("The case also shows: " + failure.headline);
+    return !relevant;
+  });
+}
+
+}  // namespace
+
 ExitCode replay_command(const Options& options) {
   const OpenedCase input = open_case(options, options.paths.front());
   const auto judge = input.suite->new_judge();
@@ -21,17 +40,7 @@ ExitCode replay_command(const Options& options) {
   summary.seconds = now_seconds() - start;
   summary.tally = judge->tally(false);
 
-  // A finding still fails while its check does. Its own symptom is the one to show, if that is still there.
-  if (const auto& stored = input.finding) {
-    for (const Failure& failure : failures) {
-      if (failure.cause.check != stored->cause.check)
-        summary.remarks.push_back("The case also shows: " + failure.headline);
-    }
-    std::erase_if(failures, [&](const Failure& failure) { return failure.cause.check != stored->cause.check; });
-    const auto same = [&](const Failure& failure) { return stored->cause.covers_symptom(failure.cause); };
-    if (std::ranges::any_of(failures, same))
-      std::erase_if(failures, [&](const Failure& failure) { return !same(failure); });
-  }
+  if (input.finding) keep_relevant(input.finding->cause, failures, summary.remarks);
   for (Failure& failure : failures) {
     const CasePtr shown_by = failure.reproducer != nullptr ? failure.reproducer : input.opened;
     say(text("{}\n\n{}\n", failure.headline, judge->explain(*shown_by, failure).details));
@@ -47,7 +56,7 @@ ExitCode replay_command(const Options& options) {
     finding.minimized = {shown_by, std::move(failure)};
     summary.findings.push_back(std::move(finding));
   }
-  return conclude(options, summary);
+  return conclude(options, std::move(summary));
 }
 
 }  // namespace peakfuzz

@@ -21,6 +21,14 @@ std::string shapes_line(const Finding& finding) {
               finding.realistic != nullptr ? "; realistic.json shows the same fault in such shapes" : "");
 }
 
+std::string seen_line(const Finding& finding, const RunContext& context) {
+  const std::uint64_t number = finding.first_seen.case_number;
+  std::string line = "in " + counted(finding.count, "case");
+  if (number < context.sources.size()) line += ", first in " + display(context.sources[number]);
+  if (context.seed) line += text(", first in case {} of seed {}", number, *context.seed);
+  return line;
+}
+
 std::string report_text(const Finding& finding, const RunContext& context, const std::string& target_name,
                         const Explanation& explanation) {
   const Cause& cause = finding.cause;
@@ -30,10 +38,7 @@ std::string report_text(const Finding& finding, const RunContext& context, const
   facts.push_back({"Case:", text("{}, minimized from {}", counted(finding.minimized.shown_by->nodes(), "node"),
                                  finding.original->nodes())});
   facts.push_back({"Shapes:", shapes_line(finding)});
-  facts.push_back(
-      {"Seen:",
-       text("in {}{}", counted(finding.count, "case"),
-            context.seed ? text(", first in case {} of seed {}", finding.first_seen.case_number, *context.seed) : "")});
+  facts.push_back({"Seen:", seen_line(finding, context)});
   if (finding.known) facts.push_back({"Known:", finding.note.empty() ? "yes" : finding.note});
   if (!finding.caveat.empty()) facts.push_back({"Caveat:", finding.caveat});
   facts.push_back({"Replay:", "peakfuzz replay " + shell_word(finding.path)});
@@ -71,6 +76,8 @@ void save_finding(const Suite& suite, Judge& judge, const RunContext& context, c
   }
   json.set("hazard", finding.hazard).set("versions", Json::object({{"peakfuzz", kVersion}, {"target", target_name}}));
   json.set("target", context.target.json()).set("seed", context.seed ? Json(*context.seed) : Json());
+  if (finding.first_seen.case_number < context.sources.size())
+    json.set("source", context.sources[finding.first_seen.case_number]);
   Json evidence = finding.minimized.failure.evidence;
   if (const auto* facts = explanation.facts.as<Json::Object>()) {
     for (const Json::Member& fact : *facts) (fact.key == "settings" ? json : evidence).set(fact.key, fact.value);

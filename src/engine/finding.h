@@ -45,6 +45,7 @@ struct RunContext {
   std::string suite;
   TargetSpec target;
   std::optional<std::uint64_t> seed;
+  std::vector<std::string> sources;  // The file of each case, if they came from files.
 };
 
 // The entry of a summary.

@@ -21,6 +21,17 @@ bool simpler(const FailingCase& a, const FailingCase& b) {
 
 }  // namespace
 
+Triage::Triage(const Suite& suite, TriageOptions options) : suite_(suite), options_(std::move(options)) {
+  for (const KnownEntry& entry : options_.known.entries) example_of(entry);
+}
+
+// Null if it has none for this suite.
+CasePtr Triage::example_of(const KnownEntry& entry) const {
+  if (entry.suite != suite_.name() || entry.example.is_null()) return nullptr;
+  return suite_.parse(entry.example.line(),
+                      text("the known file: entries[{}].case", &entry - options_.known.entries.data()));
+}
+
 void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (had_enough_) return;
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
@@ -210,6 +221,7 @@ std::vector<Finding> Triage::finish(Judge& judge) {
     if (group.finding.count != 0 && folded_into(group) == nullptr) {
       save(judge, group);
       findings.push_back(presented(group));
+      findings.back().minimized.shown_by = suite_.standalone(*findings.back().minimized.shown_by);
     }
   }
   for (const Group& group : groups_) {
@@ -225,10 +237,8 @@ std::vector<KnownEntry> Triage::stale_entries(Judge& judge) const {
   for (const KnownEntry& entry : options_.known.entries) {
     if (entry.suite != suite_.name() || !std::ranges::contains(methods, entry.cause.method)) continue;
     if (std::ranges::contains(matched_, &entry)) continue;
-    const std::string source = "the case of the known entry " + entry.cause.id();
-    if (entry.example.is_null() || !reproduce(judge, *suite_.parse(entry.example.line(), source), entry.cause)) {
-      stale.push_back(entry);
-    }
+    const CasePtr example = example_of(entry);
+    if (example == nullptr || !reproduce(judge, *example, entry.cause)) stale.push_back(entry);
   }
   return stale;
 }

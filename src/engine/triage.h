@@ -34,7 +34,8 @@ struct TriageOptions {
 // For one thread at a time. The same failures in the same order give the same findings.
 class Triage {
  public:
-  Triage(const Suite& suite, TriageOptions options) : suite_(suite), options_(std::move(options)) {}
+  // Throws InputError for a known entry whose case is damaged.
+  Triage(const Suite& suite, TriageOptions options);
 
   void add(Judge& judge, FailingCase failing, Sighting seen);
   // The run's time is up: from here on, minimize only what is new, and briefly.
@@ -73,6 +74,7 @@ class Triage {
   Finding presented(const Group& group) const;
   void save(Judge& judge, Group& group);
   double minimize_seconds() const;
+  CasePtr example_of(const KnownEntry& entry) const;
 
   const Suite& suite_;
   TriageOptions options_;

@@ -5,9 +5,9 @@
 namespace peakfuzz {
 namespace {
 
-void shrink_to_fit(IdVector<BufferId, Buffer>& buffers) {
+void shrink_to_fit(IdVector<BufferId, Buffer>& buffers, Bytes most_bytes) {
   const auto fits = [&] {
-    Bytes room = kMaxTotalBytes;
+    Bytes room = most_bytes;
     return std::ranges::all_of(buffers, [&](const Buffer& buffer) { return (room -= buffer.extent()) >= 0; });
   };
   while (!fits()) {
@@ -30,10 +30,10 @@ class Builder {
     listed_in_.reserve(draft.buffers.size());
   }
 
-  Graph build() && {
+  Graph build(Bytes most_bytes) && {
     for (const BufferId input : draft_.inputs) add_buffer(input, kNoNode);
     for (const Draft::Node& node : draft_.nodes) add_node(node);
-    shrink_to_fit(parts_.buffers);
+    shrink_to_fit(parts_.buffers, most_bytes);
     add_labels();
     return Graph(std::move(parts_));
   }
@@ -158,7 +158,7 @@ void Draft::forget_names() {
   for (Buffer& buffer : buffers) buffer.name.clear();
 }
 
-Graph Draft::build() const { return Builder(*this).build(); }
+Graph Draft::build(Bytes most_bytes) const { return Builder(*this).build(most_bytes); }
 
 Graph reordered(const Graph& graph, const Order& order) {
   Draft draft(graph);

@@ -43,8 +43,8 @@ struct Draft {
   void forget_names();
 
   // Drops references to buffers that don't exist yet or any more, adds the reads that mutations and members need, and
-  // shrinks sizes that would overflow. Names are kept only if everything has one.
-  Graph build() const;
+  // halves the sizes until they add up to `most_bytes` at most. Names are kept only if everything has one.
+  Graph build(Bytes most_bytes = kMaxTotalBytes) const;
 };
 
 // The same graph, with `order` as its starting schedule. Edges that the order breaks are dropped.

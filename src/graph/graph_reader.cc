@@ -81,6 +81,11 @@ class Reader {
     return name.string();
   }
 
+  // A size that is null is one that the writer did not know, which is not the same as 0.
+  static Bytes size_in(const Field& buffer) {
+    return buffer.json().find("size") != nullptr ? buffer.member("size").natural() : 0;
+  }
+
   BufferId mention(const Field& name) {
     const auto number = static_cast<BufferId>(names_.number(name_in(name)));
     defined_.resize(names_.size());
@@ -97,19 +102,19 @@ class Reader {
 
   void add_input(const Field& input) {
     input_numbers_.push_back(define(input["name"]));
-    const auto size = input.find("size");
-    inputs_.push_back({.size = size ? size->natural() : 0, .freeable = input.flag("freeable", true)});
+
+    inputs_.push_back({.size = size_in(input), .freeable = input.flag("freeable", true)});
   }
 
   void add_output(const Field& output, NodeId producer) {
     output_numbers_.push_back(define(output["name"]));
     Buffer buffer = {.producer = producer, .tuple = output.flag("tuple", false)};
-    if (const auto size = output.find("size")) buffer.size = size->natural();
+    if (!buffer.tuple && !output.find("mutates")) buffer.size = size_in(output);
     if (const auto size = output.find("size_alloc")) buffer.size_alloc = size->natural();
     if (const auto size = output.find("size_free")) buffer.size_free = size->natural();
     if (const auto name = output.find("mutates")) buffer.mutates = mention(*name);
     if (const auto name = output.find("member_of")) buffer.member_of = mention(*name);
-    if (buffer.tuple || buffer.mutates != kNoBuffer) buffer.size = 0;
+
     parts_.buffers.push_back(buffer);
   }
 

@@ -94,8 +94,11 @@ void Settings::assign(std::string_view name_equals_value) {
   if (equals == std::string_view::npos) {
     throw InputError(text("--set takes NAME=VALUE, not {}", quoted(name_equals_value)));
   }
+  const std::string_view name = name_equals_value.substr(0, equals);
+  if (!find_setting(name))
+    throw InputError(text("--set: {} is not a setting; see `peakfuzz list settings`", quoted(name)));
   Json object;
-  object.set(name_equals_value.substr(0, equals), parse_literal(std::string(name_equals_value.substr(equals + 1))));
+  object.set(name, parse_literal(std::string(name_equals_value.substr(equals + 1))));
   *this = overridden_by(from_json(Field(object, "--set")));
 }
 
@@ -103,8 +106,7 @@ Settings Settings::from_json(const Field& object) {
   Settings settings;
   for (const std::string& name : object.keys()) {
     const std::optional<Setting> setting = find_setting(name);
-    if (!setting) object.member(name).fail("is not a setting; see `peakfuzz list settings`");
-    settings.set(*setting, read_value(*setting, object.member(name)));
+    if (setting) settings.set(*setting, read_value(*setting, object.member(name)));
   }
   return settings;
 }

@@ -67,7 +67,7 @@ class Settings {
   // These, except where `other` has a value.
   Settings overridden_by(const Settings& other) const;
 
-  // Both throw InputError.
+  // Both throw InputError. A file or a worker may have settings of its own, which from_json() passes over.
   void assign(std::string_view name_equals_value);
   static Settings from_json(const Field& object);
   Json json() const;

@@ -43,10 +43,11 @@ class Collector {
     Order previous_group;
     for (MoveReplay replay(run_.truth, run_.answer); replay.next();) {
       const auto& window = replay.window();
-      if (!window || !std::ranges::is_permutation(std::span(replay.after()).subspan(window->first, window->size()),
-                                                  std::span(replay.before()).subspan(window->first, window->size()))) {
-        continue;
-      }
+      if (!window) continue;
+      const auto in_window = [&](const Order& order) {
+        return std::span(order).subspan(window->first, window->size());
+      };
+      if (!std::ranges::is_permutation(in_window(replay.after()), in_window(replay.before()))) return;
       const Order group = replay.group();
       streak = !previous_group.empty() && std::ranges::contains(group, previous_group.front()) ? streak + 1 : 0;
       previous_group = group;

@@ -79,14 +79,18 @@ class ScheduleSuite final : public Suite {
   }
 
  private:
-  // An `after` edge on an input orders nothing, and can only upset the accounting. Where the estimators are not under
-  // test, their fault would be charged to the method that happened to call them.
+  // Takes out of a generated case what would only raise a false alarm in this run.
   CasePtr admit(Graph graph, const Settings& settings) const {
-    if (tests_estimators_) return make_case(std::move(graph), settings);
+    const bool is_command = !options_.target.is_native() && !options_.target.is_torch();
+    if (tests_estimators_ && !is_command) return make_case(std::move(graph), settings);
     Draft draft(graph);
-    for (Draft::Node& node : draft.nodes)
-      std::erase_if(node.after, [&](BufferId buffer) { return graph[buffer].is_input(); });
-    return make_case(draft.build(), settings);
+    // An `after` edge on an input orders nothing, and can only upset the accounting. Where the estimators are not under
+    // test, their fault would be charged to the method that happened to call them.
+    for (Draft::Node& node : draft.nodes) {
+      std::erase_if(node.after, [&](BufferId buffer) { return !tests_estimators_ && graph[buffer].is_input(); });
+    }
+    // A worker may keep its figures in doubles, as JavaScript does.
+    return make_case(draft.build(is_command ? Bytes{1} << 52 : kMaxTotalBytes), settings);
   }
 
   SuiteOptions options_;

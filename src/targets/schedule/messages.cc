@@ -66,19 +66,11 @@ void read_estimates(const Field& reply, Answer& answer) {
   }
 }
 
-// A worker may have settings of its own, which no case sets.
-Settings read_known_settings(const Field& object) {
-  Json known = Json::object();
-  for (const std::string& name : object.keys()) {
-    if (find_setting(name)) known.set(name, object.member(name).json());
-  }
-  return Settings::from_json(Field(known, "the worker's settings"));
-}
-
 MethodInfo read_method(const Field& field) {
-  MethodInfo method = {.name = field["name"].string(),
-                       .invariant = field.strings("invariant"),
-                       .guards_as_reads = field.flag("guards_as_reads", false)};
+  MethodInfo method = {
+      .name = field["name"].string(),
+      .invariant = field.find("invariant") ? field.strings("invariant") : std::vector<std::string>{"repeat"},
+      .guards_as_reads = field.flag("guards_as_reads", false)};
   if (method.name.empty() || method.name == kEstimateMethod || method.name.contains('+')) {
     field["name"].fail("must not be empty, be \"estimate\" or contain \"+\"");
   }
@@ -104,9 +96,9 @@ NodesByName nodes_by_name(const Graph& graph) {
 TargetInfo read_hello(const Field& hello) {
   TargetInfo target;
   for (const Field& method : hello["methods"].items()) target.methods.push_back(read_method(method));
-  if (const auto fixed = hello.find("fixed_settings")) target.fixed = read_known_settings(*fixed);
+  if (const auto fixed = hello.find("fixed_settings")) target.fixed = Settings::from_json(*fixed);
   if (const auto obeyed = hello.find("settings")) {
-    target.defaults = read_known_settings(*obeyed);
+    target.defaults = Settings::from_json(*obeyed);
     for (const Setting setting : all_settings()) {
       if (!target.defaults.has(setting) && !target.fixed.has(setting))
         target.fixed.set(setting, info(setting).default_value);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <exception>
 #include <optional>
+#include <set>
 
 #include "src/base/error.h"
 #include "src/base/text.h"
@@ -50,6 +51,7 @@ class NativeTarget final : public Target {
   const TargetInfo& info() const override { return info_; }
 
   void run(std::span<const Request> requests, std::span<Answer> answers, bool /*impatient*/) override {
+    has_run_ = true;
     std::optional<Plan> plan;
     for (std::size_t i = 0; i < requests.size(); ++i) {
       if (!plan || &plan->graph != requests[i].graph) plan.emplace(*requests[i].graph);
@@ -66,7 +68,15 @@ class NativeTarget final : public Target {
     return "";
   }
 
-  Tally tally(bool /*with_coverage*/) override { return {.target = info_.name}; }
+  Tally tally(bool /*with_coverage*/) override {
+    Tally tally = {.target = info_.name};
+    for (const PlantedFault* fault : planted_) {
+      if (has_run_ && !reached_.contains(fault))
+        tally.not_tested.push_back(
+            {std::string(fault->name), text("it is planted in {}, which did not run", fault->method)});
+    }
+    return tally;
+  }
 
  private:
   void run_with_faults(const Plan& plan, const Request& request, Answer& answer) {
@@ -78,6 +88,7 @@ class NativeTarget final : public Target {
     Tracker* tracker = &tracker_;
     for (const PlantedFault* fault : planted_) {
       if (!applies(fault)) continue;
+      reached_.insert(fault);
       if (fault->edit_graph != nullptr) fault->edit_graph(plan.graph, seen);
       if (fault->edit_settings != nullptr) fault->edit_settings(settings);
       if (fault->wrap_tracker != nullptr) tracker = wrappers.emplace_back(fault->wrap_tracker(*tracker)).get();
@@ -106,6 +117,8 @@ class NativeTarget final : public Target {
 
   TargetInfo info_;
   std::vector<const PlantedFault*> planted_;
+  std::set<const PlantedFault*> reached_;
+  bool has_run_ = false;
   IncrementalTracker tracker_;
 };
 

@@ -39,6 +39,28 @@ std::string string_in(const Json& message, std::string_view key) {
   return value->as<std::string>() != nullptr ? *value->as<std::string>() : value->line();
 }
 
+// The words that an error starts with, up to the first that could be a name or a figure of this one case.
+std::string opening_words(const std::string& error) {
+  constexpr std::size_t kMostWords = 6;
+  std::vector<std::string> lines = split(error, '\n');
+  std::erase(lines, "");
+  if (lines.empty()) return "";
+  std::vector<std::string> words = split(error.starts_with("Traceback") ? lines.back() : lines.front(), ' ');
+  const auto varies = [](const std::string& word) {
+    return word.find_first_of("0123456789'\"[({") != std::string::npos;
+  };
+  words.resize(std::min<std::size_t>(kMostWords, std::ranges::find_if(words, varies) - words.begin()));
+  return join(words, " ").substr(0, 80);
+}
+
+std::string crash_place(const Json& reply) {
+  const std::string exception = string_in(reply, "exception");
+  const std::string frame = string_in(reply, "frame");
+  if (exception.empty() && frame.empty())
+    return "answers with the error " + quoted(opening_words(string_in(reply, "error")) + "...");
+  return text("raises {}{}", exception.empty() ? "an error" : exception, frame.empty() ? "" : " in " + frame);
+}
+
 }  // namespace
 
 std::shared_ptr<const TempFolder> unpack_python_package() {
@@ -192,11 +214,7 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
   }
   const Json* error = message.find("error");
   if (error == nullptr || error->is_null()) return {std::move(message), std::nullopt};
-  const std::string exception = string_in(message, "exception");
-  const std::string frame = string_in(message, "frame");
-  Mishap mishap = {kCrash,
-                   text("raises {}{}", exception.empty() ? "an error" : exception, frame.empty() ? "" : " in " + frame),
-                   string_in(message, "error")};
+  Mishap mishap = {kCrash, crash_place(message), string_in(message, "error")};
   return {std::move(message), std::move(mishap)};
 }
 

@@ -60,7 +60,7 @@ class Comparison {
     evidence.set("order", order_json(run_.graph(), order_)).set("true_timeline", timeline_json(truth_));
     if (estimate_->timeline) evidence.set("timeline", timeline_json(*estimate_->timeline));
     if (estimate_->steps) evidence.set("steps", Json::list(*estimate_->steps));
-    run_.fail(Check::kEstimate, text("{} is wrong: too {}", estimate_->name, high_or_low(got, expected)),
+    run_.fail(Check::kEstimate, text("an estimate is wrong: {} is too {}", estimate_->name, high_or_low(got, expected)),
               text("{} puts {} at {} bytes, but it is {}.", display(estimate_->name), what, got, expected),
               std::move(evidence));
     return false;

@@ -17,7 +17,10 @@ bool MoveReplay::next() {
   }
   window_.reset();
   if (number_ == answer_.moves.size()) return false;
+  // A move without a timeline says nothing of what it changed, so the next one can only be judged on its own steps.
+  if (number_ > 0 && move_.taken && !move_.tracked) outdated_ = true;
   move_ = answer_.moves[number_++];
+  if (move_.taken && move_.tracked && std::exchange(outdated_, false)) tracked_ = truth_.memory.timeline(before_);
   for (std::size_t step = move_.from; const NodeId node : move_.order) {
     if (node != before_[step]) window_ = Window{window_ ? window_->first : step, step};
     after_[step++] = node;

@@ -26,7 +26,7 @@ class MoveReplay {
  public:
   MoveReplay(Truth& truth, const Answer& answer);
 
-  // Goes to the next move. False at the end.
+  // Goes to the next move. False at the end. The move before must have given a permutation.
   bool next();
 
   std::size_t number() const { return number_; }  // From 1.
@@ -58,6 +58,7 @@ class MoveReplay {
   Order before_;
   Order after_;
   Timeline tracked_;
+  bool outdated_ = false;
   std::optional<Window> window_;
 };
 
