@@ -62,30 +62,37 @@ Minimized against_command(const Options& options, const OpenedCase& input, doubl
   return minimize(input.opened, input.suite->reductions(), accept, start + seconds - now_seconds());
 }
 
+// The first failure that fits the flags, or else the first such hazard. Method by method, and the costly checks last,
+// since one run on a large case may take as long as all the minimizing.
 Failure failure_to_keep(const Options& options, const OpenedCase& input, Judge& judge) {
-  std::vector<Failure> failures = judge.judge(*input.opened, {.thorough = true});
-  std::erase_if(failures, [&](const Failure& failure) {
-    if (!options.topic.empty()) return failure.cause.check != options.topic;
-    return input.finding && !input.finding->cause.covers_symptom(failure.cause);
-  });
-  if (failures.empty()) {
-    throw InputError(
-        text("{}: no such failure on {}, so there is nothing to keep; give the --target that it fails on, or --test",
-             source_name(options.paths.front()), judge.target_name()));
-  }
-  const auto rank = [&](const Failure& failure) {
-    return std::ranges::contains(options.fail_on, failure.cause.check) ? 0 : failure.hazard ? 2 : 1;
+  const auto fits = [&](const Failure& failure) {
+    if (!options.topic.empty()) return failure.cause.check == options.topic;
+    return !input.finding || input.finding->cause.covers_symptom(failure.cause);
   };
-  const Failure& kept = *std::ranges::min_element(failures, {}, rank);
-  say(text("Keeping {} in {}: {}\n", kept.cause.check, display(kept.cause.method), kept.cause.symptom));
-  if (failures.size() > 1)
-    say(text("The case has {}; --method and --check choose another.\n", counted(failures.size(), "failure")));
-  return kept;
+  const bool takes_hazards = input.finding || !options.topic.empty();
+  std::vector<Failure> hazards;
+  for (const char* check : {"", "metamorphic"}) {
+    for (const std::string& method : judge.methods()) {
+      const Cause focus = {.method = method, .check = check};
+      for (Failure& failure : judge.judge(*input.opened, {.focus = &focus})) {
+        if (!fits(failure)) continue;
+        if (!failure.hazard || takes_hazards || std::ranges::contains(options.fail_on, failure.cause.check))
+          return std::move(failure);
+        hazards.push_back(std::move(failure));
+      }
+    }
+  }
+  if (!hazards.empty()) return hazards.front();
+  throw InputError(
+      text("{}: no such failure on {}, so there is nothing to keep; give the --target that it fails on, or --test",
+           source_name(options.paths.front()), judge.target_name()));
 }
 
 Minimized against_target(const Options& options, const OpenedCase& input, double seconds, const Saver& save) {
   const auto judge = input.suite->new_judge();
   const Failure failure = failure_to_keep(options, input, *judge);
+  say(text("Keeping {} in {}: {}. --method and --check choose another failure.\n", failure.cause.check,
+           display(failure.cause.method), failure.cause.symptom));
   const FailingCase original = {failure.reproducer != nullptr ? failure.reproducer : input.opened, failure};
   save(*original.shown_by);
   const double deadline = now_seconds() + seconds;

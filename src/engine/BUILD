@@ -104,6 +104,16 @@ cc_unit(
 )
 
 cc_unit(
+    name = "leads",
+    deps = [
+        ":failure",
+        ":suite",
+        "//src/base:clock",
+        "//src/base:files",
+    ],
+)
+
+cc_unit(
     name = "libfuzzer",
     deps = [
         ":failure",
@@ -131,6 +141,7 @@ cc_unit(
     deps = [
         ":corpus",
         ":failure",
+        ":leads",
         ":libfuzzer",
         ":minimizer",
         ":suite",

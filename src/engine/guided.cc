@@ -55,7 +55,7 @@ GuidedSearch::GuidedSearch(const Suite& suite, GuidedOptions options, CampaignOp
     if (pid == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       if (getppid() != parent) _exit(1);
-      run_searcher(suite_, {board_, ends[1], pool_.path(), donors,
+      run_searcher(suite_, {board_, ends[1], pool_.path(), leads_.path(), donors,
                             Random(options_.seed, jobs_.size() + options_.jobs * campaign_.shard).next(),
                             campaign_.runs, options_.most_nodes, options_.with_coverage, options_.verbose});
     }
@@ -147,7 +147,8 @@ Progress GuidedSearch::run(Judge& judge, Triage& triage) {
       for (const std::string& line : lines) {
         if (board_->stop) triage.hurry();
         handle(job, line, judge, triage);
-        causes = triage.size();
+        if (causes.exchange(triage.size()) == triage.size()) continue;
+        for (const CasePtr& lead : triage.smallest_cases()) add_to_corpus(leads_.path(), lead->text());
       }
       if (job.pipe < 0 && !job.finished)
         throw HarnessError("a job of the search died; --verbose shows what it printed");

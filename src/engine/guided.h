@@ -57,6 +57,7 @@ class GuidedSearch {
   GuidedOptions options_;
   CampaignOptions campaign_;
   TempFolder pool_;
+  TempFolder leads_;
   std::set<std::string> kept_;
   SearchBoard* board_ = nullptr;
   std::vector<Job> jobs_;

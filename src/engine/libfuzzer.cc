@@ -42,7 +42,9 @@ CasePtr offspring(const CasePtr& parent, std::string_view mate, Random& random) 
   const FuzzerSetup& setup = state().setup;
   const Suite& suite = *setup.suite;
   // Fresh cases keep coming, since the generators know shapes that edits take long to build.
-  if (parent == nullptr || random.percent(25)) return suite.generate(random);
+  if (parent == nullptr || random.percent(35)) return suite.generate(random);
+  if (const CasePtr lead = setup.lead && random.percent(60) ? setup.lead() : nullptr)
+    return suite.mutate(*lead, random);
   if (!setup.donors.empty() && random.percent(5)) return suite.crossover(*parent, *random.pick(setup.donors), random);
   const CasePtr other = !mate.empty() && random.percent(20) ? case_of_input(suite, mate) : nullptr;
   return other != nullptr ? suite.crossover(*parent, *other, random) : suite.mutate(*parent, random);

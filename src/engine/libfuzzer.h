@@ -18,6 +18,8 @@ struct FuzzerSetup {
   std::vector<CasePtr> donors;   // Pieces of these are spliced in.
   // Returns false for an input that must not join the corpus.
   std::function<bool(std::string_view input)> test;
+  // Gives a case to mutate ahead of the corpus, or null. May be empty.
+  std::function<CasePtr()> lead;
 };
 
 // `arguments` start with the program's name. libFuzzer ends the process.

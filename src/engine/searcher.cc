@@ -16,6 +16,7 @@
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/engine/corpus.h"
+#include "src/engine/leads.h"
 #include "src/engine/libfuzzer.h"
 
 namespace peakfuzz {
@@ -126,9 +127,11 @@ void run_searcher(const Suite& suite, SearcherOptions options) {
   if (!options.verbose) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   constexpr std::size_t kBytesPerNode = 1024;
   Searcher searcher(suite, options);
+  Leads leads(suite, options.leads);
   // The judge has its own limits on time and memory, and the parent handles signals. -shrink hands each feature to the
   // smallest case that has it, and small cases are both quicker to run and likelier to change in the part that matters.
-  run_libfuzzer({&suite, std::move(options.donors), [&](std::string_view input) { return searcher.test(input); }},
+  run_libfuzzer({&suite, std::move(options.donors), [&](std::string_view input) { return searcher.test(input); },
+                 [&] { return leads.next(); }},
                 {"peakfuzz", options.pool, text("-seed={}", options.seed % 0x7FFFFFFF + 1),
                  text("-max_len={}", std::min<std::size_t>(kBytesPerNode * (options.most_nodes + 4), 1 << 30)),
                  "-timeout=0", "-report_slow_units=1000000", "-rss_limit_mb=0", "-handle_int=0", "-handle_term=0",

@@ -24,6 +24,7 @@ struct SearcherOptions {
   SearchBoard* board = nullptr;
   int pipe = -1;
   std::string pool;  // libFuzzer's corpus folder, which the searchers share.
+  std::string leads;
   std::vector<CasePtr> donors;
   std::uint64_t seed = 0;
   std::uint64_t runs = 0;

@@ -81,6 +81,14 @@ void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
   if (Group* cover = narrowest_cover(cause)) cover->finding.count += repeats;
 }
 
+std::vector<CasePtr> Triage::smallest_cases() const {
+  std::vector<CasePtr> cases;
+  for (const Group& group : groups_) {
+    if (!group.smallest.failure.hazard) cases.push_back(group.smallest.shown_by);
+  }
+  return cases;
+}
+
 Triage::Group* Triage::narrowest_cover(const Cause& cause) {
   Group* best = nullptr;
   for (Group& group : groups_) {

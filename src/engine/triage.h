@@ -45,6 +45,8 @@ class Triage {
   // Safe to ask from any thread.
   bool has_had_enough() const { return had_enough_; }
   std::size_t size() const { return groups_.size(); }
+  // One for each cause that is not a hazard.
+  std::vector<CasePtr> smallest_cases() const;
 
   // Saves the final counts, and returns findings and hazards in the order of their first cases.
   std::vector<Finding> finish(Judge& judge);

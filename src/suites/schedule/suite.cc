@@ -38,7 +38,10 @@ class ScheduleSuite final : public Suite {
 
   CasePtr generate(Random& random) const override {
     const Family& family = random.pick(families_);
-    const std::size_t nodes = random.skewed(options_.least_nodes, options_.most_nodes);
+    // Most faults need only a few nodes, and a small case is much quicker.
+    const std::size_t most =
+        random.percent(60) ? random.between(options_.least_nodes, options_.most_nodes) : options_.most_nodes;
+    const std::size_t nodes = random.skewed(std::min(options_.least_nodes + random.below(3), most), most);
     Graph graph = generate_graph(family, nodes, random);
     const Settings settings = options_.vary_settings ? random_settings(graph, random) : Settings();
     return admit(std::move(graph), settings);

@@ -13,6 +13,8 @@
 namespace peakfuzz {
 namespace {
 
+constexpr std::size_t kLargestRichGraph = 100'000;
+
 Value pop(Values& values) {
   const Value last = values.back();
   values.pop_back();
@@ -178,7 +180,13 @@ const Family& family_named(std::string_view name) {
 }
 
 Graph generate_graph(const Family& family, std::size_t nodes, Random& random) {
-  const Mix mix(random);
+  Mix mix(random);
+  // Several buffers for each of a million nodes would take a file past the format's limit.
+  if (nodes > kLargestRichGraph) {
+    mix.side_input /= 8;
+    mix.extra_output /= 8;
+    mix.origins = false;
+  }
   Emitter emitter(nodes, mix, random);
   for (Value last = emitter.input(); emitter.room() > 0;) last = family.extend(emitter, last);
   Draft draft = std::move(emitter).finish();

@@ -108,6 +108,8 @@ Settings random_settings(const Graph& graph, Random& random) {
     const double value = random_value(setting, graph, random);
     if (value != info(setting).default_value) settings.set(setting, value);
   }
+  // A wrong prediction only does harm near the limit, which a budget of 0 puts at the peak itself.
+  if (random.percent(15)) settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0);
   return settings;
 }
 

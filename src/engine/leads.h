@@ -1,0 +1,33 @@
+// The minimized case of a finding is a lead: a few edits away, the same slip often does worse, or shows in another
+// method. The triage leaves leads in a folder, and each searcher follows each of them for a while.
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "src/engine/failure.h"
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+class Leads {
+ public:
+  Leads(const Suite& suite, std::string folder) : suite_(suite), folder_(std::move(folder)) {}
+
+  // The lead that has been followed least. Null once all have had their share.
+  CasePtr next();
+
+ private:
+  struct Lead {
+    CasePtr start;
+    int followed = 0;
+  };
+
+  const Suite& suite_;
+  std::string folder_;
+  std::map<std::string, Lead> leads_;  // By path.
+  double next_look_ = 0;
+};
+
+}  // namespace peakfuzz
