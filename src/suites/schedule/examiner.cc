@@ -31,6 +31,14 @@ bool worth_an_optimum(const Truth& truth, const Query& query) {
   return query.focus == nullptr && truth.graph.node_count() <= 10 && (query.thorough || fingerprint(truth) % 7 == 0);
 }
 
+// Harmless mispredictions are so common in PyTorch that they would otherwise hide most of its longer runs from parity.
+bool may_explain_another_order(const Run& run) {
+  return run.misled || std::ranges::any_of(run.failures, [](const Failure& failure) {
+           return !failure.hazard && failure.cause.check != name_of(Check::kPrediction) &&
+                  failure.cause.check != name_of(Check::kDrift);
+         });
+}
+
 // Every method builds on the estimators, and would report their fault once more.
 void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
   std::vector<std::string> symptoms;
@@ -119,7 +127,7 @@ void Examiner::examine(const ScheduleCase& examined, std::span<const std::string
       if (query.outcomes != nullptr && std::ranges::all_of(run.failures, &Failure::hazard)) {
         query.outcomes->push_back({trial.method->name, order_json(run.graph(), answer.order).line()});
       }
-      if (!target.is_reference && std::ranges::all_of(run.failures, &Failure::hazard)) check_parity(run, effective);
+      if (!target.is_reference && !may_explain_another_order(run)) check_parity(run, effective);
     }
     for (Failure& failure : run.failures) finish(std::move(failure), *trial.subject, failures);
   }

@@ -27,14 +27,15 @@ class MoveChecker {
         if (replay.move().taken) return;
         continue;
       }
-      if (!trusted_) continue;
       const Timeline& truth = run_.truth.memory.timeline(replay.after());
+      const auto& window = replay.window();
+      const Bytes peak = window ? oracle::highest(std::span(truth).subspan(window->first, window->size())) : 0;
+      if (window && may_be_misled(replay.move(), peak)) run_.misled = true;
+      if (!trusted_) continue;
       const auto drifting =
           replay.move().taken && replay.move().tracked ? first_difference(replay.tracked(), truth) : std::nullopt;
       const std::size_t failures_before = run_.failures.size();
-      if (const auto& window = replay.window()) {
-        judge_prediction(replay, oracle::highest(std::span(truth).subspan(window->first, window->size())));
-      }
+      if (window) judge_prediction(replay, peak);
       if (!drifting) continue;
       report_drift(replay, *drifting);
       // One slip makes a move both mispredict and drift.
@@ -84,6 +85,14 @@ class MoveChecker {
     CheckCounts uncounted{};
     Run dry = {run_.truth, run_.request, run_.answer, run_.promises, uncounted, {}};
     return check_order(dry, replay.after(), replay.number());
+  }
+
+  // A wrong figure that leads to the right decision leaves the order as it should be.
+  bool may_be_misled(const MoveLog::Move& move, Bytes truth) const {
+    if (move.predicted ? *move.predicted == truth : trusted_) return false;
+    if (!allowed_) return true;
+    const Bytes rounding = 1 + (*allowed_ >> 40);
+    return move.taken ? truth > *allowed_ - rounding : truth <= *allowed_;
   }
 
   void judge_prediction(const MoveReplay& replay, Bytes truth) {

@@ -79,6 +79,7 @@ struct Run {
   Promises promises;
   CheckCounts& counts;
   std::vector<Failure> failures;
+  bool misled = false;  // Wrong bookkeeping may have made it take or decline a move.
 
   const Graph& graph() const { return truth.graph; }
   void applied(Check check) { ++counts[index_of(check)]; }

@@ -56,7 +56,7 @@ Mix::Mix(Random& random)
     : sizes(random),
       gemm(strength(random, 50, 50)),
       collective(strength(random, 85, 60)),
-      synchronous(strength(random, 25, 60)),
+      synchronous(strength(random, 35, 60)),
       in_place(strength(random, 35, 70)),
       other_group(strength(random, 15, 60)),
       chained_through_wait(strength(random, 60, 100)),
@@ -108,6 +108,9 @@ Settings random_settings(const Graph& graph, Random& random) {
     const double value = random_value(setting, graph, random);
     if (value != info(setting).default_value) settings.set(setting, value);
   }
+  // Most of the iterative passes' logic is about running times, and needs both the times and the setting.
+  const bool timed = graph.node_count() > 0 && graph[static_cast<NodeId>(graph.node_count() / 2)].runtime_ns > 0;
+  if (timed && random.percent(40)) settings.set(Setting::kRaiseUsesRuntimes, 1).set(Setting::kSinkUsesRuntimes, 1);
   // A wrong prediction only does harm near the limit, which a budget of 0 puts at the peak itself.
   if (random.percent(15)) settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0);
   return settings;
