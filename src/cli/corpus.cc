@@ -46,7 +46,8 @@ std::size_t prune(std::vector<CorpusEntry> entries, Judge& judge) {
 ExitCode corpus_command(const Options& options) {
   const std::string& action = options.paths.front();
   const bool merging = action == "merge" && options.paths.size() > 1 && !options.out.empty();
-  if (!merging && !(action == "prune" && options.paths.size() == 2 && options.out.empty())) {
+  const bool pruning = action == "prune" && options.paths.size() == 2 && options.out.empty();
+  if (!merging && !pruning) {
     throw InputError("corpus takes `merge DIR... --out DIR` or `prune DIR`");
   }
   const SuiteKind& kind = chosen_suite(options);

@@ -50,7 +50,7 @@ double read_value(Setting setting, const Field& value) {
 
 // Python's spellings are accepted too, since the names are PyTorch's.
 Json parse_literal(std::string literal) {
-  const Json as_typed = literal;
+  Json as_typed = literal;
   for (char& c : literal) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   try {
     return literal == "none" ? Json() : parse_json(literal.starts_with('.') ? "0" + literal : literal, "");

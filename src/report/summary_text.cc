@@ -61,6 +61,7 @@ std::string effort_text(const Summary& summary) {
   out += counts_text(summary, "workers", "Workers");
   if (!summary.tally.furthest_from_optimum.empty()) {
     std::vector<std::string> items;
+    items.reserve(summary.tally.furthest_from_optimum.size());
     for (const auto& [method, shortfall] : summary.tally.furthest_from_optimum) {
       items.push_back(text("{} {:.2f}x", display(method), shortfall.ratio));
     }

@@ -100,6 +100,7 @@ class ScheduleJudge final : public Judge {
       if (is_estimate ? offered.estimates : offered.find(stage) != nullptr) continue;
       if (!is_estimate && find_method(stage) == nullptr) {
         std::vector<std::string> names;
+        names.reserve(offered.methods.size());
         for (const MethodInfo& known : offered.methods) names.push_back(display(known.name));
         throw InputError(text("no method is named {}; {} has {}", quoted(stage), offered.name, join(names, ", ")));
       }
@@ -140,7 +141,7 @@ class ScheduleJudge final : public Judge {
     if (peak_of(result) <= allowed) return;
     failures.push_back(
         {.cause = {pipeline, std::string(name_of(Check::kPipelineBudget)), "the budgets add up", {}},
-         .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} bytes, where the "
+         .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} B, where the "
                           "largest budget allows {}.",
                           start, peak_of(result), allowed),
          .evidence = Json::object({{"peak_before", start},

@@ -61,7 +61,7 @@ class Comparison {
     if (estimate_->timeline) evidence.set("timeline", timeline_json(*estimate_->timeline));
     if (estimate_->steps) evidence.set("steps", Json::list(*estimate_->steps));
     run_.fail(Check::kEstimate, text("an estimate is wrong: {} is too {}", estimate_->name, high_or_low(got, expected)),
-              text("{} puts {} at {} bytes, but it is {}.", display(estimate_->name), what, got, expected),
+              text("{} puts {} at {} B, but it is {}.", display(estimate_->name), what, got, expected),
               std::move(evidence));
     return false;
   }

@@ -58,8 +58,8 @@ class MoveChecker {
                                   {"true_timeline", timeline_json(run_.truth.memory.timeline(run_.answer.order))}});
     const std::string because = excuse_ ? ", after wrong bookkeeping" : "";
     Failure& failure = run_.fail(Check::kBudget, "the peak passes the budget" + because,
-                                 text("The peak rises from {} to {} bytes{}, but a budget of {:g}% allows {}.", start,
-                                      peak, because, share * 100, *allowed_),
+                                 text("The peak rises from {} to {} B{}, but a budget of {:g}% allows {}.", start, peak,
+                                      because, share * 100, *allowed_),
                                  std::move(evidence));
     if (!excuse_) return;
     failure.root = excuse_;
@@ -109,7 +109,7 @@ class MoveChecker {
     if (excuses || is_first) cause.add_conditions(replay.conditions());
     if (excuses) excuse_ = cause;
     if (!is_first) return;
-    const std::string headline = text("For {}move {}, the predicted peak is {} bytes, but its steps peak at {}.",
+    const std::string headline = text("For {}move {}, the predicted peak is {} B, but its steps peak at {}.",
                                       replay.move().taken ? "" : "the declined ", replay.number(), *predicted, truth);
     run_.fail(Check::kPrediction, "", headline, replay.evidence().set("predicted", *predicted).set("expected", truth))
         .cause = cause;
@@ -126,7 +126,7 @@ class MoveChecker {
         Check::kDrift,
         text("the tracked memory is wrong: too {} {}{}", high_or_low(got, expected), figure,
              inside ? "" : ", outside the move"),
-        text("After move {}, the tracked memory {} in step {} ({}) is {} bytes, but a full re-estimation gives {}.",
+        text("After move {}, the tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.",
              replay.number(), figure, difference.step, run_.name(replay.after()[difference.step]), got, expected),
         replay.evidence().set("step", difference.step).set("got", got).set("expected", expected));
     failure.cause.add_conditions(replay.conditions());

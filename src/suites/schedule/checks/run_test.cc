@@ -23,6 +23,7 @@ class Checks : public testing::Test {
     check_run(run);
     failures = run.failures;
     std::vector<std::string> checks;
+    checks.reserve(failures.size());
     for (const Failure& failure : failures) checks.push_back(failure.cause.check + (failure.hazard ? "?" : ""));
     return checks;
   }
