@@ -36,7 +36,7 @@ struct Job {
 std::string chosen_engine(const Options& options) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
-  // docs/search.md has the measurements behind this choice.
+  // docs/scoreboard.md has the measurements behind this choice.
   return options.corpora.empty() ? "random" : "libfuzzer";
 }
 
