@@ -105,6 +105,7 @@ cc_gtest(
     deps = [
         ":edges",
         ":oracle",
+        "//src/graph:draft",
         "//src/testing:graphs",
     ],
 )

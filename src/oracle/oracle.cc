@@ -36,7 +36,8 @@ void Memory::find_last_steps(const Order& order) {
     const auto name = static_cast<BufferId>(i);
     const BufferId target = graph_[name].mutates;
     if (target == kNoBuffer || graph_[target].is_input()) continue;
-    last_step_[target] = std::max(last_step_[target], last_step_[name]);
+    const bool is_read = order[last_step_[name]] != graph_[name].producer;
+    if (is_read) last_step_[target] = std::max(last_step_[target], last_step_[name]);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "src/graph/draft.h"
 #include "src/oracle/edges.h"
 #include "src/testing/graphs.h"
 
@@ -29,6 +30,15 @@ TEST(Oracle, LetsAnAfterEdgeKeepNothingAlive) {
 TEST(Oracle, KeepsStorageAliveThroughItsNamesButNotAnInput) {
   EXPECT_EQ(timeline("input x:8\nA -> a:1\nM a x -> m=a y=x\nN m -> n=m\nB n y -> b:0\nreturn n"),
             (Timeline{{9, 9}, {9, 1}, {1, 1}, {1, 0}}));
+}
+
+TEST(Oracle, LetsANameThatNothingReadsKeepNothingAlive) {
+  // N reads the storage as `a`, so the name `m` that it mutates has no reader, and frees its stated bytes at once.
+  Draft draft(sketch("M -> a:0 m=a\nN a -> n=m"));
+  Draft::Buffer& name = draft.buffers[BufferId{1}];
+  name.size_alloc = name.size_free = 4;
+  const Graph graph = draft.build();
+  EXPECT_EQ(Memory(graph).timeline(starting_order(graph)), (Timeline{{4, 0}, {0, 0}}));
 }
 
 TEST(Oracle, AllocatesMembersWithTheirOutermostTuple) {
