@@ -29,15 +29,13 @@ Memory::Memory(const Graph& graph)
 void Memory::find_last_steps(const Order& order) {
   for (std::size_t step = 0; step < order.size(); ++step) {
     for (const BufferId output : graph_.outputs(order[step])) last_step_[output] = step;
-    for (const BufferId read : graph_.reads(order[step])) last_step_[read] = step;
-  }
-  // A name that mutates comes after its target, so going backwards carries each read down a whole chain.
-  for (std::size_t i = graph_.buffer_count(); i-- > 0;) {
-    const auto name = static_cast<BufferId>(i);
-    const BufferId target = graph_[name].mutates;
-    if (target == kNoBuffer || graph_[target].is_input()) continue;
-    const bool is_read = order[last_step_[name]] != graph_[name].producer;
-    if (is_read) last_step_[target] = std::max(last_step_[target], last_step_[name]);
+    for (BufferId read : graph_.reads(order[step])) {
+      last_step_[read] = step;
+      while (graph_[read].mutates != kNoBuffer && !graph_[graph_[read].mutates].is_input()) {
+        read = graph_[read].mutates;
+        last_step_[read] = step;
+      }
+    }
   }
 }
 
