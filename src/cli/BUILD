@@ -2,10 +2,16 @@ load("//tools:rules.bzl", "cc_unit")
 
 package(default_visibility = ["//:testing"])
 
+cc_unit(
+    name = "command",
+    deps = [":options"],
+)
+
 cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
     deps = [
+        ":command",
         ":commands",
         ":console",
         ":options",
@@ -29,8 +35,11 @@ cc_unit(
         "minimize.cc",
         "reorder.cc",
         "replay.cc",
+        "testing_commands.cc",
+        "tool_commands.cc",
     ],
     deps = [
+        ":command",
         ":conclusion",
         ":console",
         ":graph_tool",

@@ -1,10 +1,15 @@
-// One file each. They throw InputError and HarnessError.
 #pragma once
 
+#include "src/cli/command.h"
 #include "src/cli/options.h"
 
 namespace peakfuzz {
 
+// In the order of --help.
+void add_testing_commands(Commands& commands);
+void add_tool_commands(Commands& commands);
+
+// One file each. They throw InputError and HarnessError.
 ExitCode fuzz_command(const Options& options);
 ExitCode check_command(const Options& options);
 ExitCode replay_command(const Options& options);

@@ -56,7 +56,14 @@ struct Options {
   std::string output;  // -o
   std::string test;
   std::string topic;
+  std::string ranks;
+  std::string junit;
+  std::string sarif;
+  std::string markdown;
   bool fail_fast = false;
+  bool profile = false;
+  bool archive = false;
+  bool save_compile = false;
 };
 
 // None after --help or --version, which it prints. Throws InputError.

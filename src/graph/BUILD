@@ -2,11 +2,14 @@ load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
+    "//src/api:__subpackages__",
     "//src/cli:__subpackages__",
+    "//src/intake:__subpackages__",
     "//src/memory:__subpackages__",
     "//src/oracle:__subpackages__",
     "//src/program:__subpackages__",
     "//src/reorder:__subpackages__",
+    "//src/report:__subpackages__",
     "//src/suites:__subpackages__",
     "//src/targets:__subpackages__",
 ])

@@ -3,6 +3,7 @@ load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 package(default_visibility = [
     "//:testing",
     "//src/cli:__subpackages__",
+    "//src/intake:__subpackages__",
     "//src/program:__subpackages__",
     "//src/reorder:__subpackages__",
     "//src/suites:__subpackages__",

@@ -1,0 +1,58 @@
+#include "src/cli/command.h"
+#include "src/cli/commands.h"
+
+namespace peakfuzz {
+
+void add_testing_commands(Commands& commands) {
+  Options& options = commands.options;
+  commands
+      .add("fuzz", "Feed generated cases to a target, and minimize what fails", fuzz_command,
+           {"fuzz", "fuzz --target torch --python .venv/bin/python --time 1m --known known.json",
+            "fuzz --plant last-user-stale --method sink_waits_iterative --seed 1 --runs 20000"})
+      .campaign()
+      .one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive (default: see docs/search.md)")
+      .many("--corpus", options.corpora, "DIR", "Start from these cases; new ones are kept in the first")
+      .one("--shard", options.shard, "I/N", "Take one of N disjoint parts of the seed's cases")
+      .flag("--fail-fast", options.fail_fast, "Stop at the first finding that fails the run")
+      .one("--coverage", options.coverage, "FILE", "Write which lines and branches of the target were reached")
+      .known()
+      .target();
+  commands
+      .add("check", "Run every check on stored cases", check_command,
+           {"check model.json.gz", "check corpus/known/cases --target torch"})
+      .paths("CASE", "Case files, findings, or folders of them", true)
+      .methods()
+      .jobs()
+      .out()
+      .known()
+      .target();
+  commands
+      .add("replay", "Run a finding again; exit 1 while it still fails", replay_command,
+           {"replay peakfuzz-out/simple_overlap-drift-5d1c09e2", "replay FINDING --patch fix.py"})
+      .paths("FINDING", "A finding's folder, or a case file")
+      .methods()
+      .target();
+  commands
+      .add(
+          "minimize", "Shrink a failing case", minimize_command,
+          {"minimize big.json --target torch -o small.json", "minimize big.json --test ./still-fails.sh -o small.json"})
+      .paths("CASE_OR_FINDING", "A case file, or a finding's folder")
+      .one("-o,--output", options.output, "FILE", "Gets each smaller case as it is found")
+      .one("--test", options.test, "COMMAND", "Gets a candidate's path as its last argument; exit 0 keeps it")
+      .one("--check", options.topic, "CHECK", "Which failure to keep, if the case has several")
+      .one("--time", options.time, "TIME", "Give up after this long (default: 5m)")
+      .methods()
+      .target();
+  commands
+      .add("diff", "Compare two targets on the same cases; exit 1 if the second broke something", diff_command,
+           {"diff --python .venv/bin/python --patch my_change.py",
+            "diff --base-python old/bin/python --python new/bin/python"})
+      .campaign()
+      .one("--base-target", options.base.target, "TARGET", "The target before the change (default: as --target)")
+      .one("--base-python", options.base.python, "PATH", "The interpreter before the change (default: as --python)")
+      .many("--base-patch", options.base.patches, "FILE.py", "A patch for the base (default: none)")
+      .many("--base-plant", options.base.plants, "FAULT", "A planted fault for the base (default: none)")
+      .target();
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,34 @@
+#include "src/cli/command.h"
+#include "src/cli/commands.h"
+
+namespace peakfuzz {
+
+void add_tool_commands(Commands& commands) {
+  Options& options = commands.options;
+  commands.add("estimate", "Print a graph's peak and timeline", estimate_command, {"estimate model.json.gz --json"})
+      .paths("GRAPH", "A graph file, or - for standard input")
+      .target();
+  commands
+      .add("reorder", "Print the order that a method gives a graph", reorder_command,
+           {"reorder model.json.gz --method lpmf", "reorder model.json.gz --method lpmf+simple_overlap --json"})
+      .paths("GRAPH", "A graph file, or - for standard input")
+      .many("--method", options.methods, "NAME", "A method, a pipeline A+B, or optimal")
+      .one("--time", options.time, "TIME", "How long optimal may search (default: 10s)")
+      .target();
+  commands.add("generate", "Print a random case", generate_command, {"generate --family sharded --nodes 30 --seed 7"})
+      .cases("Its size (default: 2..40)")
+      .one("-o,--output", options.output, "FILE", "Write it there, gzipped if the name ends in .gz");
+  commands
+      .add("corpus", "Merge corpora, or prune one to the cases that reach something of their own", corpus_command,
+           {"corpus merge night1 night2 --out all", "corpus prune all --target torch"})
+      .paths("ACTION_AND_DIRS", "merge DIR... or prune DIR", true)
+      .one("--out", options.out, "DIR", "The corpus that merge adds to")
+      .one("--suite", options.suite, "NAME", "The kind of case (default: schedule)")
+      .methods()
+      .target();
+  commands.add("list", "List what peakfuzz has", list_command, {"list faults", "list methods --json"})
+      .paths("TOPIC", "methods, checks, families, faults or settings")
+      .one("--suite", options.suite, "NAME", "Only this suite's");
+}
+
+}  // namespace peakfuzz
