@@ -3,7 +3,6 @@
 #include "fuzz/target.h"
 #include "src/engine/corpus.h"
 #include "src/engine/libfuzzer.h"
-#include "src/suites/schedule/suite.h"
 
 int main(int argc, char** argv) {
   const peakfuzz::Harness harness;
@@ -12,7 +11,7 @@ int main(int argc, char** argv) {
   setup.test = [&](std::string_view input) { return harness.run(input) || harness.suite() == nullptr; };
   if (const char* folder = std::getenv("PEAKFUZZ_DONORS"); folder != nullptr && setup.suite != nullptr) {
     std::vector<std::string> skipped;
-    for (const auto& entry : read_corpus(*setup.suite, peakfuzz::schedule_suite().format, folder, skipped)) {
+    for (const auto& entry : read_corpus(*setup.suite, harness.format(), folder, skipped)) {
       setup.donors.push_back(entry.stored);
     }
   }

@@ -9,7 +9,8 @@
 namespace peakfuzz {
 
 Harness::Harness() : target_(fuzz_target()) {
-  if (target_.test_case != nullptr) suite_ = schedule_suite().make({.methods = target_.methods, .most_nodes = 24});
+  if (target_.suite == nullptr) target_.suite = &schedule_suite();
+  if (target_.test_case != nullptr) suite_ = target_.suite->make({.methods = target_.methods, .most_nodes = 24});
 }
 
 bool Harness::run(std::string_view input) const {

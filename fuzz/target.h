@@ -15,6 +15,7 @@ struct FuzzTarget {
   void (*test_case)(const Suite& suite, const Case& input) = nullptr;
   void (*test_bytes)(std::string_view input) = nullptr;
   std::vector<std::string> methods;  // For the suite that test_case gets.
+  const SuiteKind* suite = nullptr;  // Null means the schedule suite.
 };
 
 FuzzTarget fuzz_target();
@@ -26,6 +27,7 @@ class Harness {
 
   // Null for a target on raw bytes.
   const Suite* suite() const { return suite_.get(); }
+  std::string_view format() const { return target_.suite->format; }
   // Returns whether the target took the input as valid.
   bool run(std::string_view input) const;
 

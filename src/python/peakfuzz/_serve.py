@@ -16,9 +16,6 @@ from peakfuzz._failures import describe_failure
 from peakfuzz._patches import Patches
 from peakfuzz._suite import Json, Suite, Unavailable
 
-# Each module has `create() -> Suite`.
-SUITES = {"schedule": "peakfuzz.schedule._suite"}
-
 _ADVICE = "Pass --python with an interpreter that has PyTorch 2.9 or later (`tools/torch 2.14.1` makes one)."
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=int).encode
 
@@ -27,7 +24,7 @@ class Server:
     def __init__(self, suite_name: str, patch_files: list[str]) -> None:
         version = _import_torch()
         try:
-            self._suite: Suite = importlib.import_module(SUITES[suite_name]).create()
+            self._suite: Suite = importlib.import_module(f"peakfuzz.{suite_name}._suite").create()
         except Exception as error:
             traceback.print_exc()
             raise Unavailable(
@@ -107,7 +104,7 @@ def _leave(status: int) -> NoReturn:
 
 def main() -> NoReturn:
     parser = argparse.ArgumentParser(description="peakfuzz's PyTorch worker. It speaks JSON lines.")
-    parser.add_argument("--suite", choices=sorted(SUITES), default="schedule")
+    parser.add_argument("--suite", default="schedule", help="a package whose _suite.py has create()")
     parser.add_argument("--patch", action="append", default=[], metavar="FILE")
     arguments = parser.parse_args()
     requests, replies = _claim_standard_streams()
