@@ -12,7 +12,7 @@ FUZZ = ("fuzz", "--seed", 1, "--jobs", 2, *(word for fault in FAULTS for word in
 class InterruptionTest(CommandTest):
     def folders(self, out):
         """What is still being written is hidden."""
-        return sorted((self.folder / out).glob("[!.]*"))
+        return sorted((self.folder / out).glob("[!.]*/"))
 
     def assert_whole(self, out):
         for folder in self.folders(out):
@@ -30,7 +30,7 @@ class InterruptionTest(CommandTest):
         summary = self.read("stdout")
         self.assertTrue(summary["interrupted"])
         listed = [self.folder / finding["path"] for finding in summary["findings"] + summary["hazards"]]
-        self.assertCountEqual((self.folder / "out").iterdir(), listed)
+        self.assertCountEqual(self.folders("out"), listed)
         self.assert_whole("out")
 
     def test_ctrl_c_before_any_finding_is_not_a_clean_run(self):

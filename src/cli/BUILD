@@ -59,6 +59,7 @@ cc_unit(
         "//src/engine:guided",
         "//src/engine:known",
         "//src/engine:minimizer",
+        "//src/engine:saved_summary",
         "//src/engine:summary",
         "//src/engine:triage",
         "//src/graph:draft",
@@ -82,6 +83,7 @@ cc_unit(
     deps = [
         ":console",
         ":options",
+        ":values",
         "//src/base:clock",
         "//src/base:error",
         "//src/base:files",
@@ -90,6 +92,7 @@ cc_unit(
         "//src/engine:campaign",
         "//src/engine:finding",
         "//src/engine:known",
+        "//src/engine:saved_summary",
         "//src/engine:suite",
         "//src/engine:summary",
         "//src/engine:triage",

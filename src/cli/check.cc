@@ -10,6 +10,7 @@
 #include "src/cli/setup.h"
 #include "src/engine/campaign.h"
 #include "src/engine/finding.h"
+#include "src/engine/saved_summary.h"
 #include "src/engine/triage.h"
 #include "src/suites/suites.h"
 
@@ -28,7 +29,7 @@ std::vector<std::string> case_files(const std::vector<std::string>& paths) {
       for (const std::string& file : files_under(path)) {
         const bool is_case = is_finding(parent_folder(file)) ? file_name(file) == "case.json"
                                                              : file.ends_with(".json") || file.ends_with(".json.gz");
-        if (is_case) files.push_back(file);
+        if (is_case && (file_name(file) != kSummaryFile || !is_summary(read_text(file)))) files.push_back(file);
       }
     }
     if (files.size() == before) throw InputError(text("{}: the folder has no .json or .json.gz file", display(path)));
@@ -55,7 +56,7 @@ ExitCode check_command(const Options& options) {
   catch_interrupts();
   const Judges judges = start_judges(*suite, std::min(chosen_jobs(options), cases.size()));
   const Progress progress = run_campaign([&](std::uint64_t number) { return cases[number]; }, judges, triage, campaign);
-  return conclude(options, summarize(context, progress, triage, judges));
+  return conclude(options, summarize(context, progress, triage, judges), out_folder(options));
 }
 
 }  // namespace peakfuzz

@@ -8,7 +8,9 @@
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/console.h"
+#include "src/cli/values.h"
 #include "src/engine/known.h"
+#include "src/engine/saved_summary.h"
 #include "src/report/summary_text.h"
 
 namespace peakfuzz {
@@ -34,6 +36,17 @@ void write_known(const Options& options, const Summary& summary) {
                .example = parse_json(finding.minimized.shown_by->text(), "")});
   }
   write_file(path, known.text());
+}
+
+// With what the reader of a file would otherwise miss.
+Json full_json(const Summary& summary) {
+  Json json = summary.json().set("remarks", Json::list(summary.remarks));
+  try {
+    require_tested(summary);
+  } catch (const HarnessError& error) {
+    json.set("error", error.what());
+  }
+  return json;
 }
 
 }  // namespace
@@ -75,12 +88,18 @@ void require_tested(const Summary& summary) {
   require_patch_reached(summary.context.target, summary.tally);
 }
 
-ExitCode conclude(const Options& options, Summary summary) {
+ExitCode conclude(const Options& options, Summary summary, const std::string& out) {
   for (const std::string& check : options.fail_on) {
     if (!summary.tally.counts["checks"].contains(check))
       summary.tally.not_tested.push_back({check, "no case gave this check anything to judge"});
   }
   if (!options.write_known.empty()) write_known(options, summary);
+  if (!options.shard.empty()) {
+    const auto [index, shards] = parse_shard(options.shard);
+    summary.extras.set("shard", Json::object({{"index", index}, {"of", shards}}));
+  }
+  if (!out.empty()) save_summary(out, full_json(summary));
+  summary.tally.coverage.clear();  // --coverage has it.
   const std::string readable = summary_text(summary);
   if (options.json) print(summary.json().pretty());
   options.json ? say(readable) : print(readable);

@@ -1,6 +1,8 @@
 // How each command that judges cases ends.
 #pragma once
 
+#include <string>
+
 #include "src/cli/options.h"
 #include "src/engine/campaign.h"
 #include "src/engine/finding.h"
@@ -18,7 +20,7 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 void require_tested(const Summary& summary);
 void require_patch_reached(const TargetSpec& target, const Tally& tally);
 
-// Writes --write-known, prints the summary, and returns the exit code.
-ExitCode conclude(const Options& options, Summary summary);
+// Writes --write-known, saves the summary in the folder `out` if there is one, prints it, and returns the exit code.
+ExitCode conclude(const Options& options, Summary summary, const std::string& out = "");
 
 }  // namespace peakfuzz

@@ -106,7 +106,6 @@ void report_coverage(const std::string& path, Summary& summary) {
   write_file(
       path, path.ends_with(".json") ? summary.tally.json().find("coverage")->pretty() : coverage_report(summary.tally));
   summary.remarks.push_back(text("{} See {}.", coverage_headline(summary.tally.coverage), display(path)));
-  summary.tally.coverage.clear();
 }
 
 }  // namespace
@@ -143,7 +142,7 @@ ExitCode fuzz_command(const Options& options) {
   Summary summary = run(job);
   summary.engine = engine;
   if (job.with_coverage()) report_coverage(options.coverage, summary);
-  return conclude(options, std::move(summary));
+  return conclude(options, std::move(summary), out_folder(options));
 }
 
 }  // namespace peakfuzz

@@ -24,6 +24,7 @@ cc_unit(
     deps = [
         ":campaign",
         ":failure",
+        ":saved_summary",
         ":suite",
         "//src/base:error",
         "//src/base:files",
@@ -133,6 +134,17 @@ cc_unit(
         ":failure",
         ":suite",
         "//src/base:clock",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "saved_summary",
+    deps = [
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
         "//src/base:text",
     ],
 )

@@ -6,6 +6,7 @@
 #include "src/base/files.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/engine/saved_summary.h"
 
 namespace peakfuzz {
 namespace {
@@ -23,7 +24,7 @@ std::vector<CorpusEntry> read_corpus(const Suite& suite, std::string_view format
   for (const std::string& path : files_under(folder)) {
     try {
       const std::string content = read_text(path);
-      if (content.contains(quoted(format))) {
+      if (content.contains(quoted(format)) && !is_summary(content)) {
         entries.push_back({path, suite.parse(content, display(path))});
       } else {
         skipped.push_back(path);

@@ -17,6 +17,7 @@ void Tally::add(const Tally& other) {
     Shortfall& worst = furthest_from_optimum[method];
     if (worst.details.is_null() || shortfall.ratio > worst.ratio) worst = shortfall;
   }
+  sources.insert(other.sources.begin(), other.sources.end());
   const auto place = [](const CoveragePoint& point) {
     return std::tie(point.file, point.function, point.line, point.to);
   };
@@ -43,6 +44,10 @@ Json Tally::json() const {
     furthest.push(Json(shortfall.details).set("method", method).set("ratio", shortfall.ratio));
   }
   out.set("furthest_from_optimum", std::move(furthest));
+  Json places = Json::object();
+  for (const auto& [method, source] : sources)
+    places.set(method, Json::object({{"file", source.file}, {"line", source.line}}));
+  out.set("sources", std::move(places));
   Json points;
   for (const CoveragePoint& point : coverage) {
     Json item = Json::object({{"file", point.file}, {"function", point.function}, {"line", point.line}});
@@ -65,6 +70,14 @@ Tally Tally::from_json(const Field& object) {
   }
   for (const Field& entry : object.items("furthest_from_optimum")) {
     tally.furthest_from_optimum[entry["method"].string()] = {entry["ratio"].number(), entry.json()};
+  }
+  if (const auto places = object.find("sources")) {
+    for (const std::string& method : places->keys()) {
+      const auto source = places->find(method);
+      if (!source) continue;
+      const auto line = source->find("line");
+      tally.sources[method] = {(*source)["file"].string(), std::max<std::int64_t>(1, line ? line->natural() : 1)};
+    }
   }
   for (const Field& point : object.items("coverage")) {
     const auto to = point.find("to");

@@ -92,6 +92,12 @@ struct Shortfall {
   Json details;  // An object.
 };
 
+// Where a method is defined.
+struct SourcePlace {
+  std::string file;
+  std::int64_t line = 1;
+};
+
 // What was tested.
 struct Tally {
   std::string target;  // Its name and version.
@@ -100,6 +106,7 @@ struct Tally {
   std::map<std::string, std::map<std::string, std::uint64_t>> counts;
   std::vector<CoveragePoint> coverage;
   std::map<std::string, Shortfall> furthest_from_optimum;  // By method.
+  std::map<std::string, SourcePlace> sources;              // By method, as far as the target says.
 
   void add(const Tally& other);
   Json json() const;

@@ -219,7 +219,8 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
 }
 
 Tally Worker::tally(bool with_coverage) {
-  Tally tally = {.target = name_, .not_tested = Tally::from_json(Field(hello_, "")).not_tested};
+  const Tally declared = Tally::from_json(Field(hello_, ""));
+  Tally tally = {.target = name_, .not_tested = declared.not_tested, .sources = declared.sources};
   if (restarts_ != 0) tally.counts["workers"]["restarts"] = restarts_;
   if (!has("status")) return tally;
   const Reply reply = ask_aside(text(R"("op": "status", "cover": {})", with_coverage));
