@@ -13,6 +13,7 @@ void add_tool_commands(Commands& commands);
 ExitCode fuzz_command(const Options& options);
 ExitCode check_command(const Options& options);
 ExitCode replay_command(const Options& options);
+ExitCode confirm_command(const Options& options);
 ExitCode minimize_command(const Options& options);
 ExitCode diff_command(const Options& options);
 ExitCode estimate_command(const Options& options);

@@ -33,6 +33,13 @@ void add_testing_commands(Commands& commands) {
       .methods()
       .target();
   commands
+      .add("confirm", "Look for a finding's fault in a real compile; exit 1 if it shows there", confirm_command,
+           {"confirm peakfuzz-out/simple_overlap-drift-5d1c09e2", "confirm FINDING --patch fix.py"})
+      .paths("FINDING", "A finding's folder")
+      .one("-o,--output", options.output, "FILE", "Write the program here too")
+      .one("--time", options.time, "TIME", "Give up on a compile after this long (default: 10m)")
+      .target();
+  commands
       .add(
           "minimize", "Shrink a failing case", minimize_command,
           {"minimize big.json --target torch -o small.json", "minimize big.json --test ./still-fails.sh -o small.json"})

@@ -1,4 +1,7 @@
-"""Internal: the worker's entry point, run as `python -B worker.py [--suite NAME] [--patch FILE]...`."""
+"""Internal: the worker's entry point, run as `python -B worker.py [--suite NAME] [--patch FILE]...`.
+
+With `--confirm` alone, it is the Python side of `peakfuzz confirm`.
+"""
 
 import os
 import sys
@@ -14,6 +17,9 @@ if __name__ == "__main__":
     sys.modules["peakfuzz"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["peakfuzz"])
 
-    from peakfuzz._serve import main
+    if sys.argv[1:] == ["--confirm"]:
+        from peakfuzz.confirm._driver import main
+    else:
+        from peakfuzz._serve import main
 
     main()

@@ -1,0 +1,71 @@
+"""Internal: the process that src/cli/confirmation.cc starts. It reads one job, asks questions, and gives a verdict."""
+
+from __future__ import annotations
+
+import dataclasses
+import gc
+import importlib
+import importlib.util
+import json
+import os
+import tokenize
+import traceback
+from collections.abc import Callable
+from typing import NoReturn
+
+from peakfuzz._serve import _claim_standard_streams, _import_torch, _leave, _send
+from peakfuzz._suite import Json, Unavailable
+from peakfuzz.confirm._job import Job, Verdict
+
+# What every compile imports. Each script runs in a fork of this process, and so finds them loaded.
+_PRELOADED = [
+    "torch._dynamo",
+    "torch._inductor.compile_fx",
+    "torch._inductor.codegen.cpp",
+    "torch._inductor.fx_passes.joint_graph",
+    "torch.distributed._functional_collectives",
+]
+
+
+def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
+    # Compiles leave files behind, and a pool of compile workers would outlive a script.
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(request["scratch"], "inductor"))
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    gc.disable()
+    version = _import_torch()
+    suite = request["finding"]["suite"]
+    if not all(map(importlib.util.find_spec, (f"peakfuzz.{suite}", f"peakfuzz.{suite}._confirm"))):
+        verdict = Verdict(None, f"No program can be written for a case of the {suite} suite.")
+    else:
+        for name in _PRELOADED:
+            try:
+                importlib.import_module(name)
+            except ImportError:
+                continue  # This PyTorch does without it.
+        gc.freeze()
+        gc.enable()
+        job = Job(request, [_source(file) for file in request["patches"]], ask)
+        verdict = importlib.import_module(f"peakfuzz.{suite}._confirm").confirm(job)
+    return dataclasses.asdict(verdict) | {"why": " ".join(verdict.why.split()), "target": f"torch {version}"}
+
+
+def _source(file: str) -> str:
+    with tokenize.open(file) as text:
+        return text.read()
+
+
+def main() -> NoReturn:
+    incoming, outgoing = _claim_standard_streams()
+
+    def ask(question: Json) -> Json:
+        _send(outgoing, question)
+        return dict(json.loads(incoming.readline()))
+
+    try:
+        _send(outgoing, {"verdict": _confirm(json.loads(incoming.readline()), ask)})
+    except Unavailable as error:
+        _send(outgoing, {"unavailable": str(error)})
+    except Exception as error:
+        traceback.print_exc()
+        _send(outgoing, {"unavailable": f"cannot write a program for this finding: {type(error).__name__}: {error}"})
+    _leave(0)
