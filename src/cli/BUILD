@@ -26,6 +26,7 @@ cc_unit(
     name = "commands",
     srcs = [
         "check.cc",
+        "confirm.cc",
         "corpus.cc",
         "diff.cc",
         "estimate.cc",
@@ -41,6 +42,7 @@ cc_unit(
     deps = [
         ":command",
         ":conclusion",
+        ":confirmation",
         ":console",
         ":graph_tool",
         ":inputs",
@@ -49,6 +51,7 @@ cc_unit(
         ":values",
         "//src/base:clock",
         "//src/base:error",
+        "//src/base:field",
         "//src/base:files",
         "//src/base:json",
         "//src/base:text",
@@ -97,6 +100,21 @@ cc_unit(
         "//src/engine:summary",
         "//src/engine:triage",
         "//src/report:summary_text",
+    ],
+)
+
+cc_unit(
+    name = "confirmation",
+    deps = [
+        ":console",
+        ":inputs",
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/targets/worker",
+        "//src/targets/worker:process",
     ],
 )
 
