@@ -95,6 +95,17 @@ cc_unit(
 )
 
 cc_unit(
+    name = "judging",
+    deps = [
+        ":failure",
+        "//src/base:error",
+        "//src/base:json",
+        "//src/base:mishap",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "known",
     deps = [
         ":failure",

@@ -145,6 +145,17 @@ Reply Worker::ask_aside(const std::string& members) {
   }
 }
 
+std::string Worker::repro(std::string_view check, const Json& evidence, const std::string& members) {
+  if (!has("repro")) return "";
+  const Reply reply =
+      ask_aside(text(R"("op": "repro", "check": {}, "evidence": {}, {})", quoted(check), evidence.line(), members));
+  if (reply.mishap && reply.mishap->type == Mishap::Type::kNotRun) return "";
+  const Json* script = reply.body.find("script");
+  if (script != nullptr && script->as<std::string>() != nullptr) return *script->as<std::string>();
+  throw HarnessError(
+      text("{} wrote no repro script: {}", name_, reply.mishap ? reply.mishap->message : reply.body.line()));
+}
+
 std::vector<Reply> Worker::exchange(std::size_t count, const RequestText& request_text, double seconds,
                                     bool interruptible) {
   if (interruptible && interrupted()) throw Interrupted();

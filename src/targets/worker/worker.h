@@ -43,6 +43,8 @@ class Worker {
   std::vector<Reply> ask(std::size_t count, const RequestText& request_text, double seconds);
   // One request for a report. It still runs after an interrupt, with less patience.
   Reply ask_aside(const std::string& members);
+  // A script that shows the failure of the request with these members. Empty if the worker writes none.
+  std::string repro(std::string_view check, const Json& evidence, const std::string& members);
 
   // What is not tested, the restarts, the calls of patched code, and perhaps the coverage.
   Tally tally(bool with_coverage);
