@@ -25,13 +25,13 @@ cc_unit(
     deps = [
         "//src/base:ids",
         "//src/graph",
+        "//src/graph:schedule",
     ],
 )
 
 cc_unit(
     name = "tracker",
     deps = [
-        ":estimate",
         ":plan",
         "//src/base:ids",
         "//src/graph",

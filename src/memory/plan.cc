@@ -44,12 +44,28 @@ void add_uses(const Graph& graph, Plan& plan) {
 
   for (const BufferId id : graph.buffers()) {
     const bool used = !plan.users[id].empty();
+    if (used && !graph[id].returned) {
+      plan.frees[id] = plan.releases[id];
+      plan.last_users[id] = plan.users[id].back();
+    }
     if (graph[id].is_input()) {
       if (!used) plan.releases[id] = 0;
       plan.input_bytes += plan.releases[id];
     } else if (!used && !graph[id].returned) {
       plan.discards[graph[id].producer] += plan.releases[id];
     }
+    if (graph[id].returned) plan.returned_bytes += plan.releases[id];
+  }
+}
+
+void add_start(const Graph& graph, Plan& plan) {
+  Bytes live = plan.input_bytes;
+  for (const NodeId node : graph.nodes()) {
+    plan.kinds[index_of(graph[node].kind)] = true;
+    const Bytes after_alloc = live + plan.allocates[node];
+    live = after_alloc - plan.discards[node];
+    for (const BufferId used : plan.uses[node]) live -= plan.last_users[used] == node ? plan.frees[used] : 0;
+    plan.start[index_of(node)] = {after_alloc, live};
   }
 }
 
@@ -103,9 +119,13 @@ Plan::Plan(const Graph& planned)
     : graph(planned),
       allocates(planned.node_count()),
       discards(planned.node_count()),
-      releases(planned.buffer_count()) {
+      releases(planned.buffer_count()),
+      frees(planned.buffer_count()),
+      start(planned.node_count()),
+      last_users(planned.buffer_count(), kNoNode) {
   add_sizes(graph, *this);
   add_uses(graph, *this);
+  add_start(graph, *this);
   add_edges(graph, *this);
 }
 

@@ -2,24 +2,23 @@
 
 #include <algorithm>
 
-#include "src/memory/estimate.h"
-
 namespace peakfuzz {
 
 void IncrementalTracker::start(const Plan& plan) {
   plan_ = &plan;
-  order_ = starting_order(plan.graph);
-  timeline_ = estimate_timeline(plan, order_);
-  last_user_.assign(plan.graph.buffer_count(), kNoNode);
-  for (const BufferId id : plan.graph.buffers()) {
-    if (!plan.users[id].empty() && !plan.graph[id].returned) last_user_[id] = plan.users[id].back();
-  }
-  // Older stamps are all below the next one, so they need no clearing.
-  in_window_.resize(plan.size());
-  freed_.resize(plan.graph.buffer_count());
+  order_.resize(plan.size());
+  for (std::uint32_t step = 0; NodeId& node : order_) node = static_cast<NodeId>(step++);
+  timeline_ = plan.start;
+  last_user_.clear();  // Until the first preview, since most graphs give a pass nothing to move.
 }
 
 const Preview& IncrementalTracker::preview(Move move) {
+  if (last_user_.empty()) {
+    last_user_ = plan_->last_users;
+    // Older stamps are all below the next one, so they need no clearing.
+    in_window_.resize(plan_->size());
+    freed_.resize(last_user_.size());
+  }
   const std::size_t first = move.window.first;
   const std::size_t size = move.window.size();
   const std::uint64_t stamp = ++previews_;
@@ -35,6 +34,7 @@ const Preview& IncrementalTracker::preview(Move move) {
   // Backwards from the memory after the window, which the move leaves as it is. The first user that this meets of a
   // buffer that dies in the window is its new last user.
   Bytes live = timeline_[move.window.last].after_free;
+  Bytes peak = live;
   for (std::size_t i = size; i-- > 0;) {
     const NodeId node = preview_.order[i];
     Bytes frees = plan_->discards[node];
@@ -46,9 +46,10 @@ const Preview& IncrementalTracker::preview(Move move) {
       if (last_user != node) preview_.handovers.push_back({used, node});
     }
     preview_.steps[i] = {live + frees, live};
+    peak = std::max(peak, live + frees);
     live += frees - plan_->allocates[node];
   }
-  preview_.peak = peak_of(preview_.steps);
+  preview_.peak = peak;
   return preview_;
 }
 

@@ -9,6 +9,11 @@ package(default_visibility = [
 ])
 
 cc_unit(
+    name = "by_weight",
+    deps = ["//src/graph"],
+)
+
+cc_unit(
     name = "exposure",
     deps = [
         "//src/graph",
@@ -46,8 +51,11 @@ cc_unit(
         "sink_iterative.cc",
     ],
     deps = [
+        ":by_weight",
         ":exposure",
         ":guards",
+        ":ready_by_size",
+        ":ready_queue",
         "//src/base:ids",
         "//src/graph",
         "//src/graph:schedule",
@@ -58,10 +66,26 @@ cc_unit(
     ],
 )
 
+cc_unit(
+    name = "ready_by_size",
+    deps = [
+        ":by_weight",
+        "//src/base:ids",
+        "//src/graph",
+        "//src/memory:plan",
+    ],
+)
+
+cc_unit(name = "ready_queue")
+
 cc_gtest(
     name = "methods_test",
     deps = [
+        ":by_weight",
         ":methods",
+        ":ready_by_size",
+        ":ready_queue",
+        "//src/base:random",
         "//src/graph:draft",
         "//src/memory:plan",
         "//src/testing:graphs",

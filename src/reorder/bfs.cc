@@ -2,50 +2,63 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
-#include <queue>
 #include <span>
 
 #include "src/base/ids.h"
 #include "src/reorder/pass.h"
+#include "src/reorder/ready_queue.h"
 
 namespace peakfuzz {
+namespace {
+
+// A node's part of the list of steps. It fills as the predecessors run, and so is sorted already.
+struct Slice {
+  std::uint32_t begin;
+  std::uint32_t end;
+  std::uint32_t full;
+};
+
+struct Ready {
+  std::uint64_t opening;  // Its first two steps, which settle most comparisons. Steps count from 1, and 0 is none.
+  NodeId node;
+};
+
+}  // namespace
 
 Schedule bfs(const PassInput& input) {
   const Plan& plan = input.plan;
-  // Each node's slice of `steps` fills as its predecessors run, and so is sorted already.
-  struct Slice {
-    std::uint32_t begin;
-    std::uint32_t end;
-  };
   std::vector<std::uint32_t> steps(plan.predecessors.item_count());
   IdVector<NodeId, Slice> slices(plan.size());
   const auto steps_of = [&](NodeId node) {
     return std::span(steps).subspan(slices[node].begin, slices[node].end - slices[node].begin);
   };
-  const auto runs_later = [&](NodeId left, NodeId right) {
-    const auto a = steps_of(left);
-    const auto b = steps_of(right);
+  const auto runs_earlier = [&](const Ready& left, const Ready& right) {
+    if (left.opening != right.opening) return left.opening < right.opening;
+    if (static_cast<std::uint32_t>(left.opening) == 0) return left.node < right.node;
+    const auto a = steps_of(left.node);
+    const auto b = steps_of(right.node);
     const auto ranking = std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end());
-    return std::is_eq(ranking) ? left > right : std::is_gt(ranking);
+    return std::is_eq(ranking) ? left.node < right.node : std::is_lt(ranking);
   };
-  std::priority_queue<NodeId, Order, decltype(runs_later)> ready(runs_later);
+  ReadyQueue<Ready, decltype(runs_earlier)> ready(runs_earlier);
 
   std::uint32_t offset = 0;
   for (const NodeId node : plan.graph.nodes()) {
-    slices[node] = {offset, offset};
-    offset += plan.predecessors[node].size();
-    if (plan.predecessors[node].empty()) ready.push(node);
+    const auto count = static_cast<std::uint32_t>(plan.predecessors[node].size());
+    slices[node] = {offset, offset, offset + count};
+    offset += count;
+    if (count == 0) ready.push({0, node});
   }
-  Order order;
-  order.reserve(plan.size());
-  while (!ready.empty()) {
-    const NodeId node = ready.top();
-    ready.pop();
+  Order order(plan.size());
+  for (std::uint32_t step = 1; step <= order.size(); ++step) {
+    const NodeId node = order[step - 1] = ready.pop().node;
     for (const NodeId successor : plan.successors[node]) {
-      steps[slices[successor].end++] = static_cast<std::uint32_t>(order.size());
-      if (steps_of(successor).size() == plan.predecessors[successor].size()) ready.push(successor);
+      Slice& slice = slices[successor];
+      steps[slice.end++] = step;
+      if (slice.end != slice.full) continue;
+      const std::uint32_t second = slice.end - slice.begin > 1 ? steps[slice.begin + 1] : 0;
+      ready.push({std::uint64_t{steps[slice.begin]} << 32 | second, successor});
     }
-    order.push_back(node);
   }
   return {std::move(order)};
 }

@@ -5,38 +5,49 @@
 #include <utility>
 
 #include "src/base/ids.h"
+#include "src/reorder/by_weight.h"
 #include "src/reorder/pass.h"
 
 namespace peakfuzz {
 
 Schedule dfs(const PassInput& input) {
   const Plan& plan = input.plan;
-  IdVector<NodeId, std::uint64_t> weight(plan.size());
+  std::vector<Weighed> roots(plan.size());
   for (const NodeId node : plan.graph.nodes()) {
-    weight[node] = plan.allocates[node];
-    for (const BufferId used : plan.uses[node]) weight[node] += plan.releases[used];
+    std::uint64_t weight = plan.allocates[node];
+    for (const BufferId used : plan.uses[node]) weight += plan.releases[used];
+    roots[index_of(node)] = {weight, node};
   }
-  const auto heavier = [&](NodeId a, NodeId b) { return std::pair(weight[a], a) > std::pair(weight[b], b); };
+  sort_by_weight(roots);
 
-  // A node stays on the stack, under its needs, until they are done.
-  enum class State : std::uint8_t { kNew, kOpen, kDone };
-  IdVector<NodeId, State> state(plan.size(), State::kNew);
-  Order stack = starting_order(plan.graph);
-  std::ranges::sort(stack, heavier);
-  Order order;
-  order.reserve(plan.size());
-  while (!stack.empty()) {
-    const NodeId node = stack.back();
-    if (state[node] == State::kNew) {
-      state[node] = State::kOpen;
-      const auto needs = plan.needs[node];
-      const auto pushed = stack.insert(stack.end(), needs.begin(), needs.end());
-      std::sort(pushed, stack.end(), heavier);
-      continue;
+  // A node's place in `roots`, until it is opened. It then stays on the stack, under its needs, until they are done.
+  constexpr std::uint32_t kOpen = -2;
+  constexpr std::uint32_t kDone = -1;
+  IdVector<NodeId, std::uint32_t> rank(plan.size());
+  for (std::uint32_t place = 0; const Weighed& root : roots) rank[root.node] = place++;
+
+  Order order(plan.size());
+  auto next = order.begin();
+  Order stack;
+  stack.reserve(plan.size());
+  for (const Weighed& root : roots) {
+    if (rank[root.node] != kDone) stack.push_back(root.node);
+    while (!stack.empty()) {
+      const NodeId node = stack.back();
+      if (rank[node] < kOpen) {
+        rank[node] = kOpen;
+        const auto below = std::ssize(stack);
+        for (const NodeId need : plan.needs[node]) {
+          if (rank[need] != kDone) stack.push_back(need);
+        }
+        if (std::ssize(stack) > below + 1) {
+          std::sort(stack.begin() + below, stack.end(), [&](NodeId a, NodeId b) { return rank[a] > rank[b]; });
+        }
+        if (std::ssize(stack) > below) continue;
+      }
+      if (std::exchange(rank[node], kDone) == kOpen) *next++ = node;
+      stack.pop_back();
     }
-    if (state[node] == State::kOpen) order.push_back(node);
-    state[node] = State::kDone;
-    stack.pop_back();
   }
   return {std::move(order)};
 }

@@ -1,13 +1,10 @@
 // The three overlap methods that ignore memory. They are one list scheduler with different priorities.
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <limits>
-#include <queue>
-#include <tuple>
 
 #include "src/base/ids.h"
 #include "src/reorder/pass.h"
+#include "src/reorder/ready_queue.h"
 
 namespace peakfuzz {
 namespace {
@@ -46,18 +43,19 @@ class ListScheduler {
   }
 
  private:
-  using Priority = std::tuple<NodeId, bool, NodeId>;  // The collective that it serves, whether it sinks, the node.
-  using Queue = std::priority_queue<Priority, std::vector<Priority>, std::greater<>>;
+  // From the highest bits down: the collective that it serves, whether it sinks, the node.
+  using Queue = ReadyQueue<std::uint64_t>;
+  static constexpr std::uint64_t kSinks = std::uint64_t{1} << 31;
+  static_assert(kMaxNodes < kSinks);
 
   void make_ready(NodeId node) {
     const Kind kind = plan_.kind(node);
-    (is_communication(kind) ? communication_ : compute_)
-        .emplace(serves_[node], aims_.sink && kind == Kind::kWait, node);
+    const std::uint64_t sinks = aims_.sink && kind == Kind::kWait ? kSinks : 0;
+    (is_communication(kind) ? communication_ : compute_).push(index_of(serves_[node]) << 32 | sinks | index_of(node));
   }
 
   NodeId schedule_from(Queue& queue) {
-    const NodeId node = std::get<2>(queue.top());
-    queue.pop();
+    const auto node = static_cast<NodeId>(queue.pop() % kSinks);
     order_.push_back(node);
     for (const NodeId successor : plan_.successors[node]) {
       if (--waiting_for_[successor] == 0) make_ready(successor);
@@ -68,20 +66,26 @@ class ListScheduler {
   const Plan& plan_;
   Aims aims_;
   IdVector<NodeId, NodeId> serves_;  // The first collective that is this node or descends from it.
-  IdVector<NodeId, std::size_t> waiting_for_;
+  IdVector<NodeId, std::uint32_t> waiting_for_;
   Queue compute_;
   Queue communication_;
   Order order_;
 };
 
+Schedule list_schedule(const Plan& plan, Aims aims) {
+  const bool raises = aims.raise && (plan.has(Kind::kCollective) || plan.has(Kind::kSyncCollective));
+  const bool sinks = aims.sink && plan.has(Kind::kWait);
+  return raises || sinks ? ListScheduler(plan, aims).run() : Schedule{starting_order(plan.graph)};
+}
+
 }  // namespace
 
-Schedule raise_comms(const PassInput& input) { return ListScheduler(input.plan, {.raise = true}).run(); }
+Schedule raise_comms(const PassInput& input) { return list_schedule(input.plan, {.raise = true}); }
 
-Schedule sink_waits(const PassInput& input) { return ListScheduler(input.plan, {.sink = true}).run(); }
+Schedule sink_waits(const PassInput& input) { return list_schedule(input.plan, {.sink = true}); }
 
 Schedule reorder_compute_for_overlap(const PassInput& input) {
-  return ListScheduler(input.plan, {.raise = true, .sink = true, .overlap = true}).run();
+  return list_schedule(input.plan, {.raise = true, .sink = true, .overlap = true});
 }
 
 }  // namespace peakfuzz

@@ -2,8 +2,17 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "src/base/random.h"
 #include "src/graph/draft.h"
 #include "src/memory/plan.h"
+#include "src/reorder/by_weight.h"
+#include "src/reorder/ready_by_size.h"
+#include "src/reorder/ready_queue.h"
 #include "src/testing/graphs.h"
 
 namespace peakfuzz {
@@ -42,6 +51,68 @@ TEST(Sorts, DoNotRecurse) {
   const Graph graph = draft.build();
   for (const char* method : {"lpmf", "bfs", "dfs"})
     EXPECT_EQ((*find_method(method))(Plan(graph)).order, starting_order(graph));
+}
+
+TEST(ReadyQueue, GivesTheLeastWhateverTheOrderOfArrival) {
+  Random random(1);
+  ReadyQueue<std::uint64_t> queue;
+  std::set<std::uint64_t> expected;
+  for (std::uint64_t i = 0; i < 5000 || !expected.empty(); ++i) {
+    if (i < 5000 && (expected.empty() || random.percent(52))) {
+      const std::uint64_t item = (random.percent(70) ? i : random.below(i + 9)) << 16 | i;
+      queue.push(item);
+      expected.insert(item);
+    } else {
+      ASSERT_EQ(queue.pop(), expected.extract(expected.begin()).value());
+    }
+    ASSERT_EQ(queue.empty(), expected.empty());
+  }
+}
+
+TEST(ByWeight, SortsOnEveryBitAndKeepsTies) {
+  Random random(1);
+  for (int bits = 0; bits < 64; ++bits) {
+    std::vector<Weighed> items;
+    for (const NodeId node : IdRange<NodeId>(0, 300))
+      items.push_back({random.below(5) << random.below(bits + 1), node});
+    sort_by_weight(items);
+    ASSERT_TRUE(std::is_sorted(items.begin(), items.end())) << bits;
+  }
+}
+
+TEST(ReadyBySize, ChoosesAsAScanWouldBeforeAndAfterItPlantsItsTree) {
+  Random random(1);
+  Draft draft;
+  while (draft.nodes.size() < 1500) draft.nodes.push_back({{}, {}, {}, {draft.add_buffer(random.below(40))}});
+  const Graph graph = draft.build();
+  const Plan plan(graph);
+  ReadyBySize ready(plan);
+  std::map<NodeId, Bytes> growths;
+  std::size_t most_ready = 0;
+  for (std::uint32_t added = 0; added < plan.size() || !growths.empty();) {
+    if (added < plan.size() && (growths.empty() || random.percent(55))) {
+      const auto node = static_cast<NodeId>(added++ * 7 % plan.size());
+      ready.add(node, growths[node] = static_cast<Bytes>(random.below(9)) - 4);
+      most_ready = std::max(most_ready, growths.size());
+      continue;
+    }
+    auto& [any, growth] = *std::next(growths.begin(), random.below(growths.size()));
+    ready.lower(any, growth -= random.below(3));
+    const auto best_for = [&](Bytes room) {
+      const auto rank = [&](const auto& one) {
+        return std::tuple(std::max(plan.allocates[one.first], room), one.second);
+      };
+      return std::ranges::min_element(growths, {}, rank)->first;
+    };
+    ASSERT_EQ(ready.smallest_size(), plan.allocates[best_for(0)]);
+    const auto room = static_cast<Bytes>(random.skewed(0, 45));
+    const bool by_name = random.percent(10);
+    const NodeId leaving = by_name ? any : best_for(room);
+    if (by_name) ready.remove(leaving);
+    ASSERT_TRUE(by_name || ready.take_best(room) == leaving);
+    growths.erase(leaving);
+  }
+  EXPECT_GT(most_ready, 2 * ReadyBySize::kMostScanned);
 }
 
 constexpr std::string_view kOneCollective = R"(

@@ -7,7 +7,7 @@ namespace peakfuzz {
 
 Schedule reorder_for_peak_memory(const PassInput& input) {
   Schedule best = {starting_order(input.plan.graph)};
-  Bytes least = estimate_peak(input.plan, best.order);
+  Bytes least = peak_of(input.plan.start);
   for (const auto method : {lpmf, bfs, dfs}) {
     Schedule schedule = method(input);
     const Bytes peak = estimate_peak(input.plan, schedule.order);

@@ -118,6 +118,7 @@ class Raiser {
 
 Schedule reorder_communication_preserving_peak_memory(const PassInput& input) {
   input.tracker.start(input.plan);
+  if (!input.plan.has(Kind::kCollective)) return {input.tracker.order()};
   Raiser raiser(input);
   std::vector<Stop> stops;
   // Raising disturbs only earlier steps. As in PyTorch, a collective in the very last step stays there.

@@ -40,6 +40,7 @@ Stop slide(const PassInput& input, std::size_t step, Direction direction, Bytes 
 Schedule simple_overlap(const PassInput& input) {
   input.tracker.start(input.plan);
   const Order& order = input.tracker.order();
+  if (!input.plan.has(Kind::kCollective) && !input.plan.has(Kind::kWait)) return {order};
   const Bytes peak = peak_of(input.tracker.timeline());
   std::vector<Stop> stops;
   for (std::size_t step = 0; step < order.size(); ++step) {

@@ -117,6 +117,7 @@ class Sinker {
 
 Schedule sink_waits_iterative(const PassInput& input) {
   input.tracker.start(input.plan);
+  if (!input.plan.has(Kind::kWait)) return {input.tracker.order()};
   Sinker sinker(input);
   std::vector<Stop> stops;
   // Sinking disturbs only later steps. As in PyTorch, a wait in the very first step stays there.
