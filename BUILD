@@ -8,6 +8,7 @@ package_group(
 package_group(
     name = "testing",
     packages = [
+        "//benchmarks/...",
         "//fuzz/...",
         "//properties/...",
         "//src/testing/...",
@@ -16,6 +17,7 @@ package_group(
 
 cc_binary(
     name = "peakfuzz",
+    malloc = "//src/allocator",
     visibility = ["//visibility:public"],
     deps = ["//src/cli:main"],
 )

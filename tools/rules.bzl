@@ -32,3 +32,20 @@ def cc_gtest(name, deps = [], **kwargs):
         deps = deps + ["//tools/third_party:gtest_main"],
         **kwargs
     )
+
+def cc_bench(name, deps = [], **kwargs):
+    """A Google Benchmark program of NAME.cc, with the allocator of the real binary.
+
+    Args:
+      name: The stem of the file.
+      deps: What it includes.
+      **kwargs: Passed to cc_binary.
+    """
+    native.cc_binary(
+        name = name,
+        testonly = True,
+        srcs = [name + ".cc"],
+        malloc = "//src/allocator",
+        deps = deps + ["//tools/third_party:benchmark_main"],
+        **kwargs
+    )
