@@ -13,6 +13,7 @@ cc_unit(
     name = "campaign",
     deps = [
         ":failure",
+        ":profile",
         ":suite",
         ":triage",
         "//src/base:clock",
@@ -150,6 +151,15 @@ cc_unit(
 )
 
 cc_unit(
+    name = "profile",
+    deps = [
+        "//src/base:clock",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "saved_summary",
     deps = [
         "//src/base:error",
@@ -168,6 +178,7 @@ cc_unit(
         ":leads",
         ":libfuzzer",
         ":minimizer",
+        ":profile",
         ":suite",
         "//src/base:clock",
         "//src/base:error",
@@ -216,6 +227,7 @@ cc_unit(
         ":finding",
         ":known",
         ":minimizer",
+        ":profile",
         ":suite",
         "//src/base:clock",
         "//src/base:files",

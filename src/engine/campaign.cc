@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "src/base/clock.h"
+#include "src/engine/profile.h"
 
 namespace peakfuzz {
 namespace {
@@ -92,12 +93,14 @@ class Campaign {
 
   // Returns whether cases remain. If not, `number` is the first that did not run.
   bool judge_block(Judge& judge, std::uint64_t block, std::vector<Seen>& seen, std::uint64_t& number) {
+    const InPhase generating(Phase::kGenerating);
     std::vector<std::uint32_t> features;
     for (std::uint64_t i = 0; i < options_.block; ++i) {
       number = (block * options_.block + i) * options_.shards + options_.shard;
       if (number >= options_.runs || stopped()) return false;
       const CasePtr judged = source_(number);
       if (judged == nullptr) continue;
+      const InPhase checking(Phase::kChecking);
       features.clear();
       std::vector<Outcome> outcomes;
       const Query query = {.thorough = options_.thorough,

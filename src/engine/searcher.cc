@@ -18,6 +18,7 @@
 #include "src/engine/corpus.h"
 #include "src/engine/leads.h"
 #include "src/engine/libfuzzer.h"
+#include "src/engine/profile.h"
 
 namespace peakfuzz {
 namespace {
@@ -37,12 +38,16 @@ class Searcher {
 
   bool test(std::string_view input) {
     try {
-      if (judge_ == nullptr) judge_ = suite_.new_judge();
+      if (judge_ == nullptr) {
+        const InPhase starting(Phase::kNone);  // As under the other engines, which start their judges first.
+        judge_ = suite_.new_judge();
+      }
       if (options_.board->stop || interrupted()) finish();
       const CasePtr judged = case_of_input(suite_, input);
       if (judged == nullptr) return false;
       const std::uint64_t number = options_.board->started++;
       if (number >= options_.runs) finish();
+      const InPhase checking(Phase::kChecking);
       features_.clear();
       for (const Failure& failure : judge_->judge(*judged, {.features = &features_})) {
         note(*judged, failure, number);
@@ -126,6 +131,7 @@ class Searcher {
 void run_searcher(const Suite& suite, SearcherOptions options) {
   if (!options.verbose) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   constexpr std::size_t kBytesPerNode = 1024;
+  const InPhase generating(Phase::kGenerating);
   Searcher searcher(suite, options);
   Leads leads(suite, options.leads);
   // The judge has its own limits on time and memory, and the parent handles signals. -shrink hands each feature to the

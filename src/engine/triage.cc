@@ -6,6 +6,7 @@
 #include "src/base/clock.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/profile.h"
 
 namespace peakfuzz {
 namespace {
@@ -34,6 +35,7 @@ CasePtr Triage::example_of(const KnownEntry& entry) const {
 
 void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (had_enough_) return;
+  const InPhase minimizing(Phase::kMinimizing);
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
   const Cause& cause = failing.failure.cause;
   const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
@@ -204,6 +206,7 @@ void Triage::save(Judge& judge, Group& group) {
 }
 
 std::vector<Finding> Triage::finish(Judge& judge) {
+  const InPhase minimizing(Phase::kMinimizing);
   hurry();
   // By index, since minimizing may add groups.
   for (std::size_t i = 0; i < groups_.size(); ++i) {
