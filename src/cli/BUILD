@@ -62,6 +62,7 @@ cc_unit(
         "//src/engine:guided",
         "//src/engine:known",
         "//src/engine:minimizer",
+        "//src/engine:profile",
         "//src/engine:saved_summary",
         "//src/engine:summary",
         "//src/engine:triage",

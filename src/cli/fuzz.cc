@@ -12,6 +12,7 @@
 #include "src/engine/corpus.h"
 #include "src/engine/exhaustive.h"
 #include "src/engine/guided.h"
+#include "src/engine/profile.h"
 #include "src/engine/triage.h"
 #include "src/report/coverage.h"
 
@@ -139,7 +140,13 @@ ExitCode fuzz_command(const Options& options) {
   }
 
   catch_interrupts();
+  if (options.profile) start_profile();
   Summary summary = run(job);
+  if (options.profile) {
+    const Profile profile = Profile::now();
+    summary.remarks.push_back(profile.sentence());
+    summary.extras.set("profile", profile.json());
+  }
   summary.engine = engine;
   if (job.with_coverage()) report_coverage(options.coverage, summary);
   return conclude(options, std::move(summary), out_folder(options));

@@ -14,6 +14,7 @@ void add_testing_commands(Commands& commands) {
       .many("--corpus", options.corpora, "DIR", "Start from these cases; new ones are kept in the first")
       .one("--shard", options.shard, "I/N", "Take one of N disjoint parts of the seed's cases")
       .flag("--fail-fast", options.fail_fast, "Stop at the first finding that fails the run")
+      .flag("--profile", options.profile, "Say how the time divides: generating, the target, checking, minimizing")
       .one("--coverage", options.coverage, "FILE", "Write which lines and branches of the target were reached")
       .known()
       .target();

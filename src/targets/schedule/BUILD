@@ -51,6 +51,7 @@ cc_unit(
         "//src/base:field",
         "//src/base:json",
         "//src/base:text",
+        "//src/engine:profile",
         "//src/engine:suite",
         "//src/engine:target_spec",
         "//src/graph",

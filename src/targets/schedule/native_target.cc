@@ -5,6 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/profile.h"
 #include "src/graph/draft.h"
 #include "src/memory/estimate.h"
 #include "src/memory/plan.h"
@@ -51,6 +52,7 @@ class NativeTarget final : public Target {
   const TargetInfo& info() const override { return info_; }
 
   void run(std::span<const Request> requests, std::span<Answer> answers, bool /*impatient*/) override {
+    const InPhase running(Phase::kTarget);
     has_run_ = true;
     std::optional<Plan> plan;
     for (std::size_t i = 0; i < requests.size(); ++i) {

@@ -34,6 +34,7 @@ cc_unit(
         "//src/base:json",
         "//src/base:mishap",
         "//src/base:text",
+        "//src/engine:profile",
         "//src/engine:suite",
         "//src/engine:target_spec",
     ],

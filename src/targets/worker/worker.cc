@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/text.h"
+#include "src/engine/profile.h"
 #include "src/targets/worker/python_package.h"
 
 namespace peakfuzz {
@@ -21,7 +22,7 @@ constexpr double kCommandStartSeconds = 30;
 Json parse_message(const std::string& line) {
   try {
     Json message = parse_json(line, "");
-    return message.as<Json::Object>() != nullptr ? message : Json();
+    return message.as<Json::Object>() != nullptr ? std::move(message) : Json();
   } catch (const InputError&) {
     return {};
   }
@@ -133,6 +134,7 @@ void Worker::start() {
 bool Worker::has(std::string_view extension) const { return std::ranges::contains(extensions_, extension); }
 
 std::vector<Reply> Worker::ask(std::size_t count, const RequestText& request_text, double seconds) {
+  const InPhase waiting(Phase::kTarget);
   return exchange(count, request_text, seconds, true);
 }
 
