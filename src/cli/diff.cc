@@ -138,7 +138,7 @@ std::size_t compare(const Side& base, const Side& changed, Report& report) {
     // A target that merely stops reporting its moves has not mended its drift.
     const auto& counts = changed.summary.tally.counts;
     const bool judged = changed.runs(finding.cause.method) && counts.contains("checks") &&
-                        counts.at("checks").contains(finding.cause.check == "timeout" ? "crash" : finding.cause.check);
+                        counts.at("checks").contains(finding.cause.check);
     if (judged && !still_seen && !changed.shows(finding)) report.add_finding("fixed", base, finding);
   }
   for (const auto& [method, hashes] : base.outcomes) {

@@ -61,6 +61,7 @@ struct Options {
   std::string sarif;
   std::string markdown;
   bool fail_fast = false;
+  bool cost = false;
   bool profile = false;
   bool archive = false;
   bool save_compile = false;

@@ -21,7 +21,7 @@ struct Cause {
   std::string symptom;  // What goes wrong first. After a colon may come the detail, such as its direction.
   std::vector<std::string> conditions;  // Sorted. Features of the case and of the failing moment.
 
-  // Whether `other` has this method, check and symptom, perhaps with more detail.
+  // Whether `other` has this method, check and symptom, perhaps with more detail, or with more stages in its pipeline.
   bool covers_symptom(const Cause& other) const;
   // Whether `other` has this symptom and all these conditions, so that this cause could explain it.
   bool covers(const Cause& other) const;

@@ -36,6 +36,8 @@ cc_unit(
 
 cc_unit(
     name = "graph",
+    srcs = ["implied_edges.cc"],
+    hdrs = ["implied_edges.h"],
     deps = [
         "//src/base:error",
         "//src/base:ids",
@@ -86,6 +88,7 @@ cc_gtest(
         ":graph_file",
         ":settings",
         "//src/base:error",
+        "//src/base:text",
         "//src/testing:graphs",
     ],
 )

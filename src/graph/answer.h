@@ -26,6 +26,7 @@ struct Request {
   std::span<const Window> windows;  // Estimates only.
   bool explain = false;             // Asks for notes, whatever they cost.
   bool cover = false;               // Asks for the branches taken.
+  bool count = false;               // Asks for the order and `work` alone.
 };
 
 // An iterative pass's own account of its moves, each as the steps that it changed.
@@ -92,6 +93,11 @@ struct Answer {
   std::optional<Bytes> peak;  // Of `order`.
   Timeline start;             // The tracked timeline before the first move. Empty if unknown.
   MoveLog moves;
+  // The next two are from a method that builds its order step by step, and not by moves.
+  Timeline timeline;                  // What it tracked along `order`. Empty if unknown.
+  std::optional<Bytes> baseline;      // What it took for the starting peak.
+  std::vector<Window> fused;          // Each is steps of `order` that run as one kernel.
+  std::optional<std::uint64_t> work;  // The steps that it took, in a unit of the target's own.
   std::vector<Estimate> estimates;
   std::vector<Validation> validations;
   std::vector<std::string> notes;
@@ -105,6 +111,10 @@ struct Answer {
     peak.reset();
     start.clear();
     moves.clear();
+    timeline.clear();
+    baseline.reset();
+    fused.clear();
+    work.reset();
     estimates.clear();
     validations.clear();
     notes.clear();

@@ -1,6 +1,9 @@
 #include "src/graph/draft.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "src/graph/implied_edges.h"
 
 namespace peakfuzz {
 namespace {
@@ -19,6 +22,14 @@ void shrink_to_fit(IdVector<BufferId, Buffer>& buffers, Bytes most_bytes) {
   }
 }
 
+// Appends the row for the newest of `count` items. A row that only repeats rank 0's figure is left empty.
+template <class Table, class Figure>
+void add_other_ranks(Table& table, std::size_t count, const std::vector<Figure>& row, Figure own) {
+  if (std::ranges::all_of(row, [&](Figure figure) { return figure == own; })) return;
+  table.resize(count);
+  table.back() = row;
+}
+
 class Builder {
  public:
   explicit Builder(const Draft& draft) : draft_(draft), renumbered_(draft.buffers.size(), kNoBuffer) {
@@ -35,6 +46,10 @@ class Builder {
     for (const Draft::Node& node : draft_.nodes) add_node(node);
     shrink_to_fit(parts_.buffers, most_bytes);
     add_labels();
+    OtherRanks& others = parts_.other_ranks;
+    if (!others.sizes.empty()) others.sizes.resize(parts_.buffers.size());
+    if (!others.runtimes_ns.empty()) others.runtimes_ns.resize(parts_.nodes.size());
+    parts_.repeat = draft_.repeat;
     return Graph(std::move(parts_));
   }
 
@@ -55,6 +70,10 @@ class Builder {
     renumbered_[old] = parts_.buffers.add(buffer);
     storage_.push_back(buffer.mutates == kNoBuffer ? renumbered_[old] : storage_[buffer.mutates]);
     listed_in_.push_back(0);
+    leads_to_a_free_.push_back(frees_as_a_name(buffer) ||
+                               (buffer.mutates != kNoBuffer && leads_to_a_free_[buffer.mutates]));
+    if (buffer.mutates == kNoBuffer && !buffer.tuple)
+      add_other_ranks(parts_.other_ranks.sizes, parts_.buffers.size(), draft_.buffers[old].other_sizes, buffer.size);
   }
 
   void add_row(const std::vector<BufferId>& old_ids, Rows<NodeId, BufferId>& rows) {
@@ -69,6 +88,9 @@ class Builder {
 
   void add_node(const Draft::Node& node) {
     const NodeId id = parts_.nodes.add(static_cast<const Node&>(node));
+    add_other_ranks(parts_.other_ranks.runtimes_ns, parts_.nodes.size(), node.other_runtimes_ns, node.runtime_ns);
+    const std::size_t first_after = parts_.after.item_count();
+    const std::size_t first_output = parts_.buffers.size();
     add_row(node.after, parts_.after);
     const std::size_t first_read = parts_.reads.item_count();
     add_row(node.reads, parts_.reads);
@@ -82,7 +104,15 @@ class Builder {
         const auto shares_storage = [&](BufferId read) { return storage_[read] == storage_[needed]; };
         if (std::ranges::none_of(parts_.reads.all().subspan(first_read), shares_storage)) parts_.reads.add(needed);
       }
+      if (made.mutates == kNoBuffer || !leads_to_a_free_[made.mutates]) continue;
+      const NodeId maker = parts_.buffers[made.mutates].producer;
+      const auto from_maker = [&](BufferId named) { return parts_.buffers[named].producer == maker; };
+      if (maker != id && std::ranges::none_of(parts_.reads.all().subspan(first_read), from_maker) &&
+          std::ranges::none_of(parts_.after.all().subspan(first_after), from_maker)) {
+        parts_.reads.add(made.mutates);
+      }
     }
+    if (is_communication(node.kind) || parts_.buffers.size() == first_output) parts_.nodes[id].effect = Effect::kNone;
     parts_.reads.end_row();
     parts_.after.end_row();
   }
@@ -105,15 +135,17 @@ class Builder {
 
   const Draft& draft_;
   GraphParts parts_;
-  IdVector<BufferId, BufferId> renumbered_;  // By the draft's ids. The two below are by the new ones.
+  IdVector<BufferId, BufferId> renumbered_;  // By the draft's ids. The three below are by the new ones.
   IdVector<BufferId, BufferId> storage_;
   IdVector<BufferId, std::size_t> listed_in_;
+  IdVector<BufferId, bool> leads_to_a_free_;
   std::size_t row_ = 0;
 };
 
 }  // namespace
 
-Draft::Draft(const Graph& graph) : name(graph.labels().graph), group_names(graph.labels().groups) {
+Draft::Draft(const Graph& graph)
+    : name(graph.labels().graph), group_names(graph.labels().groups), repeat(graph.repeat()) {
   const Labels& labels = graph.labels();
   buffers.reserve(graph.buffer_count());
   nodes.reserve(graph.node_count());
@@ -128,6 +160,9 @@ Draft::Draft(const Graph& graph) : name(graph.labels().graph), group_names(graph
     if (!labels.nodes.empty()) node.name = labels.nodes[id];
     if (!labels.origins.empty()) node.origin = labels.origins[id];
   }
+  const OtherRanks& others = graph.other_ranks();
+  for (const BufferId id : others.sizes.ids()) buffers[id].other_sizes = others.sizes[id];
+  for (const NodeId id : others.runtimes_ns.ids()) nodes[index_of(id)].other_runtimes_ns = others.runtimes_ns[id];
 }
 
 BufferId Draft::add_input(Bytes size, bool freeable) {
@@ -171,6 +206,17 @@ Graph reordered(const Graph& graph, const Order& order) {
     nodes.back().name = graph.name(node);
   }
   draft.nodes = std::move(nodes);
+  return draft.build();
+}
+
+Graph on_rank(const Graph& graph, std::size_t rank) {
+  Draft draft(graph);
+  const auto adopt = [&](auto& figure, auto& others) {
+    if (rank > 0 && rank <= others.size()) figure = others[rank - 1];
+    others.clear();
+  };
+  for (Draft::Buffer& buffer : draft.buffers) adopt(buffer.size, buffer.other_sizes);
+  for (Draft::Node& node : draft.nodes) adopt(node.runtime_ns, node.other_runtimes_ns);
   return draft.build();
 }
 

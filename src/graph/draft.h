@@ -19,9 +19,11 @@ struct Draft {
     std::vector<BufferId> outputs;
     std::string name;
     Json origin;
+    std::vector<double> other_runtimes_ns;  // See OtherRanks, as for `other_sizes`.
   };
   struct Buffer : peakfuzz::Buffer {
     std::string name;
+    std::vector<Bytes> other_sizes;
   };
 
   std::vector<Node> nodes;
@@ -30,6 +32,7 @@ struct Draft {
   IdVector<BufferId, Buffer> buffers;
   std::string name;
   std::vector<Json> group_names;
+  Repeat repeat = Repeat::kNone;
 
   Draft() = default;
   // Keeps the graph's ids.
@@ -40,6 +43,7 @@ struct Draft {
   BufferId add_buffer(Bytes size);
   // Makes every reference to each buffer `b` refer to `replacement[b]`.
   void redirect(const IdVector<BufferId, BufferId>& replacement);
+  // Origins stay.
   void forget_names();
 
   // Drops references to buffers that don't exist yet or any more, adds the reads that mutations and members need, and
@@ -49,5 +53,8 @@ struct Draft {
 
 // The same graph, with `order` as its starting schedule. Edges that the order breaks are dropped.
 Graph reordered(const Graph& graph, const Order& order);
+
+// The graph as that rank alone has it. Ids are kept.
+Graph on_rank(const Graph& graph, std::size_t rank);
 
 }  // namespace peakfuzz

@@ -4,6 +4,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/graph/implied_edges.h"
 
 namespace peakfuzz {
 namespace {
@@ -78,6 +79,12 @@ void require_sound_output(const Graph& graph, NodeId node, BufferId output) {
   }
 }
 
+void require_sound_effect(const Graph& graph, NodeId node) {
+  if (graph[node].effect == Effect::kNone) return;
+  if (is_communication(graph[node].kind)) refuse(graph, node, "effect is for nodes of the kinds compute and gemm");
+  if (graph.outputs(node).empty()) refuse(graph, node, "effect needs an output, which later nodes can come after");
+}
+
 void require_bounded_sizes(const Graph& graph) {
   Bytes total = 0;
   for (const BufferId id : graph.buffers()) {
@@ -120,8 +127,21 @@ Graph::Graph(GraphParts parts) : parts_(std::move(parts)), first_output_(parts_.
     for (const BufferId buffer : reads(node)) require_earlier(*this, node, "reads", buffer);
     for (const BufferId buffer : after(node)) require_earlier(*this, node, "after", buffer);
     for (const BufferId output : outputs(node)) require_sound_output(*this, node, output);
+    require_sound_effect(*this, node);
   }
   require_bounded_sizes(*this);
+  if (auto after = with_implied_edges(*this)) parts_.after = std::move(*after);
+}
+
+std::size_t Graph::rank_count() const {
+  std::size_t others = 0;
+  for (const std::vector<Bytes>& row : other_ranks().sizes) others = std::max(others, row.size());
+  for (const std::vector<double>& row : other_ranks().runtimes_ns) others = std::max(others, row.size());
+  return 1 + others;
+}
+
+bool Graph::has_effects() const {
+  return std::ranges::any_of(parts_.nodes, [](const Node& node) { return node.effect != Effect::kNone; });
 }
 
 std::string Graph::name(NodeId node) const {
@@ -132,6 +152,22 @@ std::string Graph::name(BufferId buffer) const {
   if (!labels().buffers.empty()) return labels().buffers[buffer];
   const std::size_t index = index_of(buffer);
   return index < inputs().size() ? "in" + std::to_string(index) : "buf" + std::to_string(index - inputs().size());
+}
+
+std::string Graph::origin(NodeId node) const {
+  if (labels().origins.empty() || labels().origins[node].is_null()) return "";
+  const Json& origin = labels().origins[node];
+  std::vector<std::string> parts;
+  if (const auto* whole = origin.as<std::string>()) parts.push_back(*whole);
+  for (const std::string_view key : {"module", "op", "source"}) {
+    const Json* field = origin.find(key);
+    const std::string* words = field != nullptr ? field->as<std::string>() : nullptr;
+    if (words != nullptr)
+      parts.push_back(key == "source" ? text("({})", words->substr(words->rfind('/') + 1)) : *words);
+  }
+  const std::string line = join(parts, " ");
+  const bool plain = !line.empty() && std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; });
+  return plain ? line : origin.line();
 }
 
 }  // namespace peakfuzz

@@ -33,8 +33,22 @@ inline constexpr std::array<std::string_view, 5> kKindNames = {"compute", "gemm"
 constexpr bool is_collective(Kind kind) { return kind == Kind::kCollective || kind == Kind::kSyncCollective; }
 constexpr bool is_communication(Kind kind) { return is_collective(kind) || kind == Kind::kWait; }
 
+// What a node does that its kind and its buffers don't show. Sends, receives and conditionals keep their order among
+// themselves and among the collectives. Random draws keep theirs among themselves.
+enum class Effect : std::uint8_t { kNone, kSend, kReceive, kConditional, kRandom };
+inline constexpr std::array<std::string_view, 5> kEffectNames = {"none", "send", "receive", "conditional", "random"};
+
+constexpr bool communicates(Effect effect) { return effect != Effect::kNone && effect != Effect::kRandom; }
+
+// A graph may stand for many copies of itself, on which a method's cost is measured.
+enum class Repeat : std::uint8_t { kNone, kSideBySide, kInSeries };
+inline constexpr std::array<std::string_view, 3> kRepeatNames = {"none", "side_by_side", "in_series"};
+
+inline constexpr std::size_t kMaxRanks = 1024;
+
 struct Node {
   Kind kind = Kind::kCompute;
+  Effect effect = Effect::kNone;
   std::uint32_t group = 0;  // The process group. 0 is the default one.
   double runtime_ns = 0;
 };
@@ -64,6 +78,13 @@ struct Labels {
   std::vector<Json> groups;  // Of groups 1, 2, ...
 };
 
+// The graph's own figures are those of rank 0. A row lists those of ranks 1, 2, ..., and a rank past its end has
+// rank 0's. A table is empty if all its rows would be.
+struct OtherRanks {
+  IdVector<BufferId, std::vector<Bytes>> sizes;
+  IdVector<NodeId, std::vector<double>> runtimes_ns;
+};
+
 // What a graph is made of, before validation.
 struct GraphParts {
   IdVector<NodeId, Node> nodes;
@@ -71,9 +92,11 @@ struct GraphParts {
   Rows<NodeId, BufferId> reads;  // Without repeats, as is `after`.
   Rows<NodeId, BufferId> after;
   Labels labels;
+  OtherRanks other_ranks;
+  Repeat repeat = Repeat::kNone;
 };
 
-// Immutable, and valid.
+// Immutable, and valid. It has the edges of implied_edges.h.
 class Graph {
  public:
   // Throws an InputError that names the node and the field.
@@ -96,9 +119,16 @@ class Graph {
   // The buffer that first held the storage: itself, unless it mutates.
   BufferId storage(BufferId buffer) const { return storage_[buffer]; }
 
+  const OtherRanks& other_ranks() const { return parts_.other_ranks; }
+  std::size_t rank_count() const;
+  Repeat repeat() const { return parts_.repeat; }
+  bool has_effects() const;
+
   const Labels& labels() const { return parts_.labels; }
   std::string name(NodeId node) const;
   std::string name(BufferId buffer) const;
+  // Where the node came from, on one line that is safe to print. Empty if that is unknown.
+  std::string origin(NodeId node) const;
 
  private:
   GraphParts parts_;

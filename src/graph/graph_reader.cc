@@ -28,6 +28,29 @@ class NameTable {
   std::unordered_map<std::string_view, std::uint32_t> numbers_;
 };
 
+template <class Choice>
+Choice choice_in(const Field& field, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, field.string());
+  if (found != names.end()) return static_cast<Choice>(found - names.begin());
+  field.fail(
+      text("is {}, not {} or {}", quoted(field.string()), join({names.begin(), names.end() - 1}, ", "), names.back()));
+}
+
+double runtime_in(const Field& runtime) {
+  if (runtime.number() < 0) runtime.fail("is negative");
+  return runtime.number();
+}
+
+template <class Read>
+auto other_ranks_in(const Field& list, Read read) {
+  const std::vector<Field> items = list.items();
+  if (items.size() >= kMaxRanks) list.fail(text("is past the limit of {} ranks", kMaxRanks));
+  std::vector<decltype(read(list))> row;
+  row.reserve(items.size());
+  for (const Field& item : items) row.push_back(read(item));
+  return row;
+}
+
 // Takes the items of a file as they are parsed, in any order. Until finish(), a BufferId is a number of `names_`, since
 // a name may be used before it is defined: that is how a cycle is told from an unknown name.
 class Reader {
@@ -58,6 +81,7 @@ class Reader {
     file["nodes"].items();
     file.items("inputs");
     parts_.labels.graph = file.string("name", "");
+    if (const auto repeat = file.find("repeat")) parts_.repeat = choice_in<Repeat>(*repeat, kRepeatNames);
     for (const Field& output : file.items("outputs")) {
       const BufferId number = mention(output);
       if (!defined_[number]) output.fail(text("names the unknown buffer {}", quoted(output.string())));
@@ -67,6 +91,7 @@ class Reader {
     node_names_.stop_numbering();
     for (std::size_t i = 0; i < node_names_.size(); ++i) parts_.labels.nodes.push_back(std::move(node_names_[i]));
     if (!parts_.labels.origins.empty()) parts_.labels.origins.resize(parts_.nodes.size());
+    if (!parts_.other_ranks.runtimes_ns.empty()) parts_.other_ranks.runtimes_ns.resize(parts_.nodes.size());
     try {
       resolve_names();
       return Graph(std::move(parts_));
@@ -100,14 +125,25 @@ class Reader {
     return number;
   }
 
+  void add_other_sizes(const Field& buffer, BufferId number) {
+    const auto sizes = buffer.find("other_sizes");
+    if (!sizes) return;
+    if (buffer.find("mutates") || buffer.flag("tuple", false)) sizes->fail("is only for a buffer that has a size");
+    other_sizes_.emplace_back(number, other_ranks_in(*sizes, [](const Field& size) {
+                                if (size.natural() > kMaxTotalBytes) size.fail("is past the limit of 2^62 bytes");
+                                return size.natural();
+                              }));
+  }
+
   void add_input(const Field& input) {
     input_numbers_.push_back(define(input["name"]));
-
+    add_other_sizes(input, input_numbers_.back());
     inputs_.push_back({.size = size_in(input), .freeable = input.flag("freeable", true)});
   }
 
   void add_output(const Field& output, NodeId producer) {
     output_numbers_.push_back(define(output["name"]));
+    add_other_sizes(output, output_numbers_.back());
     Buffer buffer = {.producer = producer, .tuple = output.flag("tuple", false)};
     if (!buffer.tuple && !output.find("mutates")) buffer.size = size_in(output);
     if (const auto size = output.find("size_alloc")) buffer.size_alloc = size->natural();
@@ -139,22 +175,18 @@ class Reader {
       field["name"].fail("is repeated: each node needs its own");
     }
     Node node;
-    if (const auto kind = field.find("kind")) {
-      const auto* found = std::ranges::find(kKindNames, kind->string());
-      if (found == kKindNames.end()) {
-        kind->fail(text("is {}, not compute, gemm, collective, sync_collective or wait", quoted(kind->string())));
-      }
-      node.kind = static_cast<Kind>(found - kKindNames.begin());
-    }
-    if (const auto runtime = field.find("runtime_ns")) {
-      node.runtime_ns = runtime->number();
-      if (node.runtime_ns < 0) runtime->fail("is negative");
-    }
+    if (const auto kind = field.find("kind")) node.kind = choice_in<Kind>(*kind, kKindNames);
+    if (const auto effect = field.find("effect")) node.effect = choice_in<Effect>(*effect, kEffectNames);
+    if (const auto runtime = field.find("runtime_ns")) node.runtime_ns = runtime_in(*runtime);
     if (const auto group = field.find("group")) node.group = group_number(*group);
     const NodeId id = parts_.nodes.add(node);
     if (const auto origin = field.find("origin")) {
       parts_.labels.origins.resize(parts_.nodes.size());
       parts_.labels.origins.back() = origin->json();
+    }
+    if (const auto runtimes = field.find("other_runtimes_ns")) {
+      parts_.other_ranks.runtimes_ns.resize(parts_.nodes.size());
+      parts_.other_ranks.runtimes_ns.back() = other_ranks_in(*runtimes, runtime_in);
     }
     add_row(field, "reads", parts_.reads);
     add_row(field, "after", parts_.after);
@@ -193,6 +225,8 @@ class Reader {
       resolve(buffer.member_of);
     }
     for (const BufferId number : returned_) parts_.buffers[id_of[number]].returned = true;
+    if (!other_sizes_.empty()) parts_.other_ranks.sizes.resize(parts_.buffers.size());
+    for (auto& [number, sizes] : other_sizes_) parts_.other_ranks.sizes[id_of[number]] = std::move(sizes);
   }
 
   std::string_view source_;
@@ -210,6 +244,7 @@ class Reader {
   std::vector<BufferId> input_numbers_;
   std::vector<BufferId> output_numbers_;
   std::vector<BufferId> returned_;
+  std::vector<std::pair<BufferId, std::vector<Bytes>>> other_sizes_;
 };
 
 }  // namespace

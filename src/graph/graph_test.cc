@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "src/base/error.h"
+#include "src/base/text.h"
 #include "src/graph/draft.h"
 #include "src/graph/graph_file.h"
 #include "src/graph/settings.h"
@@ -52,6 +53,67 @@ TEST(Draft, MendsWhatAnEditBroke) {
   draft.nodes.back().reads.clear();
   // The member has lost its tuple, and the write gets its read back.
   EXPECT_EQ(graph_text(draft.build()), graph_text(sketch("M -> m:4\nA -> a:2\nW a -> w=a")));
+}
+
+std::string after_edges(const Graph& graph) {
+  std::vector<std::string> edges;
+  for (const NodeId node : graph.nodes()) {
+    for (const BufferId after : graph.after(node)) edges.push_back(graph.name(after) + ">" + graph.name(node));
+  }
+  return join(edges, " ");
+}
+
+Graph parsed(std::string_view members) {
+  return parse_graph(text(R"({{"format": "peakfuzz.graph", "version": 1, {}}})", members), "f").graph;
+}
+
+// B overwrites the name that A makes, but reads only the input. Whoever reads `b` keeps the bytes of `a` alive.
+TEST(ImpliedEdges, KeepAMutationBehindANameThatFreesBytes) {
+  constexpr std::string_view kMembers = R"("inputs": [{{"name": "x"}}], "nodes": [
+      {{"name": "A", "outputs": [{{"name": "a", "mutates": "x", "size_alloc": 4, "size_free": {}}}]}},
+      {{"name": "B", "reads": ["x"], "outputs": [{{"name": "b", "mutates": "a"}}]}},
+      {{"name": "C", "reads": ["x"], "outputs": [{{"name": "c", "mutates": "b"}}]}}])";
+  const Graph stored = parsed(text(kMembers, 4));
+  EXPECT_EQ(after_edges(stored), "a>B b>C");
+  EXPECT_EQ(after_edges(parsed(text(kMembers, 0))), "");
+
+  Draft draft(stored);
+  EXPECT_EQ(graph_text(draft.build()), graph_text(stored));
+  draft.nodes[1].after.clear();
+  EXPECT_THAT(draft.build().reads(NodeId{1}).size(), 2);
+}
+
+TEST(ImpliedEdges, KeepEffectsInOrder) {
+  const Graph graph = sketch(R"(
+      R random -> r:1
+      S send -> s:0
+      C collective -> c:1
+      D collective ~c -> d:1
+      Q random -> q:1
+      I conditional d -> i:1
+      V receive -> v:1)");
+  EXPECT_EQ(after_edges(graph), "s>C c>D s>D r>Q s>I c>I i>V");
+  EXPECT_EQ(graph_text(parse_graph(graph_text(graph), "f").graph), graph_text(graph));
+  EXPECT_THAT(refusal("A send"), HasSubstr("node \"A\": effect needs an output"));
+  EXPECT_THAT(refusal("A wait send -> a:1"), HasSubstr("effect is for nodes of the kinds"));
+}
+
+TEST(OtherRanks, FollowTheirNodesAndBuffersThroughEdits) {
+  const Graph graph = parsed(R"("repeat": "in_series", "nodes": [
+      {"name": "A", "outputs": [{"name": "a", "size": 1}]},
+      {"name": "B", "other_runtimes_ns": [5], "outputs": [{"name": "b", "size": 2, "other_sizes": [2, 3]}],
+       "origin": {"module": "mlp", "source": "/src/train.py:41"}}], "inputs": [{"name": "x", "size": 7}])");
+  Draft draft(graph);
+  draft.nodes.erase(draft.nodes.begin());
+  draft.forget_names();
+  const Graph edited = parse_graph(graph_text(draft.build()), "f").graph;
+  EXPECT_EQ(edited.rank_count(), 3);
+  EXPECT_EQ(edited.repeat(), Repeat::kInSeries);
+  EXPECT_EQ(edited.origin(NodeId{0}), "mlp (train.py:41)");
+  EXPECT_EQ(on_rank(edited, 1)[NodeId{0}].runtime_ns, 5);
+  EXPECT_EQ(on_rank(edited, 2)[NodeId{0}].runtime_ns, 0);
+  EXPECT_EQ(on_rank(edited, 2)[BufferId{1}].size, 3);
+  EXPECT_EQ(on_rank(edited, 2).rank_count(), 1);
 }
 
 TEST(Settings, TakePythonsSpellingsAndRefuseNonsense) {

@@ -21,6 +21,8 @@ Json buffer_json(const Graph& graph, BufferId id) {
   } else {
     json.set("size", buffer.size);
   }
+  if (const auto& sizes = graph.other_ranks().sizes; !sizes.empty() && !sizes[id].empty())
+    json.set("other_sizes", Json::list(sizes[id]));
   if (buffer.is_input()) json.set("freeable", buffer.freeable);
   if (buffer.member_of != kNoBuffer) json.set("member_of", graph.name(buffer.member_of));
   if (buffer.size_alloc) json.set("size_alloc", *buffer.size_alloc);
@@ -33,7 +35,10 @@ Json node_json(const Graph& graph, NodeId id) {
   const Labels& labels = graph.labels();
   Json json;
   json.set("name", graph.name(id)).set("kind", kKindNames[index_of(node.kind)]);
+  if (node.effect != Effect::kNone) json.set("effect", kEffectNames[index_of(node.effect)]);
   if (node.runtime_ns != 0) json.set("runtime_ns", node.runtime_ns);
+  if (const auto& runtimes = graph.other_ranks().runtimes_ns; !runtimes.empty() && !runtimes[id].empty())
+    json.set("other_runtimes_ns", Json::list(runtimes[id]));
   if (node.group != 0) {
     json.set("group", node.group <= labels.groups.size() ? labels.groups[node.group - 1] : text("group{}", node.group));
   }
@@ -51,6 +56,7 @@ std::string write(const Graph& graph, const Settings& settings, const std::strin
   const std::string& name = graph.labels().graph;
   std::string out = text(R"({{"format": {}, "version": {}, "name": {},)", quoted(kGraphFormat), kGraphVersion,
                          quoted(name.empty() ? "case" : name));
+  if (graph.repeat() != Repeat::kNone) out += text(R"( "repeat": "{}",)", kRepeatNames[index_of(graph.repeat())]);
   if (settings.count() != 0) out += text("{} \"settings\": {},", newline, settings.json().line());
   const auto write_list = [&](std::string_view key, auto ids, auto to_json) {
     out += text("{} \"{}\": [", newline, key);

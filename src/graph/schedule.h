@@ -30,6 +30,7 @@ struct Promises {
   std::optional<double> budget;          // The share by which the peak may rise.
   bool may_pass_waits = false;           // A collective may rise above the wait of the collective before it.
   bool may_reorder_collectives = false;  // Reported as a hazard.
+  bool may_pass_budget = false;          // It only aims at its budget. Reported as a hazard.
 };
 
 inline Order starting_order(const Graph& graph) {

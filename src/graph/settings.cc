@@ -28,6 +28,11 @@ constexpr std::array<SettingInfo, kSettingCount> kSettings = {{
     {"sink_waits_iterative_debug_limit_to_sink", kLimit, kNoLimit, "sinking: handle only this many waits"},
     {"reorder_sink_runtime_estimations_comm_mult", kFactor, 2, "both: scales the running time of collectives"},
     {"reorder_sink_runtime_estimations_non_comm_mult", kFactor, 1, "both: scales the running time of other nodes"},
+    {"runtime_estimations_align_across_all_distributed_ranks", kFlag, 0,
+     "ranks: all take the median of their running times"},
+    {"max_memory_increase_ratio", kFactor, 0.05,
+     "overlap_scheduling: the share by which prefetching may raise the peak"},
+    {"combo_kernel_peak_memory_pct_threshold", kFactor, 0.05, "combo_kernels: the share by which the peak may rise"},
 }};
 
 double read_value(Setting setting, const Field& value) {

@@ -28,8 +28,11 @@ enum class Setting : std::uint8_t {
   kSinkLimit,
   kCommMultiplier,
   kComputeMultiplier,
+  kAlignRuntimes,
+  kOverlapBudget,
+  kComboBudget,
 };
-inline constexpr std::size_t kSettingCount = 15;
+inline constexpr std::size_t kSettingCount = 18;
 
 enum class SettingType : std::uint8_t { kFlag, kFactor, kBytes, kLimit };
 

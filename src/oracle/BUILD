@@ -15,6 +15,8 @@ cc_unit(
     ],
 )
 
+cc_unit(name = "collective_order")
+
 cc_unit(
     name = "cutter",
     deps = [
@@ -98,6 +100,14 @@ cc_unit(
         "//src/base:ids",
         "//src/graph",
         "//src/graph:schedule",
+    ],
+)
+
+cc_gtest(
+    name = "collective_order_test",
+    deps = [
+        ":collective_order",
+        "//src/base:text",
     ],
 )
 

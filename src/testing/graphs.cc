@@ -30,6 +30,8 @@ Json node_json(const std::vector<std::string>& words) {
     const std::vector<std::string> timed = split(word, '@');
     if (std::ranges::contains(kKindNames, timed[0])) {
       node.set("kind", timed[0]).set("runtime_ns", timed.size() > 1 ? std::stod(timed[1]) : 0.0);
+    } else if (std::ranges::contains(kEffectNames, word)) {
+      node.set("effect", word);
     } else if (word == "->") {
       past_arrow = true;
     } else if (past_arrow) {

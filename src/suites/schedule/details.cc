@@ -58,11 +58,11 @@ std::string graph_section(const Graph& graph, const Settings& settings) {
   if (graph.node_count() > kMostRows) return "The graph is in case.json.\n";
   Table rows = {{"node", "kind", "ns", "reads", "after", "outputs", "origin"}};
   for (const NodeId node : graph.nodes()) {
-    const bool has_origin = !graph.labels().origins.empty() && !graph.labels().origins[node].is_null();
+    const std::string origin = graph.origin(node);
     rows.push_back({display(graph.name(node)), std::string(kKindNames[index_of(graph[node].kind)]),
                     graph[node].runtime_ns == 0 ? "-" : text("{}", graph[node].runtime_ns),
                     names(graph, graph.reads(node)), names(graph, graph.after(node)),
-                    buffers_text(graph, graph.outputs(node)), has_origin ? graph.labels().origins[node].line() : "-"});
+                    buffers_text(graph, graph.outputs(node)), origin.empty() ? "-" : origin});
   }
   std::string out = "The graph, in its starting order:\n";
   if (!graph.inputs().empty()) out += text("  inputs: {}\n", buffers_text(graph, graph.inputs()));

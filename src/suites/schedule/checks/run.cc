@@ -35,6 +35,7 @@ std::string Run::name(NodeId node) const { return display(graph().name(node)); }
 
 void check_run(Run& run) {
   run.applied(Check::kCrash);
+  run.applied(Check::kTimeout);
   if (run.answer.mishap) return report_mishap(run, *run.answer.mishap);
   if (run.request.method == kEstimateMethod) return check_estimates(run);
   if (!check_order(run, run.answer.order, 0)) return;

@@ -181,6 +181,7 @@ Graph splice_graphs(const Graph& graph, const Graph& donor, std::size_t most_nod
   };
   for (const NodeId id : IdRange<NodeId>(first, first + length)) {
     Draft::Node node = {donor[id]};
+    if (!donor.labels().origins.empty()) node.origin = donor.labels().origins[id];
     for (const BufferId read : donor.reads(id)) node.reads.push_back(adopt(read));
     for (const BufferId after : donor.after(id)) {
       if (ours[after] != kNoBuffer) node.after.push_back(ours[after]);
