@@ -57,6 +57,8 @@ SuiteOptions suite_options(const Options& options, const TargetSpec& target) {
   SuiteOptions suite = {target, options.methods, options.settings, options.family};
   if (!options.nodes.empty())
     std::tie(suite.least_nodes, suite.most_nodes) = parse_range("--nodes", options.nodes, 5'000'000);
+  if (!options.ranks.empty()) suite.ranks = parse_count("--ranks", options.ranks, 1, 1024);
+  suite.cost = options.cost;
   return suite;
 }
 

@@ -134,6 +134,8 @@ struct SuiteOptions {
   std::size_t least_nodes = 2;
   std::size_t most_nodes = 40;
   bool vary_settings = true;  // Generated cases set some of the settings that are left open.
+  std::size_t ranks = 1;      // More than 1 gives each case that many ranks, unless it has its own.
+  bool cost = false;          // Measures cost on every case, and not on a sample.
 };
 
 // A row of `peakfuzz list`. `more` is an object of further fields, or null.
