@@ -1,0 +1,79 @@
+"""Internal: what a rank's compiled graph will ask of the other ranks."""
+
+from __future__ import annotations
+
+import collections
+import os
+import re
+from typing import Any
+
+import torch.distributed as dist
+from torch._inductor import utils
+from torch._inductor.virtualized import V
+
+from peakfuzz._capture._origin import operation, origin_of
+from peakfuzz._suite import Json
+
+
+def rank_and_world_size() -> tuple[int, int]:
+    """A launcher's variables stand in for a process group that has not been made yet."""
+    if dist.is_available() and dist.is_initialized():
+        return dist.get_rank(), dist.get_world_size()
+    rank, world_size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
+    return int(rank) if rank.isdecimal() else 0, int(world_size) if world_size.isdecimal() else 1
+
+
+def group_of(node: Any) -> str | None:
+    """The name of the process group of a node that holds a collective."""
+    call = next(part.node.fx_node for part in node.get_nodes() if utils.is_collective(part.node))
+    names = [argument.name for argument in getattr(getattr(call.target, "_schema", None), "arguments", [])]
+    group = (dict(zip(names, call.args, strict=False)) | dict(call.kwargs)).get("group_name")
+    if hasattr(group, "meta"):  # The group itself is an input of the graph.
+        value = group.meta.get("val")
+        group = getattr(value, "real_obj", value)
+    name = getattr(group, "group_name", group)
+    return name if isinstance(name, str) else None
+
+
+def describe(nodes: list[Any]) -> Json:
+    """The collectives in the order of `nodes`, and the ranks of every process group that this rank is in."""
+    parts = [part for node in nodes for part in node.get_nodes() if utils.is_collective(part.node)]
+    entries = [
+        {
+            "node": part.get_name(),
+            "group": group_of(part),
+            # The compiler chooses between forms that work in place, or into a given buffer, and their plain ones.
+            "op": re.sub(r"(_out|_)$", "", operation(part.node.fx_node).rpartition(".")[2]),
+            "bytes": bytes_of(part.node.inputs[0]) if part.node.inputs else 0,
+            "origin": origin_of(part),
+        }
+        for part in parts
+    ]
+    # Node names differ between ranks whose graphs do. A collective's place among its like in the program does not.
+    seen: collections.Counter[tuple[Any, Any]] = collections.Counter()
+    for _, entry in sorted(zip(parts, entries, strict=True), key=lambda pair: _tracing_order(pair[0].node.fx_node)):
+        seen[entry["group"], entry["op"]] += 1
+        entry["number"] = seen[entry["group"], entry["op"]]
+    return {"groups": _groups(), "collectives": entries}
+
+
+def _tracing_order(call: Any) -> tuple[int, Any]:
+    """Passes on the FX graph move a call, but it keeps the serial number in its name."""
+    serial = re.search(r"_(\d+)$", call.name)
+    return int(serial[1]) if serial else 0, call
+
+
+def bytes_of(value: Any) -> int:
+    """Of an IR value, with the sizes that dynamic shapes had in this compile. 0 for what is no tensor."""
+    if not getattr(value, "has_tensor_output", bool)():
+        return 0
+    sizevars = V.graph.sizevars
+    hint = getattr(sizevars, "optimization_hint", None) or sizevars.size_hint
+    return int(hint(value.get_numel(), fallback=0)) * int(value.get_dtype().itemsize)
+
+
+def _groups() -> dict[str, list[int]]:
+    if not (dist.is_available() and dist.is_initialized()):
+        return {}
+    world = dist.distributed_c10d._world
+    return {name: sorted(world.pg_group_ranks[group]) for group, name in world.pg_names.items()}
