@@ -9,7 +9,8 @@ import json
 import os
 import sys
 import traceback
-from typing import BinaryIO, NoReturn
+from collections.abc import Callable
+from typing import BinaryIO, NoReturn, Protocol
 
 from peakfuzz._coverage import Coverage
 from peakfuzz._failures import describe_failure
@@ -18,6 +19,12 @@ from peakfuzz._suite import Json, Suite, Unavailable
 
 _ADVICE = "Pass --python with an interpreter that has PyTorch 2.9 or later (`tools/torch 2.14.1` makes one)."
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=int).encode
+
+
+class Responder(Protocol):
+    hello: Json
+
+    def reply(self, request: Json) -> Json: ...
 
 
 class Server:
@@ -107,12 +114,16 @@ def main() -> NoReturn:
     parser.add_argument("--suite", default="schedule", help="a package whose _suite.py has create()")
     parser.add_argument("--patch", action="append", default=[], metavar="FILE")
     arguments = parser.parse_args()
+    serve(lambda: Server(arguments.suite, arguments.patch))
+
+
+def serve(start: Callable[[], Responder]) -> NoReturn:
     requests, replies = _claim_standard_streams()
 
     # PyTorch's million long-lived objects would otherwise be walked by every full collection.
     gc.disable()
     try:
-        server = Server(arguments.suite, arguments.patch)
+        server = start()
     except Unavailable as error:
         _send(replies, {"protocol": 1, "name": "torch", "methods": [], "unavailable": str(error)})
         _leave(3)

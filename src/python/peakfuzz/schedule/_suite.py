@@ -9,6 +9,7 @@ from torch._inductor import comms, memory
 from peakfuzz import _hooks
 from peakfuzz._patches import Patches
 from peakfuzz._shortcuts import speed_up_local_classes
+from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.schedule import _debug_check, _probes
 from peakfuzz.schedule._case import Case, is_stand_in
@@ -74,6 +75,8 @@ class ScheduleSuite:
             "settings": self._settings.defaults,
             "fixed_settings": self._settings.fixed,
             "not_tested": not_tested,
+            "sources": {name: source_of(getattr(m.module, m.function, None)) for name, m in METHODS.items()}
+            | {"estimate": source_of(memory.estimate_peak_memory)},
         }
 
     def code_under_test(self) -> list[CodeType]:

@@ -1,0 +1,6 @@
+"""`python -m peakfuzz`."""
+
+from peakfuzz._launcher import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Internal: what lies behind `peakfuzz.check` and `peakfuzz.serve`."""
