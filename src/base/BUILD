@@ -2,6 +2,16 @@ load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = ["//:internal"])
 
+cc_unit(
+    name = "archive",
+    deps = [
+        ":error",
+        ":files",
+        ":text",
+        "//tools/third_party:zlib",
+    ],
+)
+
 cc_unit(name = "clock")
 
 cc_unit(name = "error")

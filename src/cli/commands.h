@@ -18,6 +18,8 @@ ExitCode minimize_command(const Options& options);
 ExitCode diff_command(const Options& options);
 ExitCode estimate_command(const Options& options);
 ExitCode reorder_command(const Options& options);
+ExitCode inspect_command(const Options& options);
+ExitCode report_command(const Options& options);
 ExitCode generate_command(const Options& options);
 ExitCode corpus_command(const Options& options);
 ExitCode list_command(const Options& options);

@@ -1,5 +1,6 @@
 #include "src/cli/inputs.h"
 
+#include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/console.h"
@@ -10,10 +11,14 @@ namespace peakfuzz {
 
 std::string source_name(const std::string& path) { return path == "-" ? "standard input" : display(path); }
 
-OpenedCase open_case(const Options& options, const std::string& path) {
-  OpenedCase result;
+namespace {
+
+OpenedCase open_unpacked(const Options& options, const Unpacked& source) {
+  const std::string& path = source.path();
+  OpenedCase result = {.source = source};
   if (is_folder(path) || is_finding(path)) {
     result.finding = load_finding(path);
+    use_packed_patches(*result.finding);
     result.context = result.finding->context;
   }
   const std::string file = result.finding ? result.finding->case_path() : path;
@@ -26,6 +31,21 @@ OpenedCase open_case(const Options& options, const std::string& path) {
   result.suite = kind.make(chosen);
   result.opened = result.suite->parse(content, source_name(file));
   return result;
+}
+
+}  // namespace
+
+OpenedCase open_case(const Options& options, const std::string& path) {
+  const Unpacked source(path);
+  try {
+    OpenedCase result = open_unpacked(options, source);
+    // An archive usually comes from someone else.
+    if (const TargetSpec& target = result.context.target; source.is_archive() && !target.is_native())
+      say(text("Running {}\n", quoted(target.is_torch() ? target.python : target.target)));
+    return result;
+  } catch (const InputError& error) {
+    throw source.located(error);
+  }
 }
 
 std::vector<CorpusEntry> open_corpus(const SuiteKind& kind, const Suite& suite, const std::string& folder) {

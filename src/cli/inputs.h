@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "src/cli/options.h"
+#include "src/cli/packed.h"
 #include "src/engine/corpus.h"
 #include "src/engine/failure.h"
 #include "src/engine/finding.h"
@@ -19,9 +20,10 @@ struct OpenedCase {
   std::unique_ptr<Suite> suite;
   CasePtr opened;
   std::optional<StoredFinding> finding;  // If it was one. The suite then runs its method alone.
+  Unpacked source;
 };
 
-// `path` is a case file or a finding. Throws InputError.
+// `path` is a case file, a finding, or an archive of either. Throws InputError.
 OpenedCase open_case(const Options& options, const std::string& path);
 
 // Says which files it passed over.

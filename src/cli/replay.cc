@@ -47,7 +47,7 @@ ExitCode replay_command(const Options& options) {
     Finding finding = {.cause = failure.cause, .original = shown_by, .count = 1};
     finding.hazard = failure.hazard && !std::ranges::contains(options.fail_on, failure.cause.check);
     if (const auto& stored = input.finding) {
-      finding.path = stored->folder;
+      if (!input.source.is_archive()) finding.path = stored->folder;
       if (stored->cause.covers_symptom(failure.cause)) {
         finding.cause = stored->cause;
         finding.hazard = finding.hazard && stored->hazard;  // It may have been found under --fail-on.

@@ -15,6 +15,17 @@ void add_tool_commands(Commands& commands) {
       .many("--method", options.methods, "NAME", "A method, a pipeline A+B, or optimal")
       .one("--time", options.time, "TIME", "How long optimal may search (default: 10s)")
       .target();
+  commands
+      .add("inspect", "Write a debug folder and a page for a graph or a finding", inspect_command,
+           {"inspect model.json.gz --out debug", "inspect peakfuzz-out/simple_overlap-drift-5d1c09e2 --archive"})
+      .paths("GRAPH_OR_FINDING", "A graph file, a finding's folder, or an archive")
+      .one("--out", options.out, "DIR", "Gets index.html and a numbered folder (default: peakfuzz-debug)")
+      .flag("--archive", options.archive, "Also pack the folder into a .tar.gz that replay opens")
+      .many("--method", options.methods, "NAME", "A method or a pipeline A+B to compare (default: all)")
+      .one("--time", options.time, "TIME", "How long to search for the lower bound (default: 2s)")
+      .target();
+  commands.add("report", "Write index.html for the findings in a folder", report_command, {"report peakfuzz-out"})
+      .paths("DIR", "The --out of a run, or a finding's folder");
   commands.add("generate", "Print a random case", generate_command, {"generate --family sharded --nodes 30 --seed 7"})
       .cases("Its size (default: 2..40)")
       .one("-o,--output", options.output, "FILE", "Write it there, gzipped if the name ends in .gz");

@@ -66,6 +66,7 @@ cc_unit(
         ":case",
         ":details",
         ":examiner",
+        ":move_history",
         "//src/base:clock",
         "//src/base:error",
         "//src/base:text",
@@ -75,6 +76,20 @@ cc_unit(
         "//src/graph:settings",
         "//src/oracle",
         "//src/reorder:methods",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "move_history",
+    deps = [
+        "//src/base:clock",
+        "//src/base:field",
+        "//src/base:json",
+        "//src/engine:failure",
+        "//src/graph:answer",
+        "//src/graph:graph_file",
+        "//src/suites/schedule/checks:run",
         "//src/targets/schedule:target",
     ],
 )

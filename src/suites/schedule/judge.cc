@@ -13,6 +13,7 @@
 #include "src/suites/schedule/case.h"
 #include "src/suites/schedule/details.h"
 #include "src/suites/schedule/examiner.h"
+#include "src/suites/schedule/move_history.h"
 
 namespace peakfuzz {
 namespace {
@@ -69,6 +70,8 @@ class ScheduleJudge final : public Judge {
       if (!interrupted()) target_->run(std::span(&request, 1), std::span(&answer, 1), false);
       if (answer.debug_check_notices) explanation.facts.set("debug_check_notices", *answer.debug_check_notices);
     }
+    if (Json history = move_history(*target_, request, failure); !history.is_null())
+      explanation.facts.set("history", std::move(history));
     explanation.details = failure_details(failing.graph, settings, failure, answer.notes);
     return explanation;
   }

@@ -1,0 +1,22 @@
+// .tar.gz files.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/files.h"
+
+namespace peakfuzz {
+
+// A tar file that has the files in one folder. The same files give the same bytes.
+std::string tar_bytes(std::string_view folder, const std::vector<NamedText>& files);
+
+// Whether `path` is a tar file, gzipped or not, under any name.
+bool is_archive(const std::string& path);
+
+// Unpacks plain files and folders, and returns the files' paths. Throws InputError for an archive that is damaged, too
+// large, or has anything else: a link, a device, or a name that leads out of the folder.
+std::vector<std::string> unpack_archive(const std::string& path, const TempFolder& into);
+
+}  // namespace peakfuzz

@@ -1,0 +1,210 @@
+#include "src/cli/comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+#include <utility>
+
+#include "src/base/clock.h"
+#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/cli/conclusion.h"
+#include "src/cli/setup.h"
+#include "src/cli/values.h"
+#include "src/graph/draft.h"
+#include "src/memory/plan.h"
+#include "src/oracle/edges.h"
+#include "src/oracle/optimum.h"
+#include "src/oracle/oracle.h"
+#include "src/reorder/exposure.h"
+#include "src/reorder/methods.h"
+#include "src/report/pages/graph_data.h"
+#include "src/targets/schedule/target.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::string_view kOptimal = "optimal";
+constexpr double kSolverSeconds = 2;
+// A method can't be stopped halfway, and the others may take quadratic time.
+constexpr std::size_t kMostNodesForAll = 20'000;
+constexpr std::array<std::string_view, 2> kLinear = {"bfs", "dfs"};
+
+IdVector<NodeId, std::size_t> steps_of(const Order& order) {
+  IdVector<NodeId, std::size_t> step_of(order.size());
+  for (std::size_t step = 0; step < order.size(); ++step) step_of[order[step]] = step;
+  return step_of;
+}
+
+std::string broken_edge(const Graph& graph, const Order& order) {
+  const IdVector<NodeId, std::size_t> step_of = steps_of(order);
+  std::string note;
+  for (const oracle::Edge& edge : oracle::edges(graph)) {
+    if (step_of[edge.earlier] < step_of[edge.later]) continue;
+    const std::string swap =
+        text("{} runs before {}", display(graph.name(edge.later)), display(graph.name(edge.earlier)));
+    if (edge.bond == oracle::Bond::kValueGuard) return "Can give wrong values: " + swap;
+    if (edge.bond == oracle::Bond::kCollectiveOrder && note.empty()) note = "Reorders collectives: " + swap;
+  }
+  return note;
+}
+
+class Runner {
+ public:
+  Runner(const TargetSpec& spec, const GraphFile& file)
+      : spec_(spec), file_(file), target_(spec.is_native() ? native_target(spec.plants) : worker_target(spec)) {}
+
+  const TargetInfo& info() const { return target_->info(); }
+  void finish() { require_patch_reached(spec_, target_->tally(false)); }
+
+  Attempt run(const std::string& pipeline) {
+    Attempt attempt = {.method = pipeline, .seconds = 0};
+    Order order = starting_order(file_.graph);
+    std::optional<Graph> staged;
+    const std::vector<std::string> stages = split(pipeline, '+');
+    for (const std::string& stage : stages) {
+      const Graph& graph = staged ? *staged : file_.graph;
+      const double start = now_seconds();
+      Order next = ask(graph, stage, attempt.note);
+      *attempt.seconds += now_seconds() - start;
+      if (attempt.note.empty() && !can_run(graph, next)) attempt.note = "Its order loses a node, or breaks a read";
+      if (!attempt.note.empty()) return attempt;
+      if (&stage != &stages.back()) staged = reordered(graph, next);
+      for (NodeId& node : next) node = order[index_of(node)];
+      order = std::move(next);
+    }
+    attempt.note = broken_edge(file_.graph, order);
+    attempt.order = std::move(order);
+    return attempt;
+  }
+
+ private:
+  Order ask(const Graph& graph, const std::string& method, std::string& problem) {
+    if (info().find(method) == nullptr) {
+      if (find_method(method) != nullptr) throw HarnessError(text("{} has no {}", info().name, method));
+      throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
+    }
+    // Directly, so that the time does not include a record of the moves.
+    if (info().is_reference) return (*find_method(method))(Plan(graph), file_.settings).order;
+    const Request request = {.graph = &graph, .settings = &file_.settings, .method = method};
+    Answer answer;
+    target_->run(std::span(&request, 1), std::span(&answer, 1), false);
+    if (answer.mishap) problem = text("It gave no answer ({})", answer.mishap->place);
+    return std::move(answer.order);
+  }
+
+  const TargetSpec& spec_;
+  const GraphFile& file_;
+  std::unique_ptr<Target> target_;
+};
+
+struct Flight {
+  NodeId collective;
+  NodeId wait;  // The first node that reads its result. None for a synchronous one.
+  Overlap overlap;
+};
+
+std::vector<Flight> flights(const GraphFile& file, const Order& order) {
+  const Graph& graph = file.graph;
+  IdVector<NodeId, NodeId> first_reader(graph.node_count(), kNoNode);
+  for (const NodeId node : order) {
+    for (const BufferId read : graph.reads(node)) {
+      if (!graph[read].is_input() && first_reader[graph[read].producer] == kNoNode)
+        first_reader[graph[read].producer] = node;
+    }
+  }
+  const Exposure exposure(graph, file.settings, order);
+  std::vector<Flight> all;
+  for (std::size_t step = 0; step < order.size(); ++step) {
+    const NodeId node = order[step];
+    if (graph[node].kind == Kind::kCollective) all.push_back({node, first_reader[node], exposure.of_collective(step)});
+    if (graph[node].kind == Kind::kSyncCollective) all.push_back({node, kNoNode, {exposure.runtime_ns(node)}});
+  }
+  return all;
+}
+
+Json method_json(const Attempt& attempt, const GraphFile& file) {
+  Json json = Json::object({{"method", attempt.method}});
+  if (attempt.order) {
+    double exposed = 0;
+    for (const Flight& flight : flights(file, *attempt.order)) exposed += flight.overlap.exposed_ns();
+    json.set("peak", oracle::Memory(file.graph).peak(*attempt.order)).set("exposed_ns", exposed);
+  }
+  if (attempt.seconds) json.set("seconds", std::round(*attempt.seconds * 1e6) / 1e6);
+  return attempt.note.empty() ? json : json.set("note", attempt.note);
+}
+
+Json header_json(const Comparison& comparison, const GraphFile& file) {
+  return Json::object({{"target", comparison.target},
+                       {"settings", file.settings.json()},
+                       {"lower_bound", comparison.lower_bound},
+                       {"proved", comparison.proved}});
+}
+
+}  // namespace
+
+Comparison compare_methods(const Options& options, const GraphFile& file) {
+  const double solver_seconds = options.time.empty() ? kSolverSeconds : parse_seconds("--time", options.time);
+  const TargetSpec spec = target_spec(options.target, options.verbose);
+  Runner runner(spec, file);
+  Comparison comparison = {runner.info().name, {{"given", starting_order(file.graph)}}};
+  for (const std::string& method : options.methods) {
+    if (method != kOptimal) comparison.attempts.push_back(runner.run(method));
+  }
+  for (const MethodInfo& method : options.methods.empty() ? runner.info().methods : std::vector<MethodInfo>()) {
+    const bool affordable = file.graph.node_count() <= kMostNodesForAll || std::ranges::contains(kLinear, method.name);
+    comparison.attempts.push_back(
+        affordable ? runner.run(method.name)
+                   : Attempt{.method = method.name,
+                             .note = text("Not run on over {} nodes, unless --method names it", kMostNodesForAll)});
+  }
+  runner.finish();
+
+  std::vector<Order> hints;
+  for (const Attempt& attempt : comparison.attempts) {
+    if (attempt.order) hints.push_back(*attempt.order);
+  }
+  const double start = now_seconds();
+  oracle::Optimum optimum = oracle::optimum(file.graph, hints, {.seconds = solver_seconds});
+  comparison.attempts.push_back({std::string(kOptimal), std::move(optimum.order), now_seconds() - start,
+                                 optimum.proved ? "" : "The best found, not proved; --time gives it longer"});
+  comparison.lower_bound = optimum.lower_bound;
+  comparison.proved = optimum.proved;
+  return comparison;
+}
+
+Json comparison_json(const Comparison& comparison, const GraphFile& file) {
+  Json methods = Json::array();
+  for (const Attempt& attempt : comparison.attempts) {
+    Json json = method_json(attempt, file);
+    if (attempt.order) json.set("order", order_json(file.graph, *attempt.order));
+    methods.push(std::move(json));
+  }
+  return header_json(comparison, file).set("methods", std::move(methods));
+}
+
+Json comparison_data(const Comparison& comparison, const GraphFile& file) {
+  std::vector<Order> distinct;
+  Json methods = Json::array();
+  Json schedules = Json::array();
+  for (const Attempt& attempt : comparison.attempts) {
+    Json json = method_json(attempt, file);
+    if (attempt.order) json.set("schedule", std::ranges::find(distinct, *attempt.order) - distinct.begin());
+    methods.push(std::move(json));
+    if (!attempt.order || std::ranges::contains(distinct, *attempt.order)) continue;
+    distinct.push_back(*attempt.order);
+    Json collectives = Json::array();
+    for (const Flight& flight : flights(file, *attempt.order)) {
+      collectives.push(Json::object({{"nodes", order_data(std::array{flight.collective, flight.wait})},
+                                     {"communication_ns", flight.overlap.communication_ns},
+                                     {"exposed_ns", flight.overlap.exposed_ns()}}));
+    }
+    schedules.push(schedule_data(file.graph, *attempt.order).set("collectives", std::move(collectives)));
+  }
+  Json data = header_json(comparison, file);
+  data.set("graph", graph_data(file.graph)).set("methods", std::move(methods)).set("schedules", std::move(schedules));
+  return data;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,26 @@
+#include "src/base/files.h"
+#include "src/base/json.h"
+#include "src/base/text.h"
+#include "src/cli/commands.h"
+#include "src/cli/console.h"
+#include "src/report/pages/run_page.h"
+
+namespace peakfuzz {
+
+ExitCode report_command(const Options& options) {
+  const std::string& folder = options.paths.front();
+  if (is_folder(folder)) require_writable_folder(folder);
+  const RunPage page = write_run_page(folder);
+  if (!page.displaced.empty()) say(text("The index.html that was there is now {}\n", display(page.displaced)));
+  for (const std::string& problem : page.problems) say(text("Left out of the page: {}\n", problem));
+  if (options.json) {
+    Json result = Json::object({{"page", page.path}, {"findings", page.findings}, {"hazards", page.hazards}});
+    print(result.set("problems", Json::list(page.problems)).line() + '\n');
+  } else {
+    print(text("{} and {}: {}\n", counted(page.findings, "finding"), counted(page.hazards, "hazard"),
+               display(page.path)));
+  }
+  return page.problems.empty() ? kClean : kBadInput;
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,186 @@
+#include "src/report/pages/finding_data.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/engine/finding.h"
+#include "src/graph/graph_file.h"
+#include "src/oracle/oracle.h"
+#include "src/report/pages/graph_data.h"
+#include "src/report/pages/page.h"
+#include "src/report/pages/severity.h"
+
+namespace peakfuzz {
+namespace {
+
+// The pictures of a schedule's finding. Each frame is an order, with the target's figures and the true ones.
+class Frames {
+ public:
+  Frames(const Graph& graph, const Field& evidence) : graph_(graph), evidence_(evidence), memory_(graph) {
+    for (const NodeId node : graph.nodes()) ids_[graph.name(node)] = node;
+  }
+
+  Json all() {
+    const std::optional<Field> history = evidence_.find("history");
+    const Order start = starting_order(graph_);
+    const bool has_order = evidence_.find("order").has_value();
+    const bool is_estimate = evidence_.find("estimator").has_value();
+    Json frames = Json::array();
+    if (!has_order || !is_estimate || order_of(evidence_["order"]) != start) {
+      Json first = frame("Starting order", start);
+      if (history && history->find("start")) first.set("claimed", claimed((*history)["start"]));
+      frames.push(std::move(first));
+    }
+    if (!has_order) return frames;
+
+    const std::optional<Field> number = evidence_.find("move");
+    Json failing = move_frame(evidence_, is_estimate ? "Estimate" : "Result").set("failing", true);
+    std::vector<Field> moves = history ? history->items("moves") : std::vector<Field>();
+    const auto is_failing = [&](const Field& move) {
+      return number && move["move"].json() == number->json() && move["order"].json() == evidence_["order"].json();
+    };
+    // The history comes from a second run, which a target need not repeat.
+    if (number && std::ranges::none_of(moves, is_failing)) moves.clear();
+    if (const auto before = evidence_.find("order_before"); moves.empty() && before && order_of(*before) != start)
+      frames.push(frame(text("Before move {}", evidence_["move"].integer()), order_of(*before)));
+    for (const Field& move : moves) frames.push(move_frame(move, "").set("failing", is_failing(move)));
+    if (!number || moves.empty()) frames.push(std::move(failing));
+
+    if (const auto other = evidence_.find("expected_order")) frames.push(frame("Native order", order_of(*other)));
+    if (const auto other = evidence_.find("other_order")) frames.push(frame("Second order", order_of(*other)));
+    return frames;
+  }
+
+  // What the evidence points at.
+  Json marks() const {
+    Json marks = Json::object();
+    if (evidence_.find("earlier") && evidence_.find("later"))
+      marks.set("edge", order_data(Order{node_of(evidence_["earlier"]), node_of(evidence_["later"])}));
+    if (const auto step = evidence_.find("step")) marks.set("step", step->natural());
+    if (const auto allowed = evidence_.find("allowed")) marks.set("allowed", exact_json(allowed->integer()));
+    if (const auto history = evidence_.find("history")) marks.set("moves", (*history)["total"].natural());
+    return marks.set("claimed_as", evidence_.find("estimator") ? "estimated" : "tracked");
+  }
+
+ private:
+  NodeId node_of(const Field& name) const {
+    const auto* string = name.json().as<std::string>();
+    const auto found = string == nullptr ? ids_.end() : ids_.find(*string);
+    return found == ids_.end() ? kNoNode : found->second;
+  }
+
+  Order order_of(const Field& names) const {
+    Order order;
+    for (const Field& name : names.items()) order.push_back(node_of(name));
+    return order;
+  }
+
+  // Each step as a list of one figure or two.
+  static Json claimed(const Field& steps) {
+    Json list = Json::array();
+    for (const Field& step : steps.items()) {
+      Json figures = Json::array();
+      for (const Field& figure : step.json().as<Json::Array>() != nullptr ? step.items() : std::vector{step})
+        figures.push(exact_json(figure.integer()));
+      list.push(std::move(figures));
+    }
+    return list;
+  }
+
+  Json frame(std::string_view title, const Order& order) {
+    Json json = Json::object({{"title", title}, {"order", order_data(order)}});
+    if (can_run(graph_, order)) json.set("truth", timeline_data(memory_.timeline(order)));
+    return json;
+  }
+
+  Json move_frame(const Field& move, std::string_view title) {
+    const std::optional<Field> number = move.find("move");
+    Json json = frame(number ? text("Move {}", number->natural()) : std::string(title), order_of(move["order"]));
+    if (number) json.set("move", number->natural()).set("declined", !move.flag("taken", true));
+    if (const auto candidate = move.find("candidate"); candidate && node_of(*candidate) != kNoNode)
+      json.set("candidate", index_of(node_of(*candidate)));
+    if (const auto window = move.find("window")) {
+      const std::vector<Field> ends = window->items();
+      if (ends.size() != 2) window->fail("must have a first and a last step");
+      json.set("window", Json::array({ends[0].natural(), ends[1].natural()}));
+    }
+    if (const auto predicted = move.find("predicted")) json.set("predicted", exact_json(predicted->integer()));
+    for (const auto* key : {"steps", "timeline"}) {
+      if (const auto steps = move.find(key)) json.set("claimed", claimed(*steps));
+    }
+    return json;
+  }
+
+  const Graph& graph_;
+  Field evidence_;
+  oracle::Memory memory_;
+  std::map<std::string, NodeId> ids_;
+};
+
+void add_picture(const StoredFinding& stored, const Field& file, Json& data) {
+  const Json nothing = Json::object();
+  const Field evidence = file.find("evidence").value_or(Field(nothing, ""));
+  const GraphFile read = read_graph(stored.case_path());
+  Frames frames(read.graph, evidence);
+  data.set("picture",
+           Json::object({{"graph", graph_data(read.graph)}, {"frames", frames.all()}, {"marks", frames.marks()}}));
+}
+
+}  // namespace
+
+Json entry_data(const Field& entry) {
+  const Cause cause = Cause::from_json(entry);
+  Json data = cause.json().set("severity", severity_of(cause.check)).set("known", entry.flag("known", false));
+  for (const auto* key : {"id", "suite", "headline"}) data.set(key, entry.string(key, ""));
+  for (const auto* key : {"nodes", "count"}) {
+    if (const auto figure = entry.find(key)) data.set(key, figure->natural());
+  }
+  return data.set("realistic", entry.flag("realistic", true));
+}
+
+Json finding_data(const std::string& folder, const std::string& link, std::vector<std::string>& problems) {
+  const StoredFinding stored = load_finding(folder);
+  const std::string source = display(folder + "/finding.json");
+  const Json json = parse_json(read_text(folder + "/finding.json"), source);
+  const Field file(json, source);
+  Json data = entry_data(file).set("hazard", stored.hazard).set("link", link).set("replay", replay_line(folder));
+  if (const auto versions = file.find("versions")) data.set("target", versions->string("target", ""));
+  data.set("plants", Json::list(stored.context.target.plants))
+      .set("patches", Json::list(stored.context.target.patches));
+  if (const auto settings = file.find("settings")) data.set("settings", settings->json());
+  if (const auto verdict = file.find("confirm")) {
+    const auto confirmed = verdict->find("confirmed");
+    data.set("confirm", Json::object({{"confirmed", confirmed ? Json(confirmed->flag()) : Json()},
+                                      {"why", verdict->string("why", "")}}));
+  }
+  Json files = Json::array();
+  for (const std::string& path : files_under(folder)) {
+    if (path == text("{}/{}", folder, file_name(path)) && file_name(path) != kIndexFile) files.push(file_name(path));
+  }
+  data.set("files", std::move(files));
+  try {
+    data.set("report", read_text(folder + "/report.txt"));
+    if (stored.context.suite == "schedule") add_picture(stored, file, data);
+  } catch (const InputError& error) {
+    problems.emplace_back(error.what());
+  }
+  return data;
+}
+
+std::string replay_line(const std::string& path) {
+  return "peakfuzz replay " + shell_word(path.starts_with('-') ? "./" + path : path);
+}
+
+Json severities_data() {
+  Json list = Json::array();
+  for (const Severity& severity : kSeverities)
+    list.push(Json::object({{"name", severity.name}, {"meaning", severity.meaning}}));
+  return list;
+}
+
+}  // namespace peakfuzz

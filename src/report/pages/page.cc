@@ -1,0 +1,76 @@
+#include "src/report/pages/page.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/report/pages/assets.h"
+
+namespace peakfuzz {
+namespace {
+
+// How each page of a kind begins.
+std::string opening(PageKind kind) {
+  return text("<!doctype html>\n<html lang=\"en\" data-page=\"peakfuzz-{}\">\n",
+              kind == PageKind::kRun ? "run" : "inspection");
+}
+
+std::string replaced(std::string_view raw, char what, std::string_view with) { return join(split(raw, what), with); }
+
+bool begins_with(const std::string& path, std::string_view expected) {
+  std::string found(expected.size(), '\0');
+  FILE* file = std::fopen(path.c_str(), "re");
+  if (file == nullptr) return false;
+  found.resize(std::fread(found.data(), 1, found.size(), file));
+  std::fclose(file);
+  return found == expected;
+}
+
+}  // namespace
+
+std::string page_html(PageKind kind, std::string_view title, const Json& data) {
+  // Without a `<`, the data can neither end its element nor open a comment.
+  return text(R"({}<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{} · peakfuzz</title>
+<style>{}</style>
+</head>
+<body>
+<noscript>This page needs JavaScript. The text files in its folder hold the same facts.</noscript>
+<script type="application/json" id="data">{}</script>
+<script type="module">{}</script>
+</body>
+</html>
+)",
+              opening(kind), replaced(replaced(display(title), '&', "&amp;"), '<', "&lt;"), page_style(),
+              replaced(data.line(), '<', "\\u003c"), page_script());
+}
+
+std::string write_index(const std::string& folder, PageKind kind, std::string_view html) {
+  const std::string path = text("{}/{}", folder, kIndexFile);
+  std::string aside;
+  if (path_exists(path) && !begins_with(path, opening(kind))) {
+    for (int serial = 2; aside.empty() || path_exists(aside); ++serial)
+      aside = text("{}/index-{}.html", folder, serial);
+    if (std::rename(path.c_str(), aside.c_str()) != 0)
+      throw HarnessError(text("cannot rename {}: {}", display(path), std::strerror(errno)));
+  }
+  // The folder may have come from elsewhere, and write_file() would follow a link out of it.
+  remove_file(path);
+  write_file(path, html);
+  return aside;
+}
+
+Json exact_json(std::int64_t bytes) {
+  constexpr std::int64_t kMostExact = std::int64_t{1} << 53;
+  return bytes > -kMostExact && bytes < kMostExact ? Json(bytes) : Json(std::to_string(bytes));
+}
+
+}  // namespace peakfuzz

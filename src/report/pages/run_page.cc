@@ -1,0 +1,118 @@
+#include "src/report/pages/run_page.h"
+
+#include <set>
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/engine/failure.h"
+#include "src/engine/saved_summary.h"
+#include "src/engine/suite.h"
+#include "src/report/pages/finding_data.h"
+#include "src/report/pages/page.h"
+
+namespace peakfuzz {
+namespace {
+
+class RunReader {
+ public:
+  explicit RunReader(std::string folder) : folder_(std::move(folder)) {}
+
+  RunPage write() {
+    std::vector<std::string> summaries;
+    for (const std::string& path : files_under(folder_)) {
+      const std::string home = parent_folder(path);
+      if (file_name(path) == kSummaryFile) summaries.push_back(home);
+      if (file_name(path) != "finding.json") continue;
+      if (!link_to(home).empty() && path_exists(text("{}/{}", home, kInspectionFile))) continue;
+      homes_.insert(link_to(home));
+    }
+    // That of a merge stands for its parts.
+    if (path_exists(text("{}/{}", folder_, kSummaryFile))) summaries = {folder_};
+    if (summaries.empty() && homes_.empty()) {
+      throw InputError(text("{}: the folder has no finding and no {}; give the --out of `fuzz` or `check`",
+                            display(folder_), kSummaryFile));
+    }
+    for (const std::string& home : summaries) attempt([&] { add_runs(home); });
+    for (const std::string& link : homes_) attempt([&] { add_finding(link); });
+    if (runs_.empty() && findings_.empty()) throw InputError(page_.problems.front());
+
+    Json data = Json::object({{"title", folder_}, {"problems", Json::list(page_.problems)}});
+    data.set("severities", severities_data()).set("runs", std::move(runs_)).set("findings", std::move(findings_));
+    page_.path = text("{}/{}", folder_, kIndexFile);
+    page_.displaced = write_index(folder_, PageKind::kRun, page_html(PageKind::kRun, folder_, data));
+    return std::move(page_);
+  }
+
+ private:
+  // One damaged file must not hide the other findings.
+  template <class Read>
+  void attempt(Read read) {
+    try {
+      read();
+    } catch (const InputError& error) {
+      page_.problems.emplace_back(error.what());
+    }
+  }
+
+  // Empty, or with a final slash.
+  std::string link_to(const std::string& inner) const {
+    return inner.size() <= folder_.size() ? "" : inner.substr(folder_.size() + 1) + '/';
+  }
+
+  void add(Json finding) {
+    ++(*finding.find("hazard") == Json(true) ? page_.hazards : page_.findings);
+    findings_.push_back(std::move(finding));
+  }
+
+  void add_finding(const std::string& link) {
+    const std::string home = link.empty() ? folder_ : text("{}/{}", folder_, link.substr(0, link.size() - 1));
+    add(finding_data(home, link, page_.problems).set("other_run", !runs_.empty() && !listed_.contains(link)));
+  }
+
+  static Json run_data(const Field& file) {
+    Json run = Tally::from_json(file).json().set("interrupted", file.flag("interrupted", false));
+    run.set("cases", file["cases"].natural()).set("seconds", file["seconds"].number());
+    for (const auto* key : {"suite", "engine", "error"}) run.set(key, file.string(key, ""));
+    if (const auto seed = file.find("seed")) run.set("seed", std::to_string(seed->natural()));
+    Json stale = Json::array();
+    for (const Field& entry : file.items("stale_known")) stale.push(Cause::from_json(entry).json());
+    return run.set("stale_known", std::move(stale)).set("remarks", Json::list(file.strings("remarks")));
+  }
+
+  void add_runs(const std::string& home) {
+    for (const SavedRun& run : load_runs(home)) {
+      const std::string source = display(run.file);
+      const Field file(run.summary, source);
+      const bool is_latest = file_name(run.file) == kSummaryFile;
+      runs_.push_back(run_data(file).set("link", link_to(home)).set("latest", is_latest));
+      if (!is_latest) continue;
+      for (const bool hazard : {false, true}) {
+        for (const Field& entry : file.items(hazard ? "hazards" : "findings")) {
+          const std::string link = text("{}{}/", link_to(home), file_name(entry.string("path", "")));
+          listed_.insert(link);
+          if (!homes_.contains(link)) add(entry_data(entry).set("hazard", hazard));
+        }
+      }
+    }
+  }
+
+  std::string folder_;
+  std::set<std::string> homes_;   // The findings' folders, as links.
+  std::set<std::string> listed_;  // Those that a summary.json names.
+  Json::Array runs_;
+  Json::Array findings_;
+  RunPage page_;
+};
+
+}  // namespace
+
+RunPage write_run_page(const std::string& folder) {
+  if (!is_folder(folder)) throw InputError(text("{}: not a folder", display(folder)));
+  const std::size_t end = folder.find_last_not_of('/');
+  return RunReader(end == std::string::npos ? "/." : folder.substr(0, end + 1)).write();
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,62 @@
+// One finding, of any suite. Only a schedule's has a picture.
+import { el } from "./dom.js";
+import { counted, plainText } from "./format.js";
+import { card, commandBox, facts, fileLinks, notice } from "./parts.js";
+import { stepperCard } from "./stepper.js";
+
+function verdictOf({ confirmed }) {
+  if (confirmed === null) return ["Confirmation undecided", ""];
+  return confirmed ? ["Confirmed in a real compile", "bad"] : ["Not seen in a real compile", ""];
+}
+
+export function findingTitle(finding) {
+  return [el("span.name", finding.check), " in ", el("span.name", finding.method)];
+}
+
+export function findingChips(finding) {
+  const [verdict, tone] = finding.confirm ? verdictOf(finding.confirm) : [];
+  return [
+    verdict && el(`span.chip.${tone}`, verdict),
+    finding.known && el("span.chip", { title: "A known file lists it, so it does not fail a run" }, "known"),
+    finding.other_run && el("span.chip", { title: "The latest run did not save it" }, "earlier run"),
+    finding.plants?.length > 0 && el("span.chip", { title: "From a fault that --plant put in" }, "planted"),
+  ];
+}
+
+function findingFacts(finding) {
+  const settings = Object.entries(finding.settings ?? {}).map(([name, value]) => `${name}=${plainText(value)}`);
+  const shapes = finding.realistic ? "" : ", in shapes that the compiler does not emit";
+  return facts([
+    ["Cause", finding.symptom],
+    ["Conditions", finding.conditions.join(", ")],
+    ["Target", finding.target],
+    ["Planted", finding.plants?.join(", ")],
+    ["Patches", finding.patches?.join(", ")],
+    ["Settings", settings.join(", ")],
+    ["Case", finding.nodes !== undefined && counted(finding.nodes, "node") + shapes],
+    ["Seen in", finding.count !== undefined && counted(finding.count, "case")],
+  ]);
+}
+
+export function findingView(finding, severities) {
+  const severity = severities[finding.severity];
+  const [verdict, tone] = finding.confirm ? verdictOf(finding.confirm) : [];
+  const level = el(`span.chip.severity-${finding.severity}`, { title: severity.meaning }, severity.name);
+  const hazard = finding.hazard && el("span.chip", { title: "Allowed, so it does not fail a run" }, "hazard");
+  const replay = finding.replay
+    ? [commandBox(finding.replay), fileLinks(finding.link, finding.files)]
+    : notice("", "The summary lists this finding, but its folder is not here.");
+  const report = el("details", { open: !finding.picture }, el("summary", "report.txt"), el("pre", finding.report));
+  return [
+    el("div.intro", el("div.chips", level, hazard, findingChips(finding)), el("h1", findingTitle(finding))),
+    el("p.headline", finding.headline),
+    verdict && notice(tone, el("b", `${verdict}. `), finding.confirm.why),
+    finding.picture && stepperCard(finding.picture),
+    el(
+      "div.halves",
+      card("replay", "Replay", "It exits 1 for as long as the fault is there.", replay),
+      card("about", "Facts", "", findingFacts(finding)),
+    ),
+    finding.report && el("section.card.report", report),
+  ];
+}

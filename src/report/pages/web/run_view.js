@@ -1,0 +1,84 @@
+// A folder of findings: the worst first, then the hazards, then what the run covered.
+import { el } from "./dom.js";
+import { effortCards, gapsOf, runLine } from "./effort.js";
+import { findingChips, findingTitle } from "./finding_view.js";
+import { counted, grouped } from "./format.js";
+import { card, notice, tile } from "./parts.js";
+
+// A link to a finding holds for as long as its folder's name does.
+export function findingAnchor(finding) {
+  return `#finding=${encodeURIComponent(finding.link?.slice(0, -1) || finding.id)}`;
+}
+
+function findingRow(finding) {
+  const sizes = [
+    finding.nodes !== undefined && el("div", counted(finding.nodes, "node")),
+    finding.count !== undefined && el("div", `seen in ${counted(finding.count, "case")}`),
+  ];
+  return el(
+    `a.finding.severity-${finding.severity}`,
+    { href: findingAnchor(finding) },
+    el(
+      "div",
+      el("div.chips", el("b", findingTitle(finding)), findingChips(finding)),
+      el("div", finding.headline),
+      finding.conditions.length > 0 && el("div.hint", `Only with: ${finding.conditions.join(", ")}`),
+    ),
+    el("div.hint.number", sizes),
+  );
+}
+
+// Within a severity: the new before the known, the confirmed first, then the commonest.
+function bySeverity(findings, severities) {
+  const confirmed = (finding) => finding.confirm?.confirmed === true;
+  const sorted = findings.toSorted((a, b) => a.known - b.known || confirmed(b) - confirmed(a) || b.count - a.count);
+  return severities.map((severity, rank) => {
+    const rows = sorted.filter((finding) => finding.severity === rank).map(findingRow);
+    const heading = el("h3", el(`span.chip.severity-${rank}`, severity.name), el("span.hint", severity.meaning));
+    return rows.length > 0 && [heading, rows];
+  });
+}
+
+function verdictLine(runs, findings) {
+  const fresh = findings.filter((finding) => !finding.known).length;
+  if (fresh > 0) return counted(fresh, findings.length > fresh ? "new finding" : "finding");
+  if (runs.some((run) => run.latest && run.error)) return "The run proves nothing";
+  return findings.length > 0 ? "No new findings" : "No findings";
+}
+
+function runTiles({ runs, severities }, findings, hazards) {
+  const fresh = findings.filter((finding) => !finding.known);
+  const worst = fresh.reduce((rank, finding) => Math.min(rank, finding.severity), severities.length);
+  const wrong = findings.filter((finding) => finding.severity === 0).length;
+  const unknown = "the folder has no summary.json";
+  const cases = runs.reduce((count, run) => count + run.cases, 0);
+  const gaps = gapsOf(runs).length;
+  return el(
+    "div.tiles",
+    tile("Wrong values", grouped(wrong), `of ${counted(findings.length, "finding")}`, worst === 0 ? "worse" : ""),
+    tile("Hazards", grouped(hazards.length), "allowed, but risky"),
+    runs.length ? tile("Cases", grouped(cases), `in ${counted(runs.length, "run")}`) : tile("Cases", "?", unknown),
+    runs.length
+      ? tile("Not tested", grouped(gaps), gaps ? "listed below" : "nothing left out")
+      : tile("Not tested", "?", unknown),
+  );
+}
+
+export function runView(data) {
+  const { runs, severities } = data;
+  const [findings, hazards] = [false, true].map((hazard) => data.findings.filter((f) => f.hazard === hazard));
+  const hazardHint = "A setting allows these, so they fail a run only under --fail-on CHECK.";
+  return [
+    el("div.intro", el("h1", verdictLine(runs, findings))),
+    runs.length === 1 && el("p.headline", `${runLine(runs[0])}.`),
+    runs.map(
+      (run) => run.latest && run.error && notice("bad", el("b", "The run could not test its target: "), run.error),
+    ),
+    data.problems.map((problem) => notice("bad", el("b", "Could not be read: "), problem)),
+    runTiles(data, findings, hazards),
+    findings.length > 0 &&
+      card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),
+    hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
+    effortCards(runs),
+  ];
+}

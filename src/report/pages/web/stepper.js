@@ -1,0 +1,164 @@
+// A finding's graph in one order after another: the start, then each move.
+import { el, fill, svgEl } from "./dom.js";
+import { counted, grouped } from "./format.js";
+import { edgeArcs, edgesOf, GUTTER } from "./frame_edges.js";
+import { figuresDiffer, memoryLine, memoryScale, nodeBox } from "./frame_rows.js";
+import { card } from "./parts.js";
+
+const STEP_HEIGHT = 62;
+const MOST_STEPS_SHOWN = 60;
+
+function highestOf(steps) {
+  return steps.reduce((high, [figure]) => (BigInt(figure) > high ? BigInt(figure) : high), 0n);
+}
+
+function movedNodes(frame) {
+  if (frame.move === undefined || !frame.window) return [];
+  return frame.order.slice(frame.window[0], frame.window[1] + 1).filter((id) => id !== frame.candidate);
+}
+
+// What happened in a frame, as sentences. Those about something wrong stand out.
+function frameStory({ graph, marks }, frame) {
+  const names = (ids) =>
+    ids.length > 6 ? counted(ids.length, "node") : ids.map((id) => graph.nodes[id]?.name ?? "?").join(", ");
+  const story = [];
+  const tell = (sentence, wrong) => story.push(el(wrong ? "span.worse" : "span", `${sentence} `));
+  const moved = movedNodes(frame);
+  if (moved.length && frame.candidate !== undefined) {
+    const way = frame.order[frame.window[0]] === frame.candidate ? "sink" : "rise";
+    const verb = frame.declined ? `would ${way}` : moved.length === 1 ? `${way}s` : way;
+    tell(`${names(moved)} ${verb} past ${names([frame.candidate])}.`);
+  }
+  if (frame.declined) tell("The pass declined this move.");
+  const present = new Set(frame.order);
+  const lost = [...graph.nodes.keys()].filter((id) => !present.has(id));
+  if (lost.length) tell(`Missing: ${names(lost)}.`, true);
+  if (
+    marks.edge?.every((id) => present.has(id)) &&
+    frame.order.indexOf(marks.edge[1]) < frame.order.indexOf(marks.edge[0])
+  )
+    tell(`${names([marks.edge[1]])} must come after ${names([marks.edge[0]])}.`, true);
+  if (!frame.truth) return [story, "This order can't run, so it has no memory figures."];
+  if (frame.predicted !== undefined && frame.window) {
+    const truth = highestOf(frame.truth.slice(frame.window[0], frame.window[1] + 1));
+    const right = truth === BigInt(frame.predicted);
+    const verdict = right ? "which is right" : `but they peak at ${grouped(truth)} B`;
+    tell(`It predicts ${grouped(frame.predicted)} B for the moved steps, ${verdict}.`, !right);
+  }
+  const wrong = frame.truth.filter((truth, step) => figuresDiffer(frame.claimed?.[step], truth)).length;
+  if (frame.claimed)
+    tell(`The ${marks.claimed_as} memory is ${wrong ? `wrong in ${counted(wrong, "step")}` : "right"}.`, wrong);
+  const peak = highestOf(frame.truth);
+  const over = marks.allowed !== undefined && peak > BigInt(marks.allowed);
+  tell(
+    `The true peak is ${grouped(peak)} B${over ? `, over the ${grouped(marks.allowed)} B that the budget allows` : ""}.`,
+    over,
+  );
+  return story;
+}
+
+// A node's box lasts from frame to frame, so that it slides to its new row.
+class Stage {
+  constructor(picture) {
+    this.picture = picture;
+    this.edges = edgesOf(picture.graph);
+    this.scale = memoryScale(picture.frames);
+    this.boxes = new Map();
+    [this.rows, this.nodes, this.arcs] = [el("div"), el("div.nodes"), svgEl("svg", { width: GUTTER })];
+    this.element = el("div.stage", { style: { "--row": `${STEP_HEIGHT}px` } }, this.rows, this.arcs, this.nodes);
+  }
+
+  stepRow(frame, step) {
+    const { marks } = this.picture;
+    const [truth, claimed] = [frame.truth?.[step], frame.claimed?.[step]];
+    const inWindow = frame.window && step >= frame.window[0] && step <= frame.window[1];
+    return el(
+      `div.step.${inWindow ? "window" : ""}.${frame.failing && step === marks.step ? "offending" : ""}`,
+      el("span.muted.number", step),
+      el(
+        "div.gauges",
+        truth && claimed?.length > 0 && memoryLine(marks.claimed_as, claimed, this.scale, { truth }),
+        truth && memoryLine("true", truth, this.scale, { allowed: marks.allowed }),
+      ),
+    );
+  }
+
+  // Returns a note if only some of the steps fit.
+  show(frame) {
+    const { graph, marks } = this.picture;
+    const focus = (frame.failing ? marks.step : undefined) ?? frame.window?.[0] ?? frame.order.indexOf(marks.edge?.[1]);
+    const first = Math.max(0, Math.min(focus - 5, frame.order.length - MOST_STEPS_SHOWN));
+    const order = frame.order.slice(first, first + MOST_STEPS_SHOWN);
+    const [moved, rowOf, boxes] = [movedNodes(frame), new Map(), new Map()];
+    order.forEach((id, row) => {
+      const key = rowOf.has(id) ? `${id} again in ${row}` : id;
+      const box = this.boxes.get(key) ?? this.nodes.appendChild(nodeBox(graph, graph.nodes[id]));
+      const tag = rowOf.has(id) ? "repeated" : moved.includes(id) ? "moved" : id === frame.candidate ? "passed" : "";
+      box.style.transform = `translateY(${row * STEP_HEIGHT}px)`;
+      box.classList.toggle("moved", tag === "moved");
+      box.classList.toggle("offending", Boolean(frame.failing && (marks.edge?.includes(id) || tag === "repeated")));
+      fill(box.querySelector(".tags"), tag && el(`span.chip.${tag}`, tag));
+      boxes.set(key, box);
+      if (!rowOf.has(id)) rowOf.set(id, row);
+    });
+    for (const [key, box] of this.boxes) if (!boxes.has(key)) box.remove();
+    this.boxes = boxes;
+    fill(
+      this.rows,
+      order.map((_, row) => this.stepRow(frame, first + row)),
+    );
+    this.arcs.setAttribute("height", order.length * STEP_HEIGHT);
+    fill(this.arcs, edgeArcs(graph, this.edges, rowOf, STEP_HEIGHT, marks.edge));
+    return order.length < frame.order.length && ` Shown: steps ${first} to ${first + order.length - 1}.`;
+  }
+}
+
+function stageLegend(picture) {
+  const key = (sample, words) => el("span", el(`span.key.${sample}`), words);
+  return el(
+    "p.legend.hint",
+    key("reads", "reads from"),
+    key("after", "must come after"),
+    picture.marks.edge && key("broken", "broken edge"),
+    picture.marks.allowed !== undefined && key("budget", "budget"),
+    el("span.end", "Bytes live:", key("pale", "after allocating /"), key("solid", "after freeing")),
+  );
+}
+
+export function stepperCard(picture) {
+  const { frames, marks } = picture;
+  const stage = new Stage(picture);
+  const story = el("p.story", { "aria-live": "polite" });
+  let current = 0;
+  const tabs = frames.map((frame, i) => {
+    const classes = `${frame.failing ? "failing" : ""}.${frame.declined ? "declined" : ""}`;
+    const label = frames.length > 8 ? (frame.move ?? frame.title) : frame.title;
+    return el(`button.frame.${classes}`, { onclick: () => go(i) }, label);
+  });
+  const back = el("button.back", { onclick: () => go(current - 1), "aria-label": "Previous" }, "←");
+  const next = el("button.next", { onclick: () => go(current + 1), "aria-label": "Next" }, "→");
+  function go(index) {
+    if (!frames[index]) return;
+    current = index;
+    for (const [i, tab] of tabs.entries()) tab.setAttribute("aria-pressed", i === index);
+    [back.disabled, next.disabled] = [index === 0, index === frames.length - 1];
+    fill(story, el("b", `${frames[index].title}. `), frameStory(picture, frames[index]), stage.show(frames[index]));
+  }
+  const failing = frames.findIndex((frame) => frame.failing);
+  go(Math.max(0, failing));
+  // One page shows one stepper at a time.
+  document.body.onkeydown = (event) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (by && !event.altKey && !event.target.matches("input, select")) go(current + by);
+  };
+
+  const moves = frames.filter((frame) => frame.move !== undefined).length;
+  const hint = [
+    frames.length > 1 ? "Step with the buttons or the arrow keys. The check fails at the red one." : "",
+    moves < marks.moves && ` The finding keeps ${moves} of the ${marks.moves} moves.`,
+    moves > 0 && marks.moves === undefined && " The finding keeps no other move.",
+  ];
+  const controls = frames.length > 1 && el("div.controls", back, next, tabs);
+  const title = failing < 0 ? "The graph" : "What happened";
+  return card("stepper", title, hint, controls, story, el("div.wide-scroll", stage.element), stageLegend(picture));
+}
