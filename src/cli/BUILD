@@ -32,23 +32,28 @@ cc_unit(
         "estimate.cc",
         "fuzz.cc",
         "generate.cc",
+        "inspect.cc",
         "list.cc",
         "minimize.cc",
         "reorder.cc",
         "replay.cc",
+        "report.cc",
         "testing_commands.cc",
         "tool_commands.cc",
     ],
     deps = [
         ":command",
+        ":comparison",
         ":conclusion",
         ":confirmation",
         ":console",
         ":graph_tool",
         ":inputs",
         ":options",
+        ":packed",
         ":setup",
         ":values",
+        "//src/base:archive",
         "//src/base:clock",
         "//src/base:error",
         "//src/base:field",
@@ -76,9 +81,39 @@ cc_unit(
         "//src/reorder:methods",
         "//src/report:coverage",
         "//src/report:summary_text",
+        "//src/report/pages:finding_data",
+        "//src/report/pages:listings",
+        "//src/report/pages:page",
+        "//src/report/pages:run_page",
         "//src/suites",
         "//src/suites/schedule/checks:run",
         "//src/targets/worker:process",
+    ],
+)
+
+cc_unit(
+    name = "comparison",
+    deps = [
+        ":conclusion",
+        ":options",
+        ":setup",
+        ":values",
+        "//src/base:clock",
+        "//src/base:error",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/graph",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/graph:schedule",
+        "//src/memory:plan",
+        "//src/oracle",
+        "//src/oracle:edges",
+        "//src/oracle:optimum",
+        "//src/reorder:exposure",
+        "//src/reorder:methods",
+        "//src/report/pages:graph_data",
+        "//src/targets/schedule:target",
     ],
 )
 
@@ -150,7 +185,9 @@ cc_unit(
     deps = [
         ":console",
         ":options",
+        ":packed",
         ":setup",
+        "//src/base:error",
         "//src/base:files",
         "//src/base:text",
         "//src/engine:corpus",
@@ -176,6 +213,17 @@ cc_library(
 )
 
 cc_unit(name = "options")
+
+cc_unit(
+    name = "packed",
+    deps = [
+        "//src/base:archive",
+        "//src/base:error",
+        "//src/base:files",
+        "//src/base:text",
+        "//src/engine:finding",
+    ],
+)
 
 cc_unit(
     name = "setup",
