@@ -1,0 +1,90 @@
+"""Internal: the graph that a compile is expected to make of a program.
+
+It only steers the search, since trying a graph on stand-ins is a hundred times cheaper than a compile. A verdict rests
+on the graph that the compile really made.
+"""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+
+from peakfuzz._suite import Json
+from peakfuzz.schedule._confirming.program import COLLECTIVES, UNIT_BYTES, Program, Step
+
+
+@dataclasses.dataclass(frozen=True)
+class Habits:
+    """How this PyTorch lowers a program."""
+
+    wraps_results: bool  # A custom operation's only result is a member of a tuple.
+    guards_are_fake: bool  # The edge from a reader to a later write keeps nothing alive.
+    frees_gradients: bool
+
+
+def graph_of(program: Program, habits: Habits) -> Json:
+    return _Lowering(program, habits).graph()
+
+
+class _Lowering:
+    def __init__(self, program: Program, habits: Habits) -> None:
+        self._program, self._habits = program, habits
+        self._nodes: list[Json] = []
+        self._renamed: dict[str, str] = {}
+        self._readers: dict[str, list[Json]] = collections.defaultdict(list)  # Since the tensor's last write.
+        self._source: dict[str, list[str]] = {}  # Of each collective's result.
+        self._chain: list[str] = []  # The outputs of the latest collective.
+        self._members = 0
+
+    def graph(self) -> Json:
+        program = self._program
+        for step, label in zip(program.steps, program.labels(), strict=True):
+            self._lower(step, label)
+        freeable = program.inputs if program.is_backward and self._habits.frees_gradients else program.freeable
+        return {
+            "format": "peakfuzz.graph",
+            "version": 1,
+            "settings": program.settings,
+            "inputs": [self._sized(name) | {"freeable": name in freeable} for name in program.inputs],
+            "nodes": self._nodes,
+            "outputs": sorted(program.returned),
+        }
+
+    def _sized(self, name: str) -> Json:
+        return {"name": name, "size": self._program.sizes[name] * UNIT_BYTES}
+
+    def _newest(self, name: str) -> str:
+        while name in self._renamed:
+            name = self._renamed[name]
+        return name
+
+    def _lower(self, step: Step, label: str) -> None:
+        used = step.uses + (self._source[step.result] if step.kind == "wait" else [])
+        reads = [self._newest(name) for name in used]
+        guards = [
+            self._newest(out["name"]) for t in step.writes for node in self._readers[t] for out in node["outputs"]
+        ]
+        after = [self._newest(name) for name in self._chain] if step.kind in COLLECTIVES else []
+        (after if self._habits.guards_are_fake else reads).extend(guards)
+        node: Json = {"name": label, "kind": step.kind, "reads": list(dict.fromkeys(reads))}
+        node["after"] = [name for name in dict.fromkeys(after) if name not in reads]
+        node |= ({"runtime_ns": step.runtime} if step.runtime else {}) | ({"group": step.group} if step.group else {})
+        self._nodes.append(node)
+
+        if step.kind == "compute" and len(step.makes) > (0 if self._habits.wraps_results else 1):
+            node["outputs"] = [{"name": label, "tuple": True}]
+            for name in step.makes:
+                self._members += 1
+                member = self._sized(name) | {"member_of": label}
+                self._nodes.append({"name": f"getitem#{self._members}", "reads": [label], "outputs": [member]})
+        else:
+            node["outputs"] = [self._sized(step.result) if step.makes else {"name": label}]
+        for name in used:
+            self._readers[name].append(node)
+        for name in step.writes:
+            node["outputs"].append({"name": f"{name} after {label}", "mutates": name})
+            self._renamed[self._newest(name)] = node["outputs"][-1]["name"]
+            self._readers[name] = []
+        if step.kind in COLLECTIVES:
+            self._source[step.result] = step.reads
+            self._chain = [out["name"] for out in node["outputs"]]

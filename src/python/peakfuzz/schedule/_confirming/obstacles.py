@@ -1,0 +1,39 @@
+"""Internal: what keeps a finding from being put to a real compile at all."""
+
+from __future__ import annotations
+
+from peakfuzz._suite import Json
+from peakfuzz.schedule._confirming.script import BEST_OF, CHECKS, is_overlap_pass
+from peakfuzz.schedule._methods import METHODS
+
+_NEEDS = {
+    "after edge on an input": "an `after` edge on an input, which only a custom graph pass makes and no program does",
+    "stated sizes": "sizes that are stated outright, whereas Inductor derives them from a program's tensors",
+    "node without outputs": "a node without outputs, and each node of a compile has one",
+    "large sizes": "tensors of 1 GiB or more, which are not allocated here",
+}
+
+
+def obstacle(finding: Json, cases: dict[str, Json]) -> str | None:
+    check, evidence, methods = finding["check"], finding.get("evidence") or {}, finding["method"].split("+")
+    for condition in finding["conditions"]:
+        if condition in _NEEDS:
+            return f"The fault needs {_NEEDS[condition]}."
+    if "case.json" not in cases:
+        return "The case is too large to compile."
+    if check not in CHECKS:
+        return f"A compile has nothing that the {check} check could look at."
+    for method in methods:
+        if method != "estimate" and not (
+            method in METHODS and hasattr(METHODS[method].module, METHODS[method].function)
+        ):
+            return f"The scheduler of this PyTorch does not run {method}."
+    if len(methods) > 1 and not all(map(is_overlap_pass, methods[methods[0] == BEST_OF :])):
+        return f"A compile runs {BEST_OF} and then the overlap passes, so it cannot run {finding['method']}."
+    if "validator" in evidence:
+        return "The fault needs a broken graph, and a compile makes none."
+    if check == "metamorphic" and evidence.get("variant") != "repeat":
+        return "The fault needs a renamed or rescaled twin of the graph, and only one program is written."
+    if check == "crash" and not finding["symptom"].startswith("raises "):
+        return "The fault ends the process, which leaves no evidence of where it happened."
+    return None

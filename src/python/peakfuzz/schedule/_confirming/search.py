@@ -1,0 +1,79 @@
+"""Internal: finds programs that should show the fault. A minimized case is rarely one that a program can state."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+
+from peakfuzz._suite import Json
+from peakfuzz.schedule._confirming import edits
+from peakfuzz.schedule._confirming.cause import Cause
+from peakfuzz.schedule._confirming.forecast import Habits, graph_of
+from peakfuzz.schedule._confirming.program import Program
+from peakfuzz.schedule._confirming.reading import StrayWait, program_of
+
+_TRIES = 2000
+_MOST_STEPS = 80  # Of a program that is edited or shrunk.
+
+
+class Search:
+    def __init__(self, finding: Json, cases: dict[str, Json], cause: Cause, habits: Habits) -> None:
+        self._finding, self._cases, self._cause, self._habits = finding, cases, cause, habits
+        self._seen: set[str] = set()
+        self._parents: list[Program] = []
+        # Each try of a hang costs a full wait.
+        self._affordable = finding["check"] != "timeout"
+
+    def direct(self) -> Iterator[tuple[str, Program]]:
+        """The programs that stand for the finding's files, with the name of each one's file."""
+        for name, case in self._cases.items():
+            programs = [program_of(case, way) for way in StrayWait]
+            if "freeable input" not in self._finding["conditions"] and name != "confirm.json":
+                programs = [*map(edits.as_inference, programs), *programs]
+            if self._finding["check"] == "ordering" and (edge := self._cause.evidence_in(case)):
+                visible = [edits.with_visible_values(each, edge["earlier"], edge["later"]) for each in programs]
+                programs = programs + visible if name == "confirm.json" else visible + programs
+            for program in programs:
+                if program.steps and self._is_new(program):
+                    yield name, program
+
+    def promising(self) -> Iterator[tuple[str, Program, Json]]:
+        """Programs whose forecast graphs show the fault, each with where it came from and the evidence to expect."""
+        for name, program in self.direct():
+            editable = self._affordable and len(program.steps) <= _MOST_STEPS
+            self._parents += [program] * editable * (1 if name == "original.json" else 3)
+            if (evidence := self._evidence(program)) is not None:
+                yield (
+                    name,
+                    *(self._shrunk(program, evidence) if editable and name == "original.json" else (program, evidence)),
+                )
+        rng = random.Random(0)
+        for _ in range(_TRIES if self._parents and self._cause.still_fails else 0):
+            program = edits.mutated(rng.choice(self._parents), rng)
+            if not program.steps or not self._is_new(program):
+                continue
+            if (evidence := self._evidence(program)) is not None:
+                yield "a search near its cases", *self._shrunk(program, evidence)
+            elif len(program.steps) <= 12 and self._comes_close():
+                self._parents.append(program)
+
+    def _comes_close(self) -> bool:
+        """The pass went wrong under the finding's conditions, as when a misprediction has not yet broken the budget."""
+        return any(set(self._finding["conditions"]) <= set(each["conditions"]) for each in self._cause.last_failures)
+
+    def _is_new(self, program: Program) -> bool:
+        key = repr(graph_of(program, self._habits))
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new
+
+    def _evidence(self, program: Program) -> Json | None:
+        return self._cause.evidence_in(graph_of(program, self._habits))
+
+    def _shrunk(self, program: Program, evidence: Json) -> tuple[Program, Json]:
+        while True:
+            tried = ((candidate, self._evidence(candidate)) for candidate in edits.smaller(program))
+            found = next(((candidate, shown) for candidate, shown in tried if shown is not None), None)
+            if found is None:
+                return program, evidence
+            program, evidence = found

@@ -1,0 +1,115 @@
+"""Internal: writes a program as Python. All its names are ours or plain defaults, so none needs quoting."""
+
+from __future__ import annotations
+
+import textwrap
+
+from peakfuzz.schedule._confirming.program import UNIT_BYTES, Program, Step
+
+_FLOATS = UNIT_BYTES // 4
+
+
+def source_of(program: Program) -> str:
+    """Defines `program(*inputs)` and `run(function)`, which calls it or its compiled form and returns the results."""
+    writer = _Writer(program)
+    return "\n\n\n".join([writer.preamble(), writer.backward() if program.is_backward else writer.inference()])
+
+
+def _block(lines: list[str], depth: int = 1) -> str:
+    return textwrap.indent("\n".join(lines), "    " * depth)
+
+
+def _listed(names: list[str]) -> str:
+    return "[" + ", ".join(names) + "]"
+
+
+class _Writer:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._floats = {name: size * _FLOATS for name, size in program.sizes.items()}
+        self._inputs = list(program.inputs)
+        self._results = [name for step in program.steps for name in step.makes if name in program.returned]
+        named = sorted({step.group for step in program.steps if step.kind != "compute" and step.group})
+        self._groups = {"": "WORLD"} | {group: f"GROUP{number}" for number, group in enumerate(named, 1)}
+        self._body = [self._statement(step) for step in program.steps]
+
+    def preamble(self) -> str:
+        lines = []
+        if any(step.kind not in ("compute", "gemm") for step in self._program.steps):
+            lines += ['distributed.init_process_group("fake", rank=0, world_size=2, store=FakeStore())']
+            lines += ["c10d, WORLD = torch.ops._c10d_functional, distributed.group.WORLD.group_name"]
+            lines += [f"{name} = distributed.new_group().group_name" for name in list(self._groups.values())[1:]]
+        for step in self._program.steps:
+            if step.kind == "compute":
+                lines.append(self._operation(step.name, step.makes, bool(step.writes)))
+        if self._program.is_backward:
+            saved = [name for name in self._inputs if name in self._program.freeable]
+            lines += [self._operation(f"save_{name}", [name], False) for name in saved]
+            gradients = [0, *(self._floats[name] for name in self._inputs if name not in saved)]
+            lines.append(f'finish = operation("finish", makes={gradients})')
+        return "\n".join(lines)
+
+    def inference(self) -> str:
+        function = _block([*self._body, f"return {_listed(self._results)}"])
+        # What a step overwrote in an input is a result too.
+        run = _block([f"inputs = {self._tensors(self._inputs)}", "return [*function(*inputs), *inputs]"])
+        return f"def program({', '.join(self._inputs)}):\n{function}\n\n\ndef run(function):\n{run}"
+
+    def backward(self) -> str:
+        """The steps become a backward pass. Each result is the gradient of a parameter that is there for no other end."""
+        saved = [name for name in self._inputs if name in self._program.freeable]
+        gradients = ["gradient", *(name for name in self._inputs if name not in saved)]
+        arguments = ", ".join(f"parameter{number}" for number in range(len(self._results)))
+        forward = [f"{name} = save_{name}([parameter0])" for name in saved]
+        forward += [f"ctx.save_for_backward({', '.join(saved)})", f"return finish({_listed(saved)})"]
+        backward = [f"{_listed(saved)} = ctx.saved_tensors", *self._body, f"return {', '.join(self._results)}"]
+        run = [
+            f"parameters = [tensor.requires_grad_() for tensor in {self._tensors(self._results)}]",
+            "results = function(*parameters)" if gradients[1:] else "results = [function(*parameters)]",
+            "return list(torch.autograd.grad(results, parameters, [torch.ones_like(each) for each in results]))",
+        ]
+        return (
+            "class Layer(torch.autograd.Function):\n"
+            '    """Only a backward graph may free its inputs: the tensors that the forward graph saved for it."""\n\n'
+            f"    @staticmethod\n    def forward(ctx, {arguments}):\n{_block(forward, 2)}\n\n"
+            f"    @staticmethod\n    def backward(ctx, {', '.join(gradients)}):\n{_block(backward, 2)}\n\n\n"
+            f"def program({arguments}):\n    return Layer.apply({arguments})\n\n\n"
+            f"def run(function):\n{_block(run)}"
+        )
+
+    def _tensors(self, names: list[str]) -> str:
+        return _listed([f"torch.ones({self._floats[name]})" for name in names])
+
+    def _operation(self, name: str, makes: list[str], writes: bool) -> str:
+        options = [f"makes={[self._floats[tensor] for tensor in makes]}"] if makes else []
+        return f'{name} = operation("{name}", {", ".join(options + ["writes=True"] * writes)})'
+
+    def _input(self, name: str, floats: int) -> str:
+        if name not in self._inputs:
+            self._inputs.append(name)
+            self._floats[name] = floats
+        return name
+
+    def _statement(self, step: Step) -> str:
+        result, group = step.result, self._groups.get(step.group)
+        if step.kind == "compute":
+            # An operation with no tensor escapes functionalization, and one with no gradient may leave the backward.
+            extra = ["gradient"] if self._program.is_backward else [] if step.uses else [self._input("seed", 1)]
+            arguments = [_listed(step.reads + extra)] + ([_listed(step.writes)] if step.writes else [])
+            return f"{', '.join(step.makes)} = " * bool(step.makes) + f"{step.name}({', '.join(arguments)})"
+        if step.kind == "gemm":
+            weight = self._input(f"weight_{step.name}", self._floats[result])
+            operands = [f"{name}[:1]" for name in step.reads[1:]]
+            operands += [f"{[*step.reads, weight][0]}[:16].view(4, 4)", f"{weight}.view(4, -1)"]
+            return f"{result} = torch.{self._program.kernel(step)}({', '.join(operands)}).view(-1)"
+        source = step.uses[0]
+        halves = [[self._floats[name] // 2] * 2 for name in (result, source)]
+        calls = {
+            "wait_tensor": f"c10d.wait_tensor({source})",
+            "all_reduce_": f'c10d.all_reduce({source}, "sum", {group})  # Inductor makes it work in place.',
+            "all_gather_into_tensor": f"c10d.all_gather_into_tensor({source}, 2, {group})",
+            "reduce_scatter_tensor": f'c10d.reduce_scatter_tensor({source}, "sum", 2, {group})',
+            "all_to_all_single": f"c10d.all_to_all_single({source}, {halves[0]}, {halves[1]}, {group})",
+            "shard_dim_alltoall": f"shard_dim_alltoall({source}, 0, 0, {group})",
+        }
+        return f"{result} = {calls[self._program.kernel(step)]}"
