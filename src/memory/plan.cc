@@ -22,20 +22,24 @@ void add_sizes(const Graph& graph, Plan& plan) {
 }
 
 void add_uses(const Graph& graph, Plan& plan) {
-  // The nearest buffer that a name keeps alive besides itself. Skipping the free ones keeps long chains linear.
-  IdVector<BufferId, BufferId> keeps(graph.buffer_count(), kNoBuffer);
+  struct Name {
+    BufferId keeps = kNoBuffer;  // The nearest buffer that it keeps alive too. Skipping free ones keeps chains linear.
+    NodeId listed_by = kNoNode;
+    bool releases = false;
+  };
+  IdVector<BufferId, Name> names(graph.buffer_count());
   for (const BufferId id : graph.buffers()) {
+    names[id].releases = plan.releases[id] != 0;
     const BufferId target = graph[id].mutates;
     if (target != kNoBuffer && !graph[target].is_input())
-      keeps[id] = plan.releases[target] != 0 ? target : keeps[target];
+      names[id].keeps = names[target].releases ? target : names[target].keeps;
   }
-  IdVector<BufferId, NodeId> listed_by(graph.buffer_count(), kNoNode);
   plan.uses.reserve(graph.node_count(), graph.edge_count());
   for (const NodeId node : graph.nodes()) {
     for (const BufferId read : graph.reads(node)) {
-      for (BufferId id = read; id != kNoBuffer && listed_by[id] != node; id = keeps[id]) {
-        listed_by[id] = node;
-        if (plan.releases[id] != 0) plan.uses.add(id);
+      for (BufferId id = read; id != kNoBuffer && names[id].listed_by != node; id = names[id].keeps) {
+        names[id].listed_by = node;
+        if (names[id].releases) plan.uses.add(id);
       }
     }
     plan.uses.end_row();
@@ -74,10 +78,13 @@ void add_edges(const Graph& graph, Plan& plan) {
   names.reserve(graph.node_count(), graph.edge_count());
   plan.needs.reserve(graph.node_count(), graph.edge_count());
   IdVector<NodeId, NodeId> listed_by(graph.node_count(), kNoNode);
+  // Far smaller than the buffers themselves, which counts when edges lead all over a large graph.
+  IdVector<BufferId, NodeId> producers(graph.buffer_count());
+  for (const BufferId id : graph.buffers()) producers[id] = graph[id].producer;
   for (const NodeId node : graph.nodes()) {
     for (const auto edges : {graph.reads(node), graph.after(node)}) {
       for (const BufferId buffer : edges) {
-        const NodeId producer = graph[buffer].producer;
+        const NodeId producer = producers[buffer];
         if (producer == kNoNode) continue;
         names.add(buffer);
         if (listed_by[producer] != node) plan.needs.add(producer);

@@ -69,7 +69,7 @@ cc_unit(
 cc_unit(
     name = "ready_by_size",
     deps = [
-        ":by_weight",
+        ":ready_queue",
         "//src/base:ids",
         "//src/graph",
         "//src/memory:plan",

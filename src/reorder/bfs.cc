@@ -41,6 +41,7 @@ Schedule bfs(const PassInput& input) {
     return std::is_eq(ranking) ? left.node < right.node : std::is_lt(ranking);
   };
   ReadyQueue<Ready, decltype(runs_earlier)> ready(runs_earlier);
+  ready.reserve(plan.size());
 
   std::uint32_t offset = 0;
   for (const NodeId node : plan.graph.nodes()) {

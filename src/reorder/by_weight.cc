@@ -9,8 +9,16 @@ namespace peakfuzz {
 
 // A radix sort that passes over the bits in which all weights agree. Tensor sizes leave many of those.
 void sort_by_weight(std::vector<Weighed>& items) {
-  constexpr std::size_t kFewestWorthCounting = 96;
-  if (items.size() < kFewestWorthCounting) return std::sort(items.begin(), items.end());
+  constexpr std::size_t kFewestWorthCounting = 48;
+  if (items.size() < kFewestWorthCounting) {
+    for (std::size_t next = 1; next < items.size(); ++next) {
+      const Weighed item = items[next];
+      std::size_t place = next;
+      for (; place > 0 && items[place - 1].weight > item.weight; --place) items[place] = items[place - 1];
+      items[place] = item;
+    }
+    return;
+  }
   std::uint64_t differing = 0;
   for (const Weighed& item : items) differing |= item.weight ^ items.front().weight;
   std::vector<Weighed> sorted(items.size());

@@ -10,13 +10,9 @@ namespace peakfuzz {
 struct Weighed {
   std::uint64_t weight = 0;
   NodeId node = kNoNode;
-
-  bool operator<(const Weighed& other) const {
-    return weight != other.weight ? weight < other.weight : node < other.node;
-  }
 };
 
-// Sorts in linear time, the lightest first. `items` must be in the order of their nodes, which ties keep.
+// Sorts in linear time, the lightest first. Ties keep their order.
 void sort_by_weight(std::vector<Weighed>& items);
 
 }  // namespace peakfuzz

@@ -2,6 +2,7 @@
 // it allocates and what it reads.
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "src/base/ids.h"
@@ -28,25 +29,25 @@ Schedule dfs(const PassInput& input) {
 
   Order order(plan.size());
   auto next = order.begin();
-  Order stack;
-  stack.reserve(plan.size());
+  // Each edge pushes one node at most.
+  const auto stack = std::make_unique_for_overwrite<NodeId[]>(plan.needs.item_count() + 2);
   for (const Weighed& root : roots) {
-    if (rank[root.node] != kDone) stack.push_back(root.node);
-    while (!stack.empty()) {
-      const NodeId node = stack.back();
+    if (rank[root.node] == kDone) continue;
+    NodeId* top = stack.get();
+    for (*top++ = root.node; top != stack.get();) {
+      const NodeId node = top[-1];
       if (rank[node] < kOpen) {
         rank[node] = kOpen;
-        const auto below = std::ssize(stack);
+        NodeId* const pushed = top;
         for (const NodeId need : plan.needs[node]) {
-          if (rank[need] != kDone) stack.push_back(need);
+          *top = need;
+          top += rank[need] != kDone ? 1 : 0;
         }
-        if (std::ssize(stack) > below + 1) {
-          std::sort(stack.begin() + below, stack.end(), [&](NodeId a, NodeId b) { return rank[a] > rank[b]; });
-        }
-        if (std::ssize(stack) > below) continue;
+        if (top - pushed > 1) std::sort(pushed, top, [&](NodeId a, NodeId b) { return rank[a] > rank[b]; });
+        if (top != pushed) continue;
       }
       if (std::exchange(rank[node], kDone) == kOpen) *next++ = node;
-      stack.pop_back();
+      --top;
     }
   }
   return {std::move(order)};

@@ -19,6 +19,8 @@ class ListScheduler {
  public:
   ListScheduler(const Plan& plan, Aims aims)
       : plan_(plan), aims_(aims), serves_(plan.size(), kNoNode), waiting_for_(plan.size()) {
+    compute_.reserve(plan.size());
+    communication_.reserve(plan.size());
     for (std::size_t i = plan.size(); aims.raise && i-- > 0;) {
       const auto node = static_cast<NodeId>(i);
       if (is_collective(plan.kind(node))) serves_[node] = node;

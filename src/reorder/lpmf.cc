@@ -69,7 +69,7 @@ class Lpmf {
     for (const BufferId used : plan_.uses[node]) {
       Users& left = users_left_[used];
       left.sum -= static_cast<std::uint32_t>(node);
-      if (--left.count != 1) continue;
+      if (--left.count != 1 || plan_.frees[used] == 0) continue;
       const auto last_user = static_cast<NodeId>(left.sum);
       nodes_[last_user].growth -= plan_.frees[used];
       if (nodes_[last_user].waiting_for == 0) ready_.lower(last_user, nodes_[last_user].growth);

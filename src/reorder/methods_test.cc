@@ -73,10 +73,10 @@ TEST(ByWeight, SortsOnEveryBitAndKeepsTies) {
   Random random(1);
   for (int bits = 0; bits < 64; ++bits) {
     std::vector<Weighed> items;
-    for (const NodeId node : IdRange<NodeId>(0, 300))
+    for (const NodeId node : IdRange<NodeId>(0, bits % 2 == 0 ? 30 : 300))
       items.push_back({random.below(5) << random.below(bits + 1), node});
     sort_by_weight(items);
-    ASSERT_TRUE(std::is_sorted(items.begin(), items.end())) << bits;
+    ASSERT_TRUE(std::ranges::is_sorted(items, {}, [](Weighed item) { return std::pair(item.weight, item.node); }));
   }
 }
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
-
-#include "src/reorder/by_weight.h"
+#include <unordered_set>
 
 namespace peakfuzz {
 namespace {
@@ -18,12 +17,12 @@ NodeId node_of(__int128 score) { return static_cast<NodeId>(static_cast<std::uin
 
 void ReadyBySize::add(NodeId node, Bytes growth) {
   if (few_count_ == kMostScanned) plant_tree();
-  if (!tree_.empty()) return promote(node, score_of(node, growth));
+  if (!tree_.empty()) return enqueue(score_of(node, growth));
   few_[few_count_++] = {score_of(node, growth), plan_.allocates[node]};
 }
 
 void ReadyBySize::lower(NodeId node, Bytes growth) {
-  if (!tree_.empty()) return promote(node, score_of(node, growth));
+  if (!tree_.empty()) return enqueue(score_of(node, growth));
   scanned(node).score = score_of(node, growth);
 }
 
@@ -33,10 +32,12 @@ void ReadyBySize::remove(NodeId node) {
     place = few_[--few_count_];
     return;
   }
-  // Only the rounds that it won are played again.
-  std::size_t at = leaf_[node];
-  const Score removed = tree_[at];
-  for (Score winner = kAbsent; tree_[at] == removed; at /= 2) {
+  removed_[node] = true;
+  const std::size_t index = queue_of(node);
+  ReadyQueue<Score>& queue = queues_[index];
+  while (!queue.empty() && removed_[node_of(queue.top())]) queue.pop();
+  Score winner = queue.empty() ? kAbsent : queue.top();
+  for (std::size_t at = tree_.size() / 2 + index; at > 0 && tree_[at] != winner; at /= 2) {
     tree_[at] = winner;
     winner = std::min(winner, tree_[at ^ 1]);
   }
@@ -54,15 +55,14 @@ NodeId ReadyBySize::take_best(Bytes room) {
     *best = few_[--few_count_];
     return node;
   }
-  Score best = tree_[1];
-  if (plan_.allocates[node_of(best)] > room) best = best_within(room);
-  if (best == kAbsent) best = best_within(smallest_size());
+  Score best = best_within(room);
+  if (best == kAbsent) best = tree_[tree_.size() / 2 + first_queue()];
   remove(node_of(best));
   return node_of(best);
 }
 
 Bytes ReadyBySize::smallest_size() const {
-  if (!tree_.empty()) return sizes_[first_leaf()];
+  if (!tree_.empty()) return sizes_[first_queue()];
   return std::ranges::min(std::span(few_).first(few_count_), {}, &Scanned::size).size;
 }
 
@@ -71,36 +71,34 @@ ReadyBySize::Scanned& ReadyBySize::scanned(NodeId node) {
 }
 
 void ReadyBySize::plant_tree() {
-  std::vector<Weighed> by_size(plan_.size());
-  for (const NodeId node : plan_.graph.nodes()) {
-    by_size[index_of(node)] = {static_cast<std::uint64_t>(plan_.allocates[node]), node};
-  }
-  sort_by_weight(by_size);
-  const std::size_t leaves = std::bit_ceil(plan_.size());
-  sizes_.reserve(plan_.size());
-  leaf_.resize(plan_.size());
-  for (const Weighed& item : by_size) {
-    leaf_[item.node] = static_cast<std::uint32_t>(leaves + sizes_.size());
-    sizes_.push_back(static_cast<Bytes>(item.weight));
-  }
-  by_size = {};
-  tree_.assign(2 * leaves, kAbsent);
-  for (const Scanned& one : few_) promote(node_of(one.score), one.score);
+  const std::unordered_set<Bytes> sizes(plan_.allocates.begin(), plan_.allocates.end());
+  sizes_.assign(sizes.begin(), sizes.end());
+  std::ranges::sort(sizes_);
+  queues_.resize(sizes_.size());
+  removed_.resize(plan_.size());
+  tree_.assign(2 * std::bit_ceil(sizes_.size()), kAbsent);
+  for (const Scanned& one : few_) enqueue(one.score);
   few_count_ = 0;
 }
 
-void ReadyBySize::promote(NodeId node, Score score) {
-  for (std::size_t at = leaf_[node]; at > 0 && score < tree_[at]; at /= 2) tree_[at] = score;
+std::size_t ReadyBySize::queue_of(NodeId node) const {
+  return std::ranges::lower_bound(sizes_, plan_.allocates[node]) - sizes_.begin();
 }
 
-std::size_t ReadyBySize::first_leaf() const {
+void ReadyBySize::enqueue(Score score) {
+  const std::size_t index = queue_of(node_of(score));
+  queues_[index].push(score);
+  for (std::size_t at = tree_.size() / 2 + index; at > 0 && score < tree_[at]; at /= 2) tree_[at] = score;
+}
+
+std::size_t ReadyBySize::first_queue() const {
   const std::size_t leaves = tree_.size() / 2;
   std::size_t at = 1;
   while (at < leaves) at = 2 * at + (tree_[2 * at] == kAbsent ? 1 : 0);
   return at - leaves;
 }
 
-// Walks down the border between the leaves that fit and the rest, as far as anything better can lie there.
+// Walks down the border between the sizes that fit and the rest, as far as anything better can lie there.
 ReadyBySize::Score ReadyBySize::best_within(Bytes size) const {
   Score best = kAbsent;
   std::size_t first = 0;

@@ -8,11 +8,12 @@
 #include "src/base/ids.h"
 #include "src/graph/graph.h"
 #include "src/memory/plan.h"
+#include "src/reorder/ready_queue.h"
 
 namespace peakfuzz {
 
 // While few nodes are ready, a scan is quickest. A wide graph would make that quadratic, so past kMostScanned they move
-// into a tournament tree, whose leaves are all nodes by size.
+// into one queue for each size, and a tournament tree over the queues holds the best of each range of sizes.
 class ReadyBySize {
  public:
   static constexpr std::size_t kMostScanned = 48;
@@ -40,17 +41,19 @@ class ReadyBySize {
 
   Scanned& scanned(NodeId node);
   void plant_tree();
-  void promote(NodeId node, Score score);
-  std::size_t first_leaf() const;
+  std::size_t queue_of(NodeId node) const;
+  void enqueue(Score score);
+  std::size_t first_queue() const;
   Score best_within(Bytes size) const;
 
   const Plan& plan_;
   std::array<Scanned, kMostScanned> few_;
   std::size_t few_count_ = 0;
 
-  std::vector<Bytes> sizes_;  // Of the leaves.
-  IdVector<NodeId, std::uint32_t> leaf_;
-  std::vector<Score> tree_;  // Empty while scanning. The root is at 1, and the leaves are the second half.
+  std::vector<Bytes> sizes_;               // Of the queues, rising.
+  std::vector<ReadyQueue<Score>> queues_;  // Outdated scores linger, but never on top.
+  IdVector<NodeId, bool> removed_;
+  std::vector<Score> tree_;  // Empty while scanning. The root is at 1, and the queues' tops are the second half.
 };
 
 }  // namespace peakfuzz

@@ -8,14 +8,16 @@
 namespace peakfuzz {
 
 // A priority queue, least first, for items that mostly arrive in order, as ready nodes do. Those cost constant time,
-// and only the others go through a heap. No two items may rank the same.
+// and only the others go through a heap.
 template <class T, class Less = std::less<>>
 class ReadyQueue {
  public:
-  explicit ReadyQueue(Less less = {}) : less_(less) {
-    constexpr std::size_t kEnoughForMostGraphs = 32;
-    sorted_.reserve(kEnoughForMostGraphs);
-    heap_.reserve(kEnoughForMostGraphs);
+  ReadyQueue() = default;
+  explicit ReadyQueue(Less less) : less_(less) {}
+
+  void reserve(std::size_t items) {
+    sorted_.reserve(items);
+    heap_.reserve(items);
   }
 
   bool empty() const { return sorted_.empty() && heap_.empty(); }
