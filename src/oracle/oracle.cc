@@ -27,15 +27,19 @@ Memory::Memory(const Graph& graph)
 }
 
 void Memory::find_last_steps(const Order& order) {
+  std::ranges::fill(last_step_, 0);
   for (std::size_t step = 0; step < order.size(); ++step) {
-    for (const BufferId output : graph_.outputs(order[step])) last_step_[output] = step;
-    for (BufferId read : graph_.reads(order[step])) {
-      last_step_[read] = step;
-      while (graph_[read].mutates != kNoBuffer && !graph_[graph_[read].mutates].is_input()) {
-        read = graph_[read].mutates;
-        last_step_[read] = step;
-      }
-    }
+    for (const BufferId read : graph_.reads(order[step])) last_step_[read] = step;
+  }
+  // A name comes after what it mutates, so going backwards carries a read down a whole chain of mutations.
+  for (std::size_t i = graph_.buffer_count(); i-- > 0;) {
+    const auto name = static_cast<BufferId>(i);
+    const BufferId target = graph_[name].mutates;
+    if (target == kNoBuffer || graph_[target].is_input()) continue;
+    last_step_[target] = std::max(last_step_[target], last_step_[name]);
+  }
+  for (std::size_t step = 0; step < order.size(); ++step) {
+    for (const BufferId output : graph_.outputs(order[step])) last_step_[output] = std::max(last_step_[output], step);
   }
 }
 

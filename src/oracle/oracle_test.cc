@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <utility>
+
 #include "src/graph/draft.h"
 #include "src/oracle/edges.h"
 #include "src/testing/graphs.h"
@@ -39,6 +41,19 @@ TEST(Oracle, LetsANameThatNothingReadsKeepNothingAlive) {
   name.size_alloc = name.size_free = 4;
   const Graph graph = draft.build();
   EXPECT_EQ(Memory(graph).timeline(starting_order(graph)), (Timeline{{4, 0}, {0, 0}}));
+}
+
+TEST(Oracle, FollowsALongChainOfMutations) {
+  Draft draft(sketch("A -> a:7"));
+  for (BufferId name{0}; draft.nodes.size() < 300'000;) {
+    const BufferId target = std::exchange(name, draft.add_buffer(0));
+    draft.buffers[name].mutates = target;
+    draft.nodes.push_back({{}, {target}, {}, {name}});
+  }
+  const Graph graph = draft.build();
+  Timeline expected(graph.node_count(), {7, 7});
+  expected.back().after_free = 0;
+  EXPECT_TRUE(Memory(graph).timeline(starting_order(graph)) == expected);
 }
 
 TEST(Oracle, AllocatesMembersWithTheirOutermostTuple) {
