@@ -41,6 +41,10 @@ std::string internal::vformat(fmt::string_view pattern, fmt::format_args args) {
 
 std::string quoted(std::string_view raw) {
   std::string out = "\"";
+  const auto is_plain_ascii = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  const auto plain = static_cast<std::size_t>(std::ranges::find_if_not(raw, is_plain_ascii) - raw.begin());
+  out += raw.substr(0, plain);
+  raw.remove_prefix(plain);
   while (!raw.empty()) {
     const auto c = static_cast<unsigned char>(raw.front());
     const std::size_t length = sequence_length(raw);
@@ -55,7 +59,8 @@ std::string quoted(std::string_view raw) {
     }
     raw.remove_prefix(std::max<std::size_t>(length, 1));
   }
-  return out + '"';
+  out += '"';
+  return out;
 }
 
 std::string display(std::string_view raw) { return is_plain(raw, "_.-+/:") ? std::string(raw) : quoted(raw); }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <deque>
-#include <unordered_map>
+#include <functional>
+#include <utility>
 
 #include "src/base/error.h"
 #include "src/base/field.h"
@@ -11,21 +12,49 @@
 namespace peakfuzz {
 namespace {
 
-// Numbers names in the order of their first mention.
+// Numbers names in the order of their first mention. A flat table, since following the pointers of std::unordered_map
+// took a third of the time for a large file.
 class NameTable {
  public:
   std::uint32_t number(const std::string& name) {
-    if (const auto found = numbers_.find(name); found != numbers_.end()) return found->second;
-    const auto fresh = static_cast<std::uint32_t>(names_.size());
-    return numbers_[names_.emplace_back(name)] = fresh;
+    if (2 * names_.size() >= slots_.size()) grow();
+    const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(name));
+    Slot& slot = find(hash, [&](const Slot& taken) { return taken.hash == hash && names_[taken.number] == name; });
+    if (slot.number == kFree) {
+      slot = {hash, static_cast<std::uint32_t>(names_.size())};
+      names_.push_back(name);
+    }
+    return slot.number;
   }
   std::size_t size() const { return names_.size(); }
   std::string& operator[](std::size_t number) { return names_[number]; }
-  void stop_numbering() { numbers_ = decltype(numbers_)(); }
+  void stop_numbering() { slots_ = std::vector<Slot>(); }
 
  private:
+  static constexpr std::uint32_t kFree = -1;
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t number = kFree;
+  };
+
+  // The slot that matches, or else a free one.
+  template <class Matches>
+  Slot& find(std::size_t hash, Matches matches) {
+    for (;; ++hash) {
+      Slot& slot = slots_[hash & (slots_.size() - 1)];
+      if (slot.number == kFree || matches(slot)) return slot;
+    }
+  }
+
+  void grow() {
+    const std::size_t count = std::max<std::size_t>(64, 2 * slots_.size());
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(count))) {
+      if (old.number != kFree) find(old.hash, [](const Slot&) { return false; }) = old;
+    }
+  }
+
   std::deque<std::string> names_;
-  std::unordered_map<std::string_view, std::uint32_t> numbers_;
+  std::vector<Slot> slots_;  // A power of two, and at most half taken.
 };
 
 template <class Choice>
@@ -89,7 +118,9 @@ class Reader {
     }
     names_.stop_numbering();
     node_names_.stop_numbering();
+    parts_.labels.nodes.reserve(node_names_.size());
     for (std::size_t i = 0; i < node_names_.size(); ++i) parts_.labels.nodes.push_back(std::move(node_names_[i]));
+    node_names_ = {};
     if (!parts_.labels.origins.empty()) parts_.labels.origins.resize(parts_.nodes.size());
     if (!parts_.other_ranks.runtimes_ns.empty()) parts_.other_ranks.runtimes_ns.resize(parts_.nodes.size());
     try {
@@ -113,8 +144,10 @@ class Reader {
 
   BufferId mention(const Field& name) {
     const auto number = static_cast<BufferId>(names_.number(name_in(name)));
-    defined_.resize(names_.size());
-    listed_in_.resize(names_.size());
+    if (index_of(number) == defined_.size()) {
+      defined_.push_back(false);
+      listed_in_.push_back(0);
+    }
     return number;
   }
 
