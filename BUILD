@@ -1,4 +1,4 @@
-# Everything under src/ is internal: the commands, the formats and the protocol are the interface.
+# Everything under src/ is internal, but for the three libraries at the end of this file.
 package_group(
     name = "internal",
     packages = ["//..."],
@@ -19,5 +19,17 @@ cc_binary(
     name = "peakfuzz",
     malloc = "//src/allocator",
     visibility = ["//visibility:public"],
+    deps = ["//src/cli:main"],
+)
+
+# The same objects, linked to need only glibc. tools/package takes the path of the environment out of it.
+cc_binary(
+    name = "peakfuzz_release",
+    linkopts = [
+        "-l:libstdc++.a",
+        "-static-libgcc",
+        "-s",
+    ],
+    malloc = "//src/allocator",
     deps = ["//src/cli:main"],
 )

@@ -1,8 +1,5 @@
 workspace(name = "peakfuzz")
 
-load("//tools/third_party:libfuzzer.bzl", "libfuzzer")
-load("//tools/third_party:offline.bzl", "offline_stubs")
+load("//tools:workspace.bzl", "peakfuzz_workspace")
 
-offline_stubs()
-
-libfuzzer(name = "libfuzzer")
+peakfuzz_workspace(offline = True)

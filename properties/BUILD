@@ -32,6 +32,7 @@ cc_unit(
     deps = [
         "//src/base:random",
         "//src/engine:failure",
+        "//src/engine:shrinks",
         "//src/engine:suite",
         "//src/graph",
         "//src/graph:draft",

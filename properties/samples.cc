@@ -1,6 +1,5 @@
 #include "properties/samples.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "src/graph/draft.h"
@@ -32,22 +31,6 @@ Graph with_stated_sizes(const Graph& graph, Random& random) {
   return draft.build();
 }
 
-CasePtr Shrink::apply(const Case& whole) const {
-  CasePtr result = reduction->apply(whole, begin, end);
-  if (result == nullptr || result->nodes() == 0 || result->complexity() >= whole.complexity()) return nullptr;
-  return result;
-}
-
-std::vector<Shrink> shrinks_of(const Case& whole) {
-  std::vector<Shrink> shrinks;
-  for (const Reduction& reduction : schedule_reductions()) {
-    const std::size_t places = reduction.count(whole);
-    for (std::size_t width = places; width > 0; width /= 2) {
-      for (std::size_t begin = 0; begin < places; begin += width)
-        shrinks.push_back({&reduction, begin, std::min(begin + width, places)});
-    }
-  }
-  return shrinks;
-}
+std::vector<Shrink> shrinks_of(const Case& whole) { return shrinks_of(whole, schedule_reductions()); }
 
 }  // namespace peakfuzz

@@ -7,6 +7,7 @@
 
 #include "src/base/random.h"
 #include "src/engine/failure.h"
+#include "src/engine/shrinks.h"
 #include "src/engine/suite.h"
 #include "src/graph/graph.h"
 #include "src/graph/settings.h"
@@ -27,17 +28,7 @@ Sample draw_sample(std::size_t most_nodes, Random& random);
 // States sizes at random for some buffers, so that more may be freed than was allocated, or less.
 Graph with_stated_sizes(const Graph& graph, Random& random);
 
-// One of the suite's reductions, on a range of its places.
-struct Shrink {
-  const Reduction* reduction;
-  std::size_t begin;
-  std::size_t end;
-
-  // Null unless the result is simpler, and has a node.
-  CasePtr apply(const Case& whole) const;
-};
-
-// For each reduction, from the widest range down to every single place.
+// By the reductions of the schedule suite.
 std::vector<Shrink> shrinks_of(const Case& whole);
 
 }  // namespace peakfuzz

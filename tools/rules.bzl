@@ -1,5 +1,16 @@
 """Shorthands that keep a BUILD file to one short entry for each unit."""
 
+def cc_own_library(name, **kwargs):
+    """A cc_library that also builds in somebody else's workspace, where our .bazelrc does not apply.
+
+    Args:
+      name: Its name.
+      **kwargs: Passed to cc_library.
+    """
+    if native.repository_name() != "@":
+        kwargs.update(copts = kwargs.get("copts", []) + ["-std=c++23", "-w"], linkstatic = True)
+    native.cc_library(name = name, **kwargs)
+
 def cc_unit(name, deps = [], srcs = [], hdrs = [], **kwargs):
     """A library of NAME.h and NAME.cc, whichever exist.
 
@@ -10,7 +21,7 @@ def cc_unit(name, deps = [], srcs = [], hdrs = [], **kwargs):
       hdrs: Further headers that can't be used without it.
       **kwargs: Passed to cc_library.
     """
-    native.cc_library(
+    cc_own_library(
         name = name,
         srcs = native.glob([name + ".cc"], allow_empty = True) + srcs,
         hdrs = [name + ".h"] + hdrs,

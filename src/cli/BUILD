@@ -3,6 +3,23 @@ load("//tools:rules.bzl", "cc_unit")
 package(default_visibility = ["//:testing"])
 
 cc_unit(
+    name = "ci_output",
+    deps = [
+        ":console",
+        ":options",
+        ":setup",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:finding",
+        "//src/report:ci_formats",
+        "//src/report:verdict",
+        "//src/suites",
+    ],
+)
+
+cc_unit(
     name = "command",
     deps = [":options"],
 )
@@ -15,6 +32,7 @@ cc_library(
         ":commands",
         ":console",
         ":options",
+        ":version",
         "//src/base:error",
         "//src/base:text",
         "//src/engine:finding",
@@ -34,6 +52,7 @@ cc_unit(
         "generate.cc",
         "inspect.cc",
         "list.cc",
+        "merge.cc",
         "minimize.cc",
         "reorder.cc",
         "replay.cc",
@@ -42,6 +61,7 @@ cc_unit(
         "tool_commands.cc",
     ],
     deps = [
+        ":ci_output",
         ":command",
         ":comparison",
         ":conclusion",
@@ -49,6 +69,7 @@ cc_unit(
         ":console",
         ":graph_tool",
         ":inputs",
+        ":merge_inputs",
         ":options",
         ":packed",
         ":setup",
@@ -66,6 +87,7 @@ cc_unit(
         "//src/engine:finding",
         "//src/engine:guided",
         "//src/engine:known",
+        "//src/engine:merger",
         "//src/engine:minimizer",
         "//src/engine:profile",
         "//src/engine:saved_summary",
@@ -81,6 +103,7 @@ cc_unit(
         "//src/reorder:methods",
         "//src/report:coverage",
         "//src/report:summary_text",
+        "//src/report:verdict",
         "//src/report/pages:finding_data",
         "//src/report/pages:listings",
         "//src/report/pages:page",
@@ -120,9 +143,11 @@ cc_unit(
 cc_unit(
     name = "conclusion",
     deps = [
+        ":ci_output",
         ":console",
         ":options",
         ":values",
+        ":version",
         "//src/base:clock",
         "//src/base:error",
         "//src/base:files",
@@ -203,12 +228,26 @@ cc_library(
     srcs = ["main.cc"],
     visibility = ["//:__pkg__"],
     deps = [
+        ":ci_output",
         ":command_line",
         ":console",
         ":options",
         "//src/base:clock",
         "//src/base:error",
         "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "merge_inputs",
+    deps = [
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:text",
+        "//src/engine:finding",
+        "//src/engine:saved_summary",
+        "//src/suites",
     ],
 )
 
@@ -250,4 +289,9 @@ cc_unit(
         "//src/base:error",
         "//src/base:text",
     ],
+)
+
+cc_unit(
+    name = "version",
+    srcs = ["@peakfuzz_commit//:commit.cc"],
 )

@@ -33,7 +33,8 @@ Command& Command::paths(const char* spelling, const char* help, bool several) {
 Command& Command::target() {
   TargetFlags& chosen = options.target;
   one("--target", chosen.target, "TARGET", "native (the default), torch or exec:COMMAND");
-  one("--python", chosen.python, "PATH", "The interpreter that has torch (default: python3); implies --target torch");
+  one("--python", chosen.python, "PATH",
+      "The interpreter that has torch (default: a wheel's own, or python3); implies --target torch");
   many("--patch", chosen.patches, "FILE.py", "Run this after torch is imported; implies --target torch");
   many("--plant", chosen.plants, "FAULT", "Put a fault from `list faults` into the native target");
   many("--set", options.settings, "NAME=VALUE", "Fix a setting from `list settings`");
@@ -56,6 +57,12 @@ Command& Command::out() { return one("--out", options.out, "DIR", "Where finding
 Command& Command::known() {
   one("--known", options.known, "FILE", "Findings with these causes don't fail the run");
   return one("--write-known", options.write_known, "FILE", "Add this run's findings to a known file");
+}
+
+Command& Command::ci_output() {
+  one("--junit", options.junit, "FILE", "Write the result as JUnit XML");
+  one("--sarif", options.sarif, "FILE", "Write it as SARIF 2.1.0, for code scanning");
+  return one("--markdown", options.markdown, "FILE", "Write it as Markdown, for a job's page");
 }
 
 Command& Command::cases(const char* nodes_help) {

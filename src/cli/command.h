@@ -37,6 +37,7 @@ struct Command {
   Command& jobs();
   Command& out();
   Command& known();
+  Command& ci_output();
   Command& cases(const char* nodes_help);
   Command& campaign();
 };

@@ -7,6 +7,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/options.h"
+#include "src/cli/version.h"
 #include "src/engine/finding.h"
 
 namespace peakfuzz {
@@ -44,7 +45,7 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
   Options options;
   CLI::App app("Fuzzes the compiler passes that reorder operations to save memory or to overlap communication.",
                "peakfuzz");
-  app.set_version_flag("--version", text("peakfuzz {}", kVersion));
+  app.set_version_flag("--version", text("peakfuzz {} (commit {})", kVersion, built_from_commit()));
   app.require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->right_column_width(84);

@@ -16,6 +16,7 @@ ExitCode replay_command(const Options& options);
 ExitCode confirm_command(const Options& options);
 ExitCode minimize_command(const Options& options);
 ExitCode diff_command(const Options& options);
+ExitCode merge_command(const Options& options);
 ExitCode estimate_command(const Options& options);
 ExitCode reorder_command(const Options& options);
 ExitCode inspect_command(const Options& options);

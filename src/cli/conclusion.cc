@@ -1,14 +1,18 @@
 #include "src/cli/conclusion.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/cli/ci_output.h"
 #include "src/cli/console.h"
 #include "src/cli/values.h"
+#include "src/cli/version.h"
 #include "src/engine/known.h"
 #include "src/engine/saved_summary.h"
 #include "src/report/summary_text.h"
@@ -38,15 +42,16 @@ void write_known(const Options& options, const Summary& summary) {
   write_file(path, known.text());
 }
 
-// With what the reader of a file would otherwise miss.
-Json full_json(const Summary& summary) {
-  Json json = summary.json().set("remarks", Json::list(summary.remarks));
-  try {
-    require_tested(summary);
-  } catch (const HarnessError& error) {
-    json.set("error", error.what());
+// For a worker that did not say where its methods are: the first script that its command names.
+void guess_sources(const TargetSpec& target, Tally& tally) {
+  if (target.is_native() || target.is_torch()) return;
+  for (std::string word : split(target.target.substr(target.target.find(':') + 1), ' ')) {
+    std::erase_if(word, [](char c) { return c == '"' || c == '\''; });
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(word, ignored) || std::ifstream(word).get() == 0x7F) continue;  // ELF.
+    for (const auto& [method, runs] : tally.counts["methods"]) tally.sources.try_emplace(method, word);
+    return;
   }
-  return json;
 }
 
 }  // namespace
@@ -88,6 +93,21 @@ void require_tested(const Summary& summary) {
   require_patch_reached(summary.context.target, summary.tally);
 }
 
+Json full_summary(Summary summary) {
+  guess_sources(summary.context.target, summary.tally);
+  Json json = summary.json().set("remarks", Json::list(summary.remarks));
+  json.set("versions", Json::object({{"peakfuzz", kVersion}, {"commit", built_from_commit()}}));
+  if (const auto* members = summary.for_merge.as<Json::Object>()) {
+    for (const auto& [key, value] : *members) json.set(key, value);
+  }
+  try {
+    require_tested(summary);
+  } catch (const HarnessError& error) {
+    json.set("error", error.what());
+  }
+  return json;
+}
+
 ExitCode conclude(const Options& options, Summary summary, const std::string& out) {
   for (const std::string& check : options.fail_on) {
     if (!summary.tally.counts["checks"].contains(check))
@@ -98,10 +118,11 @@ ExitCode conclude(const Options& options, Summary summary, const std::string& ou
     const auto [index, shards] = parse_shard(options.shard);
     summary.extras.set("shard", Json::object({{"index", index}, {"of", shards}}));
   }
-  if (!out.empty()) save_summary(out, full_json(summary));
-  summary.tally.coverage.clear();  // --coverage has it.
+  const Json json = full_summary(summary);
+  if (!out.empty()) save_summary(out, json);
+  write_ci_output(options, json);
   const std::string readable = summary_text(summary);
-  if (options.json) print(summary.json().pretty());
+  if (options.json) print(printed_summary(json).pretty());
   options.json ? say(readable) : print(readable);
   require_tested(summary);
   return summary.failed() ? kFindings : summary.interrupted ? kInterrupted : kClean;

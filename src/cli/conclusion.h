@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "src/base/json.h"
 #include "src/cli/options.h"
 #include "src/engine/campaign.h"
 #include "src/engine/finding.h"
@@ -20,7 +21,11 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 void require_tested(const Summary& summary);
 void require_patch_reached(const TargetSpec& target, const Tally& tally);
 
-// Writes --write-known, saves the summary in the folder `out` if there is one, prints it, and returns the exit code.
+// The summary with all that a file's reader needs, such as the "error" of require_tested().
+Json full_summary(Summary summary);
+
+// Writes --write-known and the files for CI, saves the summary in the folder `out` if there is one, prints it, and
+// returns the exit code.
 ExitCode conclude(const Options& options, Summary summary, const std::string& out = "");
 
 }  // namespace peakfuzz

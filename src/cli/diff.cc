@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/cli/ci_output.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/console.h"
@@ -192,6 +193,7 @@ ExitCode diff_command(const Options& options) {
   if (options.json) print(summary.json().pretty());
   options.json ? say(readable) : print(readable);
   require_tested(base.summary);
+  write_ci_output(options, full_summary(summary));
   require_tested(changed.summary);
   return report.broke() ? kFindings : kClean;
 }

@@ -148,6 +148,9 @@ ExitCode fuzz_command(const Options& options) {
     summary.extras.set("profile", profile.json());
   }
   summary.engine = engine;
+  if (!options.shard.empty())
+    summary.for_merge.set("failures", Json::object({{context.suite, triage.failures().json()}}));
+  if (!options.corpora.empty()) summary.for_merge.set("corpus", absolute_path(job.corpus_folder()));
   if (job.with_coverage()) report_coverage(options.coverage, summary);
   return conclude(options, std::move(summary), out_folder(options));
 }

@@ -8,16 +8,12 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/cli/ci_output.h"
 #include "src/cli/console.h"
 #include "src/cli/options.h"
 
 namespace peakfuzz {
 namespace {
-
-ExitCode fail(ExitCode code, const char* message) {
-  say(text("peakfuzz: {}\n", message));
-  return code;
-}
 
 ExitCode run(int argc, char** argv) {
   // `bazel run` starts us elsewhere, and the user's paths are relative to where they typed it.
@@ -26,9 +22,18 @@ ExitCode run(int argc, char** argv) {
   }
   // A write past a file size limit then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  Options options;
+  const auto fail = [&](ExitCode code, const char* message) {
+    say(text("peakfuzz: {}\n", message));
+    write_ci_error(options, message);
+    return code;
+  };
   try {
-    const std::optional<Options> options = parse_command_line(argc, argv);
-    return options ? options->command(*options) : kClean;
+    const std::optional<Options> parsed = parse_command_line(argc, argv);
+    if (!parsed) return kClean;
+    require_ci_output_writable(*parsed);
+    options = *parsed;
+    return options.command(options);
   } catch (const InputError& error) {
     return fail(kBadInput, error.what());
   } catch (const Interrupted&) {

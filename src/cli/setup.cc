@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <random>
 #include <tuple>
@@ -36,6 +37,9 @@ TargetSpec target_spec(const TargetFlags& flags, bool verbose, TargetSpec stored
   if (!flags.target.empty() || (implies_torch && !spec.is_torch())) {
     spec = {.target = flags.target.empty() ? "torch" : flags.target, .python = spec.python};
   }
+  // A wheel's launcher names the interpreter that it is installed for.
+  const char* own = std::getenv("PEAKFUZZ_PYTHON");
+  if (own != nullptr && *own != 0 && spec.python == TargetSpec().python) spec.python = own;
   // Not resolved further, since a virtual environment's interpreter is a link.
   if (!flags.python.empty()) spec.python = flags.python.contains('/') ? absolute_path(flags.python) : flags.python;
   if (!flags.patches.empty()) spec.patches.clear();

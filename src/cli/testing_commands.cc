@@ -17,6 +17,7 @@ void add_testing_commands(Commands& commands) {
       .flag("--profile", options.profile, "Say how the time divides: generating, the target, checking, minimizing")
       .one("--coverage", options.coverage, "FILE", "Write which lines and branches of the target were reached")
       .known()
+      .ci_output()
       .target();
   commands
       .add("check", "Run every check on stored cases", check_command,
@@ -26,12 +27,14 @@ void add_testing_commands(Commands& commands) {
       .jobs()
       .out()
       .known()
+      .ci_output()
       .target();
   commands
       .add("replay", "Run a finding again; exit 1 while it still fails", replay_command,
            {"replay peakfuzz-out/simple_overlap-drift-5d1c09e2", "replay FINDING --patch fix.py"})
       .paths("FINDING", "A finding's folder, or a case file")
       .methods()
+      .ci_output()
       .target();
   commands
       .add("confirm", "Look for a finding's fault in a real compile; exit 1 if it shows there", confirm_command,
@@ -60,7 +63,14 @@ void add_testing_commands(Commands& commands) {
       .one("--base-python", options.base.python, "PATH", "The interpreter before the change (default: as --python)")
       .many("--base-patch", options.base.patches, "FILE.py", "A patch for the base (default: none)")
       .many("--base-plant", options.base.plants, "FAULT", "A planted fault for the base (default: none)")
+      .ci_output()
       .target();
+  commands
+      .add("merge", "Join the findings, counts and corpora of several runs", merge_command,
+           {"merge shard0 shard1 shard2 shard3 --out all", "merge downloads --out all --sarif peakfuzz.sarif"})
+      .paths("DIR", "Folders of runs or of cases, or folders that hold such", true)
+      .one("--out", options.out, "DIR", "Gets the findings, summary.json, index.html and corpus/")
+      .ci_output();
 }
 
 }  // namespace peakfuzz

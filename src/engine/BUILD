@@ -21,6 +21,15 @@ cc_unit(
 )
 
 cc_unit(
+    name = "cause_counts",
+    deps = [
+        ":failure",
+        "//src/base:field",
+        "//src/base:json",
+    ],
+)
+
+cc_unit(
     name = "corpus",
     deps = [
         ":campaign",
@@ -141,6 +150,20 @@ cc_unit(
 )
 
 cc_unit(
+    name = "merger",
+    deps = [
+        ":cause_counts",
+        ":failure",
+        ":finding",
+        ":suite",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "minimizer",
     deps = [
         ":failure",
@@ -189,6 +212,14 @@ cc_unit(
 )
 
 cc_unit(
+    name = "shrinks",
+    deps = [
+        ":failure",
+        ":suite",
+    ],
+)
+
+cc_unit(
     name = "suite",
     deps = [
         ":failure",
@@ -223,6 +254,7 @@ cc_unit(
 cc_unit(
     name = "triage",
     deps = [
+        ":cause_counts",
         ":failure",
         ":finding",
         ":known",

@@ -67,7 +67,10 @@ std::size_t breed(std::string_view input, std::string_view mate, std::span<std::
   return 0;
 }
 
-int test_input(const std::uint8_t* data, std::size_t size) {
+}  // namespace
+
+// ClusterFuzzLite knows a fuzz target by this name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   State& shared = state();
   shared.features.clear();
   if (!shared.setup.test(view(data, size))) return -1;
@@ -76,15 +79,13 @@ int test_input(const std::uint8_t* data, std::size_t size) {
   return 0;
 }
 
-}  // namespace
-
 void run_libfuzzer(FuzzerSetup setup, std::vector<std::string> arguments) {
   state().setup = std::move(setup);
   std::vector<char*> pointers(arguments.size() + 1);
   std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
   auto count = static_cast<int>(arguments.size());
   char** values = pointers.data();
-  std::exit(LLVMFuzzerRunDriver(&count, &values, test_input));
+  std::exit(LLVMFuzzerRunDriver(&count, &values, LLVMFuzzerTestOneInput));
 }
 
 CasePtr case_of_input(const Suite& suite, std::string_view input) {

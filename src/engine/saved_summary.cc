@@ -38,6 +38,13 @@ void save_summary(const std::string& folder, const Json& summary) {
   write_file(text("{}/{}/{}.json", folder, kRunsFolder, run), content);
 }
 
+Json printed_summary(const Json& summary) {
+  Json::Object members = *summary.as<Json::Object>();
+  std::erase_if(members,
+                [](const Json::Member& member) { return member.key == "failures" || member.key == "coverage"; });
+  return members;
+}
+
 std::vector<SavedRun> load_runs(const std::string& folder) {
   const std::string copies = text("{}/{}", folder, kRunsFolder);
   std::vector<std::string> files = is_folder(copies) ? files_under(copies) : std::vector<std::string>();
@@ -54,7 +61,7 @@ std::vector<SavedRun> load_runs(const std::string& folder) {
     root.require_format(kSummaryFormat, kFormatVersion);
     if (std::ranges::contains(seen, root["run"].string())) continue;
     seen.push_back(root["run"].string());
-    runs.push_back({file, std::move(summary)});
+    runs.push_back({folder, file, std::move(summary)});
   }
   return runs;
 }

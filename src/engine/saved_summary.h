@@ -18,7 +18,11 @@ inline constexpr const char* kSummaryFile = "summary.json";
 // `summary` is what --json prints. In the file, each finding's `path` is relative to `folder`, which can so be moved.
 void save_summary(const std::string& folder, const Json& summary);
 
+// Without the long lists that only other commands read.
+Json printed_summary(const Json& summary);
+
 struct SavedRun {
+  std::string folder;
   std::string file;
   Json summary;  // Only its format and its version have been checked.
 };

@@ -38,6 +38,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   const InPhase minimizing(Phase::kMinimizing);
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
   const Cause& cause = failing.failure.cause;
+  failures_.add(cause);
   const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
   if (entry != nullptr && !std::ranges::contains(matched_, entry)) matched_.push_back(entry);
 
@@ -80,6 +81,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
 }
 
 void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
+  failures_.add(cause, repeats);
   if (Group* cover = narrowest_cover(cause)) cover->finding.count += repeats;
 }
 
@@ -170,6 +172,18 @@ const Triage::Group* Triage::folded_into(const Group& group) const {
   return broadest;
 }
 
+void Triage::settle_counts() {
+  std::vector<Group*> standing;
+  std::vector<Cause> causes;
+  for (Group& group : groups_) {
+    if (group.finding.count == 0 || folded_into(group) != nullptr) continue;
+    standing.push_back(&group);
+    causes.push_back(group.finding.cause);
+  }
+  const std::vector<std::uint64_t> shares = failures_.shares(causes);
+  for (std::size_t i = 0; i < standing.size(); ++i) standing[i]->final_count = shares[i];
+}
+
 Finding Triage::presented(const Group& group) const {
   Finding finding = group.finding;
   finding.minimized = group.smallest;
@@ -179,6 +193,7 @@ Finding Triage::presented(const Group& group) const {
     if (other.finding.first_seen.case_number < finding.first_seen.case_number)
       finding.first_seen = other.finding.first_seen;
   }
+  if (group.final_count != 0) finding.count = group.final_count;
   if (const CasePtr& realistic = group.realistic.shown_by; realistic != nullptr) {
     if (realistic->nodes() <= group.smallest.shown_by->nodes()) {
       finding.minimized = group.realistic;
@@ -227,6 +242,7 @@ std::vector<Finding> Triage::finish(Judge& judge) {
     ++other.finding.count;
   }
 
+  settle_counts();
   std::vector<Finding> findings;
   for (Group& group : groups_) {
     if (group.finding.count != 0 && folded_into(group) == nullptr) {

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "src/engine/cause_counts.h"
 #include "src/engine/failure.h"
 #include "src/engine/finding.h"
 #include "src/engine/known.h"
@@ -45,6 +46,7 @@ class Triage {
   // Safe to ask from any thread.
   bool has_had_enough() const { return had_enough_; }
   std::size_t size() const { return groups_.size(); }
+  const CauseCounts& failures() const { return failures_; }
   // One for each cause that is not a hazard.
   std::vector<CasePtr> smallest_cases() const;
 
@@ -63,8 +65,9 @@ class Triage {
     std::uint64_t next_trial = 2;
     int trials = 0;
     int realism_trials = 0;
-    int confirmations = 0;  // Minimizations that ended at this cause.
-    int escapes = 0;        // Those that began under this cause, and ended at a broader one.
+    int confirmations = 0;          // Minimizations that ended at this cause.
+    int escapes = 0;                // Those that began under this cause, and ended at a broader one.
+    std::uint64_t final_count = 0;  // Once finish() has shared the failures out.
   };
 
   Group* narrowest_cover(const Cause& cause);
@@ -73,6 +76,7 @@ class Triage {
   void try_realistic(Judge& judge, Group& group, FailingCase failing);
   void count(Group& group, Sighting seen);
   const Group* folded_into(const Group& group) const;
+  void settle_counts();
   Finding presented(const Group& group) const;
   void save(Judge& judge, Group& group);
   double minimize_seconds() const;
@@ -81,6 +85,7 @@ class Triage {
   const Suite& suite_;
   TriageOptions options_;
   std::deque<Group> groups_;
+  CauseCounts failures_;
   std::vector<const KnownEntry*> matched_;
   bool hurried_ = false;
   std::atomic<bool> had_enough_ = false;

@@ -7,6 +7,16 @@ package(default_visibility = [
 ])
 
 cc_unit(
+    name = "ci_formats",
+    srcs = ["sarif.cc"],
+    deps = [
+        ":verdict",
+        "//src/base:json",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "coverage",
     deps = [
         "//src/base:text",
@@ -20,5 +30,16 @@ cc_unit(
         "//src/base:text",
         "//src/engine:finding",
         "//src/engine:summary",
+    ],
+)
+
+cc_unit(
+    name = "verdict",
+    deps = [
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/engine:suite",
     ],
 )

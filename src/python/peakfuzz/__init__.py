@@ -9,14 +9,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from peakfuzz._capture import Capture, capture
     from peakfuzz._property.check import CheckFailed, CouldNotRun, check
     from peakfuzz._property.subject import serve
 
-__all__ = ["CheckFailed", "CouldNotRun", "check", "serve"]
+__all__ = ["Capture", "CheckFailed", "CouldNotRun", "capture", "check", "serve"]
 
 _HOMES = {
+    "Capture": "_capture",
     "CheckFailed": "_property.check",
     "CouldNotRun": "_property.check",
+    "capture": "_capture",
     "check": "_property.check",
     "serve": "_property.subject",
 }

@@ -29,6 +29,14 @@ void estimate(const Plan& plan, const Request& request, Answer& answer) {
   answer.estimates.push_back({.name = "windows", .windows = std::move(windows)});
 }
 
+std::string file_of(std::string_view method) {
+  if (method == kRaiseMethod) return "raise_iterative";
+  if (method == kSinkMethod) return "sink_iterative";
+  if (method == "reorder_for_peak_memory") return "peak_memory";
+  const bool is_list = method == "raise_comms" || method == "sink_waits" || method == "reorder_compute_for_overlap";
+  return is_list ? "list_overlap" : std::string(method);
+}
+
 class NativeTarget final : public Target {
  public:
   explicit NativeTarget(const std::vector<std::string>& plants) {
@@ -71,7 +79,9 @@ class NativeTarget final : public Target {
   }
 
   Tally tally(bool /*with_coverage*/) override {
-    Tally tally = {.target = info_.name};
+    Tally tally = {.target = info_.name, .sources = {{std::string(kEstimateMethod), {"src/memory/estimate.cc"}}}};
+    for (const MethodInfo& method : info_.methods)
+      tally.sources[method.name] = {"src/reorder/" + file_of(method.name) + ".cc"};
     for (const PlantedFault* fault : planted_) {
       if (has_run_ && !reached_.contains(fault))
         tally.not_tested.push_back(

@@ -1,0 +1,244 @@
+#include "src/engine/merger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/engine/finding.h"
+
+namespace peakfuzz {
+namespace {
+
+Json member(const Json& object, std::string_view key) {
+  return object.find(key) != nullptr ? *object.find(key) : Json();
+}
+
+std::int64_t first_case_of(const Field& entry) {
+  const auto number = entry.find("first_seen_case");
+  return number ? number->natural() : 0;
+}
+
+// The least is the one to show.
+auto rank(const Json& entry, const std::string& folder) {
+  const Field field(entry, "");
+  return std::tuple(folder.empty(), field["nodes"].natural(), !field.flag("realistic", false), first_case_of(field));
+}
+
+// The fields of a summary's entry, of which finding.json has more.
+Json entry_fields(const Field& entry) {
+  Json fields;
+  for (const char* key : {"id", "suite", "method", "check", "nodes", "count", "first_seen_seconds", "first_seen_case",
+                          "path", "known", "realistic", "symptom", "conditions", "headline"})
+    fields.set(key, member(entry.json(), key));
+  return fields;
+}
+
+}  // namespace
+
+const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder) {
+  const std::string& suite = entry["suite"].string();
+  const Cause cause = Cause::from_json(entry);
+  const bool known = entry.flag("known", false);
+  const std::int64_t first_case = first_case_of(entry);
+  const double first_seconds = entry["first_seen_seconds"].number();
+  // Read here, where an error can name the file.
+  std::ignore = std::tuple(entry["nodes"].natural(), entry.flag("realistic", false), entry.string("headline", ""));
+
+  auto group = std::ranges::find_if(groups_, [&](const Group& g) { return g.suite == suite && g.cause == cause; });
+  if (group == groups_.end())
+    group = groups_.insert(group, {suite, cause, entry_fields(entry), folder, first_case, first_seconds});
+  if (rank(entry.json(), folder) < rank(group->entry, group->folder)) {
+    group->entry = entry_fields(entry);
+    group->folder = folder;
+  }
+  group->first_case = std::min(group->first_case, first_case);
+  group->first_seconds = std::min(group->first_seconds, first_seconds);
+  group->hazard &= hazard;
+  group->known &= known;
+  group->runs.insert(is_shard_.size() - 1);
+  return *group;
+}
+
+void Merger::add_run(const Field& summary, const std::string& folder) {
+  is_shard_.push_back(summary.find("shard").has_value());
+  const std::int64_t cases = summary["cases"].natural();
+  if (cases > std::numeric_limits<std::int64_t>::max() - cases_) summary["cases"].fail("is too large to add up");
+  cases_ += cases;
+  seconds_ += summary["seconds"].number();
+  interrupted_ |= summary.flag("interrupted", false);
+  if (const auto error = summary.find("error")) errors_.push_back(text("{}: {}", display(folder), error->string()));
+  tally_.add(Tally::from_json(summary));
+  for (const char* key : {"suite", "engine", "target"}) std::ignore = summary.string(key, "");
+  for (const char* key : {"suite", "seed", "engine", "target"}) {
+    const Json value = member(summary.json(), key);
+    if (!std::ranges::contains(values_[key], value)) values_[key].push_back(value);
+  }
+  Json stale = Json::array();
+  for (const Field& entry : summary.items("stale_known")) {
+    std::ignore = Cause::from_json(entry);
+    stale.push(entry.json());
+  }
+  stale_.emplace_back(summary.string("suite", ""), std::move(stale));
+  add_shards(summary);
+
+  const auto failures = summary.find("failures");
+  for (const std::string& suite : failures ? failures->keys() : std::vector<std::string>())
+    failures_[suite].read((*failures)[suite]);
+  for (const bool hazard : {false, true}) {
+    for (const Field& entry : summary.items(hazard ? "hazards" : "findings")) {
+      const std::string name = file_name(entry.string("path", ""));
+      const std::string path = text("{}/{}", folder, name);
+      const Group& group = add_entry(entry, hazard, !name.empty() && name != ".." && is_finding(path) ? path : "");
+      if (!failures) failures_[group.suite].add(group.cause, entry["count"].natural());
+    }
+  }
+}
+
+void Merger::add_stray(const Field& finding, const std::string& folder) {
+  is_shard_.push_back(false);
+  ++strays_;
+  const Group& group = add_entry(finding, finding.flag("hazard", false), folder);
+  failures_[group.suite].add(group.cause, finding["count"].natural());
+}
+
+void Merger::add_shards(const Field& summary) {
+  const auto note = [&](const Field& run, const Field& of, const std::vector<Field>& indexes) {
+    const Json name = Json::object({{"suite", run.string("suite", "")},
+                                    {"target", run.string("target", "")},
+                                    {"seed", member(run.json(), "seed")},
+                                    {"of", of.natural()}});
+    auto split = std::ranges::find(splits_, name, &Split::name);
+    if (split == splits_.end()) split = splits_.insert(split, {name, of.natural()});
+    for (const Field& index : indexes) {
+      if (index.natural() >= split->of) index.fail(text("is not below {}, the number of shards", split->of));
+      split->indexes.push_back(index.natural());
+    }
+  };
+  if (const auto shard = summary.find("shard")) note(summary, (*shard)["of"], {(*shard)["index"]});
+  for (const Field& split : summary.items("splits")) note(split, split["of"], split.items("indexes"));
+}
+
+// As within a run, a narrower cause is often a broader one on which the minimizer got stuck. It takes a run that told
+// the two apart to keep it, or half of the shards that saw either.
+bool Merger::stands_alone(const Group& narrow, const Group& broad) const {
+  if (narrow.fails_run() && !broad.fails_run()) return true;
+  std::size_t both = 0;
+  for (const std::size_t run : narrow.runs) {
+    if (!broad.runs.contains(run)) continue;
+    if (!is_shard_[run]) return true;
+    ++both;
+  }
+  return both != 0 && 2 * narrow.runs.size() >= narrow.runs.size() + broad.runs.size() - both;
+}
+
+std::vector<Merger::Group> Merger::folded() const {
+  std::vector<Group> groups = groups_;
+  // Broad ones first, so that each is settled before anything can fold into it.
+  std::ranges::stable_sort(groups, {}, [](const Group& group) {
+    return std::tuple(group.cause.conditions.size(), group.cause.symptom.size(), group.cause.method.size());
+  });
+  std::vector<Group> kept;
+  for (Group& group : groups) {
+    const auto broad = std::ranges::find_if(kept, [&](const Group& other) {
+      return other.suite == group.suite && other.cause.covers(group.cause) && !stands_alone(group, other);
+    });
+    if (broad == kept.end()) {
+      kept.push_back(std::move(group));
+    } else {
+      broad->first_case = std::min(broad->first_case, group.first_case);
+      broad->first_seconds = std::min(broad->first_seconds, group.first_seconds);
+    }
+  }
+  std::ranges::stable_sort(kept, {}, &Group::first_case);
+  return kept;
+}
+
+void Merger::add_findings(Json& summary) const {
+  const std::vector<Group> groups = folded();
+  Json findings = Json::array();
+  Json hazards = Json::array();
+  for (const auto& [suite, failures] : failures_) {
+    std::vector<Cause> causes;
+    for (const Group& group : groups) {
+      if (group.suite == suite) causes.push_back(group.cause);
+    }
+    const std::vector<std::uint64_t> counts = failures.shares(causes);
+    auto count = counts.begin();
+    for (const Group& group : groups) {
+      if (group.suite != suite) continue;
+      Json entry = group.entry;
+      entry.set("id", group.cause.id()).set("count", *count++).set("known", group.known);
+      entry.set("first_seen_seconds", group.first_seconds).set("first_seen_case", group.first_case);
+      (group.hazard ? hazards : findings).push(entry.set("path", group.folder.empty() ? Json() : Json(group.folder)));
+    }
+  }
+  summary.set("findings", std::move(findings)).set("hazards", std::move(hazards));
+}
+
+void Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& remarks) const {
+  constexpr std::size_t kMostListed = 20;
+  Json list = Json::array();
+  for (const Split& split : splits_) {
+    list.push(Json(split.name).set("indexes", Json::list(split.indexes)));
+    const Field name(split.name, "");
+    const std::string whole = text("seed {} of {}", member(split.name, "seed").line(), display(name["suite"].string()));
+    const std::set<std::int64_t> present(split.indexes.begin(), split.indexes.end());
+    std::vector<std::string> missing;
+    for (std::int64_t index = 0; index < split.of && missing.size() <= kMostListed; ++index) {
+      if (!present.contains(index))
+        missing.push_back(missing.size() < kMostListed ? text("{}/{}", index, split.of) : "...");
+    }
+    if (!missing.empty())
+      tally.not_tested.push_back({"part of " + whole, "no folder has shard " + join(missing, ", ")});
+    if (present.size() < split.indexes.size())
+      remarks.push_back(text("A shard of {} ran more than once, and counts each time.", whole));
+  }
+  summary.set("splits", std::move(list));
+}
+
+Json Merger::summary() const {
+  Json summary = Json::object({{"cases", cases_}, {"seconds", std::round(seconds_ * 1000) / 1000}});
+  add_findings(summary);
+  const auto values = [&](const char* key) { return values_.contains(key) ? values_.at(key) : std::vector<Json>(); };
+  for (const char* key : {"suite", "seed", "engine"})
+    summary.set(key, values(key).size() == 1 ? values(key).front() : Json());
+
+  // An entry is stale only if every run of its suite says so.
+  std::vector<Json> stale;
+  for (const auto& [suite, entries] : stale_) {
+    for (const Json& entry : *entries.as<Json::Array>()) {
+      const bool everywhere = std::ranges::all_of(stale_, [&](const std::pair<std::string, Json>& run) {
+        return run.first != suite || std::ranges::contains(*run.second.as<Json::Array>(), entry);
+      });
+      if (everywhere && !std::ranges::contains(stale, entry)) stale.push_back(entry);
+    }
+  }
+  summary.set("interrupted", interrupted_).set("stale_known", Json::list(stale));
+
+  Tally tally = tally_;
+  std::erase_if(tally.not_tested, [](const NotTested& gap) { return gap.why.starts_with("no folder has shard "); });
+  std::vector<std::string> targets;
+  for (const Json& target : values("target")) {
+    if (!target.is_null()) targets.push_back(*target.as<std::string>());
+  }
+  tally.target = join(targets, ", ");
+  std::vector<std::string> remarks = {text("Merged from {}.", counted(is_shard_.size() - strays_, "run"))};
+  if (strays_ != 0) {
+    remarks.push_back(text("{} came without a summary, as a killed run leaves them, so their cases are not counted.",
+                           counted(strays_, "finding")));
+  }
+  add_splits(summary, tally, remarks);
+  const Json tested = tally.json();
+  for (const auto& [key, value] : *tested.as<Json::Object>()) summary.set(key, value);
+  summary.set("remarks", Json::list(remarks));
+  if (!errors_.empty()) summary.set("error", join(errors_, "\n"));
+  Json failures = Json::object();
+  for (const auto& [suite, counts] : failures_) failures.set(suite, counts.json());
+  return summary.set("failures", std::move(failures));
+}
+
+}  // namespace peakfuzz

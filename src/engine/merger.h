@@ -1,0 +1,71 @@
+// Joins the summaries of several runs, of any suites, into the summary of one.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "src/base/field.h"
+#include "src/base/json.h"
+#include "src/engine/cause_counts.h"
+#include "src/engine/failure.h"
+#include "src/engine/suite.h"
+
+namespace peakfuzz {
+
+class Merger {
+ public:
+  // `folder` holds the findings that `summary` lists. Both throw InputError.
+  void add_run(const Field& summary, const std::string& folder);
+  // A finding.json that no summary lists, since its run was killed.
+  void add_stray(const Field& finding, const std::string& folder);
+
+  // Each entry's `path` is the folder with the smallest case of its cause, or null if no run brought one.
+  Json summary() const;
+
+ private:
+  struct Group {
+    std::string suite;
+    Cause cause;
+    Json entry;  // Of the smallest case.
+    std::string folder;
+    std::int64_t first_case = 0;
+    double first_seconds = 0;
+    bool hazard = true;  // In every run, as is `known`.
+    bool known = true;
+    std::set<std::size_t> runs;
+
+    bool fails_run() const { return !hazard && !known; }
+  };
+
+  const Group& add_entry(const Field& entry, bool hazard, const std::string& folder);
+  void add_shards(const Field& summary);
+  bool stands_alone(const Group& narrow, const Group& broad) const;
+  std::vector<Group> folded() const;
+  void add_findings(Json& summary) const;
+  void add_splits(Json& summary, Tally& tally, std::vector<std::string>& remarks) const;
+
+  // The shards of one seed that are here.
+  struct Split {
+    Json name;
+    std::int64_t of = 0;
+    std::vector<std::int64_t> indexes;
+  };
+
+  std::vector<Group> groups_;
+  std::map<std::string, CauseCounts> failures_;  // By suite.
+  std::vector<bool> is_shard_;                   // By run.
+  std::vector<Split> splits_;
+  std::map<std::string, std::vector<Json>> values_;  // The distinct ones of "suite", "seed" and so on.
+  std::vector<std::pair<std::string, Json>> stale_;  // Each run's suite and stale entries.
+  std::vector<std::string> errors_;
+  Tally tally_;
+  std::int64_t cases_ = 0;
+  double seconds_ = 0;
+  bool interrupted_ = false;
+  std::size_t strays_ = 0;
+};
+
+}  // namespace peakfuzz

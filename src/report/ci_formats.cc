@@ -1,0 +1,169 @@
+// JUnit and Markdown.
+#include "src/report/ci_formats.h"
+
+#include <algorithm>
+#include <cctype>
+#include <span>
+
+#include "src/base/json.h"
+#include "src/base/text.h"
+
+namespace peakfuzz {
+namespace {
+
+// Well-formed UTF-8, with the characters that XML forbids spelled out.
+std::string printable(std::string_view raw) {
+  const Json repaired = parse_json(quoted(raw), "");
+  std::string out;
+  for (const char c : *repaired.as<std::string>()) {
+    const auto code = static_cast<unsigned char>(c);
+    out += code < 0x20 && c != '\n' && c != '\t' ? text("\\u{:04x}", code) : std::string(1, c);
+    if (out.ends_with("\uFFFE") || out.ends_with("\uFFFF")) out.replace(out.size() - 3, 3, "\uFFFD");
+  }
+  return out;
+}
+
+std::string xml(std::string_view raw, bool on_one_line = true) {
+  std::string out;
+  for (const char c : printable(raw)) {
+    const bool special = c == '&' || c == '<' || c == '>' || c == '"' || (c == '\n' && on_one_line);
+    out += special ? text("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  return out;
+}
+
+class TestSuite {
+ public:
+  explicit TestSuite(const Verdict& verdict) : verdict_(verdict) {}
+
+  // `outcome` is the element that it holds, if any.
+  void add(const std::string& method, const std::string& name, std::string_view outcome = "",
+           const std::string& message = "", const std::string& body = "") {
+    ++tests_;
+    ++outcomes_[outcome];
+    cases_ += text(R"(    <testcase classname="{}" name="{}" time="0")", xml(group() + '.' + method), xml(name));
+    if (const SourcePlace* source = verdict_.source_of(method))
+      cases_ += text(R"( file="{}" line="{}")", xml(source->file), source->line);
+    if (outcome.empty()) {
+      cases_ += "/>\n";
+      return;
+    }
+    cases_ += text(">\n      <{0}{1}>{2}</{0}>\n    </testcase>\n", outcome,
+                   message.empty() ? "" : text(R"( message="{}")", xml(message)), xml(body, false));
+  }
+
+  std::string document() {
+    const std::string totals = text(R"(name="{}" tests="{}" failures="{}" errors="{}")", xml(group()), tests_,
+                                    outcomes_["failure"], outcomes_["error"]);
+    return text(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites {0} time="{1:.3f}">
+  <testsuite {0} skipped="{2}" time="{1:.3f}">
+{3}    <system-out>{4}</system-out>
+  </testsuite>
+</testsuites>
+)",
+                totals, verdict_.seconds, outcomes_["skipped"], cases_, xml(verdict_.effort()));
+  }
+
+ private:
+  std::string group() const { return verdict_.suite.empty() ? "peakfuzz" : "peakfuzz." + verdict_.suite; }
+
+  const Verdict& verdict_;
+  std::string cases_;
+  int tests_ = 0;
+  std::map<std::string_view, int> outcomes_;
+};
+
+// Text on one line, in which nothing is markup, a link or a mention.
+std::string markdown(std::string_view raw) {
+  const std::string clean = printable(raw);
+  const auto in_word = [&](std::size_t i) {
+    return i < clean.size() && std::isalnum(static_cast<unsigned char>(clean[i])) != 0;
+  };
+  std::string out;
+  for (std::size_t i = 0; i < clean.size(); ++i) {
+    const char c = clean[i];
+    const bool special = std::string_view("\\`*[]<>#|~&!$@").contains(c) ||
+                         (c == '_' && !(in_word(i - 1) && in_word(i + 1))) || (c == ':' && clean[i + 1] != ' ') ||
+                         (c == '.' && out.ends_with("www"));
+    if (special) out += '\\';
+    out += c == '\n' ? ' ' : c;
+  }
+  return out;
+}
+
+std::string code_block(std::string_view raw) {
+  constexpr std::size_t kMostBytes = 8000;
+  std::string content = printable(raw.substr(0, kMostBytes)) + (raw.size() > kMostBytes ? "\n..." : "");
+  if (!content.ends_with('\n')) content += '\n';
+  std::string fence = "```";
+  while (content.contains(fence)) fence += '`';
+  return text("{0}text\n{1}{0}\n", fence, content);
+}
+
+std::string heading(const Verdict& verdict) {
+  if (!verdict.error.empty()) return "could not run";
+  if (verdict.failures() != 0) return counted(verdict.failures(), "finding");
+  if (verdict.interrupted) return "interrupted";
+  return std::ranges::any_of(verdict.entries, &Verdict::Entry::known) ? "no new findings" : "no findings";
+}
+
+std::string findings_table(const Verdict& verdict) {
+  constexpr std::size_t kMostRows = 200;
+  if (verdict.entries.empty()) return "";
+  std::string out = "\n| Status | Check | Method | Nodes | Cases | Cause |\n|---|---|---|--:|--:|---|\n";
+  const std::size_t shown = std::min(kMostRows, verdict.entries.size());
+  for (const Verdict::Entry& entry : std::span(verdict.entries).first(shown)) {
+    out += text("| {} | {} | {} | {} | {} | {} |\n",
+                entry.hazard  ? "hazard"
+                : entry.known ? "known"
+                              : "**new**",
+                markdown(entry.cause.check), markdown(entry.cause.method.substr(0, 200)), entry.nodes, entry.count,
+                markdown(entry.cause.description().substr(0, 500)));
+  }
+  if (shown < verdict.entries.size()) out += text("\nAnd {} more.\n", verdict.entries.size() - shown);
+  return out;
+}
+
+}  // namespace
+
+std::string junit_xml(const Verdict& verdict) {
+  TestSuite suite(verdict);
+  if (!verdict.error.empty()) {
+    suite.add("run", "the target could be tested", "error", verdict.error);
+  } else if (verdict.interrupted) {
+    suite.add("run", "the run came to its end", "error", verdict.effort());
+  }
+  for (const auto& [method, runs] : verdict.methods()) {
+    const auto fails = [&](const Verdict::Entry& entry) { return entry.fails_run() && entry.cause.method == method; };
+    if (runs != 0 && std::ranges::none_of(verdict.entries, fails)) suite.add(method, method);
+  }
+  for (const Verdict::Entry& entry : verdict.entries) {
+    if (entry.fails_run()) {
+      suite.add(entry.cause.method, entry.id, "failure", text("{}: {}", entry.title(), entry.headline), entry.report);
+    } else {
+      suite.add(entry.cause.method, entry.id, "skipped",
+                text("{}: {}: {}", entry.hazard ? "A hazard" : "Known", entry.title(), entry.headline));
+    }
+  }
+  for (const NotTested& gap : verdict.tally.not_tested) suite.add("not_tested", gap.what, "skipped", gap.why);
+  return suite.document();
+}
+
+std::string markdown_summary(const Verdict& verdict) {
+  constexpr std::size_t kMostReports = 20;
+  std::string out = text("## peakfuzz: {}\n\n{}\n", heading(verdict), markdown(verdict.effort()));
+  if (!verdict.error.empty()) out += '\n' + code_block(verdict.error);
+  out += findings_table(verdict);
+  for (const Verdict::Entry& entry : std::span(verdict.entries).first(std::min(kMostReports, verdict.failures()))) {
+    out += text("\n<details{}><summary>{}, {}</summary>\n\n{}\n</details>\n", verdict.failures() == 1 ? " open" : "",
+                xml(entry.title().substr(0, 200)), counted(entry.nodes, "node"), code_block(entry.report));
+  }
+  std::string notes;
+  for (const NotTested& gap : verdict.tally.not_tested)
+    notes += text("- Not tested: {}: {}\n", markdown(gap.what), markdown(gap.why));
+  for (const std::string& remark : verdict.remarks) notes += text("- {}\n", markdown(remark));
+  return notes.empty() ? out : out + '\n' + notes;
+}
+
+}  // namespace peakfuzz

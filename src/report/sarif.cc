@@ -1,0 +1,123 @@
+// SARIF 2.1.0: a rule for each check, and a result for each cause.
+#include <algorithm>
+#include <cctype>
+#include <vector>
+
+#include "src/base/json.h"
+#include "src/base/text.h"
+#include "src/report/ci_formats.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr const char* kSchema =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+constexpr const char* kRootName = "SRCROOT";
+
+std::string percent_encoded(std::string_view path) {
+  std::string out;
+  for (const char c : path) {
+    const auto code = static_cast<unsigned char>(c);
+    out += std::isalnum(code) != 0 || std::string_view("/-._~").contains(c) ? std::string(1, c) : text("%{:02X}", code);
+  }
+  return out;
+}
+
+// Braces would be placeholders, and brackets links.
+Json message(std::string_view raw) {
+  const bool like_a_link = raw.contains("](");
+  std::string out;
+  for (const char c : raw) {
+    if (c == '{' || c == '}') out += c;
+    if (like_a_link && (c == '[' || c == ']' || c == '\\')) out += '\\';
+    out += c;
+  }
+  return Json::object({{"text", out}});
+}
+
+Json physical_location(const SourcePlace& place, const std::string& root) {
+  std::string_view path = place.file;
+  if (path.starts_with(root)) path.remove_prefix(root.size());
+  while (path.starts_with("./")) path.remove_prefix(2);
+  const Json artifact = path.starts_with('/')
+                            ? Json::object({{"uri", "file://" + percent_encoded(path)}})
+                            : Json::object({{"uri", percent_encoded(path)}, {"uriBaseId", kRootName}});
+  return Json::object({{"artifactLocation", artifact}, {"region", Json::object({{"startLine", place.line}})}});
+}
+
+Json result(const Verdict& verdict, const Verdict::Entry& entry, const std::string& root) {
+  const SourcePlace minimized = {entry.path + "/case.json"};
+  const SourcePlace* source = verdict.source_of(entry.cause.method);
+  if (source == nullptr && !entry.path.empty()) source = &minimized;
+  Json location = Json::object(
+      {{"logicalLocations", Json::array({Json::object({{"name", entry.cause.method}, {"kind", "function"}})})}});
+  if (source != nullptr) location.set("physicalLocation", physical_location(*source, root));
+
+  Json out =
+      Json::object({{"ruleId", entry.cause.check},
+                    {"level", entry.known    ? "note"
+                              : entry.hazard ? "warning"
+                                             : "error"},
+                    {"message", message(text("{}: {} Cause: {}. The case has {}.", entry.title(), entry.headline,
+                                             entry.cause.description(), counted(entry.nodes, "node")))},
+                    {"locations", Json::array({location})},
+                    {"partialFingerprints", Json::object({{"peakfuzzCause/v1", text("{}/{}", entry.suite, entry.id)}})},
+                    {"occurrenceCount", std::max<std::int64_t>(entry.count, 1)},
+                    {"properties", Json::object({{"suite", entry.suite}, {"report", entry.report}})}});
+  if (!entry.path.empty()) {
+    out.set("relatedLocations",
+            Json::array({Json::object({{"id", 1},
+                                       {"message", message("The minimized case")},
+                                       {"physicalLocation", physical_location(minimized, root)}})}));
+  }
+  if (entry.known) {
+    out.set("suppressions",
+            Json::array({Json::object({{"kind", "external"}, {"justification", "A known file lists its cause."}})}));
+  }
+  return out;
+}
+
+Json invocation(const Verdict& verdict) {
+  Json notifications = Json::array();
+  const auto notify = [&](const char* level, const std::string& what) {
+    notifications.push(Json::object({{"level", level}, {"message", message(what)}}));
+  };
+  if (!verdict.error.empty()) notify("error", verdict.error);
+  notify("note", verdict.effort());
+  for (const NotTested& gap : verdict.tally.not_tested)
+    notify("warning", text("Not tested: {}: {}", gap.what, gap.why));
+  return Json::object({{"executionSuccessful", verdict.error.empty() && !verdict.interrupted},
+                       {"toolExecutionNotifications", notifications}});
+}
+
+}  // namespace
+
+std::string sarif_log(const Verdict& verdict, const SarifOptions& options) {
+  const std::string root = options.root.ends_with('/') ? options.root : options.root + '/';
+  std::vector<std::string> checks;
+  Json rules = Json::array();
+  Json results = Json::array();
+  for (const Verdict::Entry& entry : verdict.entries) {
+    const std::string& check = entry.cause.check;
+    if (!std::ranges::contains(checks, check)) {
+      checks.push_back(check);
+      const auto summary = options.checks.find(check);
+      const Json about = message(summary == options.checks.end() ? check : text("{}: {}", check, summary->second));
+      rules.push(
+          Json::object({{"id", check},
+                        {"shortDescription", about},
+                        {"fullDescription", about},
+                        {"help", message("The finding's folder has the report, and `peakfuzz replay` takes it.")}}));
+    }
+    results.push(result(verdict, entry, root).set("ruleIndex", std::ranges::find(checks, check) - checks.begin()));
+  }
+  const Json driver = Json::object({{"name", "peakfuzz"}, {"version", options.version}, {"rules", rules}});
+  const Json run = Json::object(
+      {{"tool", Json::object({{"driver", driver}})},
+       {"invocations", Json::array({invocation(verdict)})},
+       {"originalUriBaseIds", Json::object({{kRootName, Json::object({{"uri", "file://" + percent_encoded(root)}})}})},
+       {"results", results}});
+  return Json::object({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}}).pretty();
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,127 @@
+"""Saved summaries, shards and `merge`."""
+
+import shutil
+
+from support import CANNOT_RUN, CLEAN, EXAMPLE, FINDING_FILES, FINDINGS, ROOT, SINK, CommandTest, graph, kinds, node
+
+STALE = ("--plant", "last-user-stale", "--method", SINK)
+FIXTURES_FAULTS = {("raise_comms", "estimate"), ("raise_comms", "dependency")}
+
+
+def counts(summary):
+    return {(kind, entry["id"]): entry["count"] for kind in ("findings", "hazards") for entry in summary[kind]}
+
+
+class MergeTest(CommandTest):
+    def shards(self, *flags, runs, seed=1, of=4):
+        for i in range(of):
+            self.fuzz(*flags, "--shard", f"{i}/{of}", "--out", f"shards/{i}", runs=runs, seed=seed, expect=None)
+        return [f"shards/{i}" for i in range(of)]
+
+    def merge(self, *arguments, out="all", expect=FINDINGS):
+        return self.json("merge", *arguments, "--out", out, expect=expect)
+
+    def test_four_shards_give_the_findings_and_counts_of_one_run(self):
+        # In the last two, causes overlap, so the order of the cases would sway the counts.
+        faults = {fault["name"]: fault["method"] for fault in self.json("list", "faults", "--suite", "schedule")}
+        for fault in ("last-user-stale", "wrong-budget", "given-order-forgotten"):
+            with self.subTest(fault):
+                flags = ("--plant", fault, "--method", faults[fault])
+                whole = self.fuzz(*flags, runs=2000, seed=3)
+                merged = self.merge(*self.shards(*flags, runs=2000, seed=3), out=fault)
+                self.assertEqual(counts(merged), counts(whole))
+                for key in ("cases", "counts", "not_tested", "suite", "seed", "target"):
+                    self.assertEqual(merged[key], whole[key], key)
+                shutil.rmtree(self.folder / "shards")
+
+    def test_the_merged_folder_stands_alone(self):
+        merged = self.merge(*self.shards(*STALE, runs=400))
+        shutil.rmtree(self.folder / "shards")
+        self.assertIn(SINK, (self.folder / "all/index.html").read_text())
+        self.assertEqual(counts(self.read("all/summary.json")), counts(merged))
+        for finding in merged["findings"]:
+            folder = self.folder / finding["path"]
+            self.assertLessEqual(FINDING_FILES, {file.name for file in folder.iterdir()})
+            self.assertEqual(self.read(folder, "finding.json")["count"], finding["count"])
+            self.assertIn(f"peakfuzz replay {finding['path']}\n", (folder / "report.txt").read_text())
+            self.peakfuzz("replay", folder, expect=FINDINGS)
+
+    def test_no_run_counts_twice(self):
+        shards = self.shards(*STALE, runs=400)
+        expected = counts(self.merge("shards"))
+        shutil.copytree(self.folder / shards[0], self.folder / "copy")
+        self.merge(*shards[:2], out="half")
+        for folders in (["."], [*shards, shards[0], "copy"], ["half", *shards[1:]], ["all", "half"]):
+            merged = self.merge(*folders)
+            self.assertEqual((merged["cases"], counts(merged), merged["not_tested"]), (400, expected, []), folders)
+        self.assertEqual(len(list((self.folder / "all").glob("*/finding.json"))), len(expected))
+        self.merge(*shards[1:3], out="middle")
+        self.refused("merge", "half", "middle", "--out", "bad", naming=["summary.json", "twice"])
+
+    def test_shards_may_share_a_folder(self):
+        for i in range(4):
+            self.fuzz(*STALE, "--shard", f"{i}/4", "--out", "shared", runs=400, expect=None)
+        self.assertEqual(self.read("shared/summary.json")["shard"], {"index": 3, "of": 4})
+        self.assertEqual(counts(self.merge("shared")), counts(self.fuzz(*STALE, runs=400)))
+
+    def test_clean_shards_count_and_a_missing_one_is_named(self):
+        shards = self.shards("--method", "dfs", runs=40)
+        merged = self.merge(*shards[:3], expect=CLEAN)
+        self.assertEqual(merged["cases"], 30)
+        self.assertIn("3/4", merged["not_tested"][0]["why"])
+
+    def test_a_shard_that_tested_nothing_fails_the_merge(self):
+        self.peakfuzz("fuzz", "--runs", 1, "--shard", "1/2", "--out", "empty", expect=CANNOT_RUN)
+        self.assertIn("no case was run", self.peakfuzz("merge", "empty", "--out", "all", expect=CANNOT_RUN).stderr)
+
+    def test_a_cause_is_known_only_if_every_run_says_so(self):
+        self.fuzz(*STALE, "--write-known", "known.json", "--out", "new", runs=400)
+        self.fuzz(*STALE, "--known", "known.json", "--out", "known", runs=400, expect=CLEAN)
+        self.assertTrue(self.merge("known", expect=CLEAN)["findings"])
+        self.merge("known", "new", out="both")
+
+    def test_the_findings_of_a_killed_run_are_kept(self):
+        whole = self.fuzz(*STALE, "--out", "killed", runs=400)
+        (self.folder / "killed/summary.json").unlink()
+        shutil.rmtree(self.folder / "killed/.runs")
+        self.assertEqual(counts(self.merge("killed")), counts(whole))
+
+    def test_corpora_are_joined_wherever_they_lie(self):
+        self.fuzz("--method", SINK, "--corpus", "a/corpus", "--out", "a", runs=20, expect=CLEAN)
+        self.fuzz("--method", SINK, "--corpus", "beside", "--out", "b", runs=20, seed=2, expect=CLEAN)
+        (self.folder / "mine").mkdir()
+        self.write("mine/one.json", EXAMPLE)
+        self.write("mine/same.json", EXAMPLE)
+        self.merge("a", "b", "mine", expect=CLEAN)
+        added = {file.name for corpus in ("a/corpus", "beside") for file in (self.folder / corpus).iterdir()}
+        joined = {file.name for file in (self.folder / "all/corpus").iterdir()}
+        self.assertGreater(len(added), 1)
+        self.assertEqual((added <= joined, len(joined)), (True, len(added) + 1))
+
+    def test_a_summary_is_no_case(self):
+        found = self.fuzz(*STALE, "--method", "lpmf", "--out", "out", runs=400)
+        self.assertEqual(self.json("check", "out")["cases"], len(counts(found)))
+        self.fuzz("--method", "dfs", "--corpus", "out", runs=5, expect=CLEAN)
+
+    def test_a_summary_of_version_1(self):
+        merged = self.merge(ROOT / "tests/fixtures/v1/run")
+        self.assertEqual((merged["cases"], kinds(merged["findings"])), (200, FIXTURES_FAULTS))
+
+    def test_bad_input_is_refused_before_anything_is_written(self):
+        (self.folder / "run").mkdir()
+        summary = self.read(ROOT, "tests/fixtures/v1/run/summary.json")
+        self.refused("merge", "run", naming=["--out"])
+        self.refused("merge", "nowhere", "--out", "all", naming=["nowhere", "not a folder"])
+        self.refused("merge", "run", "--out", "all", naming=["run", "no finding"])
+        for change, words in [
+            ({"version": 2}, ["newer"]),
+            ({"cases": "many"}, ["cases", "many"]),
+            ({"findings": [{"suite": "schedule"}]}, ["findings[0]", "method"]),
+            ({"shard": {"index": 4, "of": 4}}, ["shard.index"]),
+        ]:
+            self.write("run/summary.json", summary | change)
+            self.refused("merge", "run", "--out", "all", naming=["run/summary.json", *words])
+        self.write("run/summary.json", summary)
+        self.write("run/case.json", graph(node("A", "nothing")))
+        self.refused("merge", "run", "--out", "all", naming=["run/case.json", "nothing"])
+        self.assertFalse((self.folder / "all").exists())
