@@ -2,6 +2,7 @@ load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
+    "//src/api:__subpackages__",
     "//src/cli:__subpackages__",
     "//src/report:__subpackages__",
     "//src/suites:__subpackages__",
