@@ -57,10 +57,18 @@ def transformer():
     step(nn.Sequential(Block(16), Block(16)), torch.randn(2, 8, 16), dynamic=False)
 
 
-def sharded(layers=3):
+def sharded():
     join_group()
     with config.patch(reorder_for_compute_comm_overlap=True, reorder_for_compute_comm_overlap_passes=[RAISE, SINK]):
-        step(nn.Sequential(*(Sharded(16) for _ in range(layers))), torch.randn(64, 16))
+        step(nn.Sequential(*(Sharded(16) for _ in range(3))), torch.randn(64, 16), dynamic=False)
+
+
+def uneven():
+    """The ranks' batches differ, and so does the room that the overlap passes have."""
+    join_group()
+    model = nn.Sequential(*(Sharded(16) for _ in range(3))).requires_grad_(False)
+    with config.patch(reorder_for_compute_comm_overlap=True, reorder_for_compute_comm_overlap_passes=[RAISE]):
+        torch.compile(model)(torch.randn(256 if RANK == 0 else 2, 16))
 
 
 def drifting():
@@ -76,6 +84,11 @@ def drifting():
     with home.patch(reorder_iterative_debug_memory_recompute=True):
         with config.patch(reorder_for_compute_comm_overlap=True, reorder_for_compute_comm_overlap_passes=[RAISE]):
             step(score, torch.randn(64, 16))
+
+
+def products():
+    """It needs no kernel, so its numbers are right with --no-kernels too."""
+    step(nn.Sequential(nn.Linear(8, 8, bias=False), nn.Linear(8, 8, bias=False)), torch.randn(4, 8))
 
 
 def dynamic():
@@ -120,6 +133,8 @@ if __name__ == "__main__":
         sys.argv.remove("--no-kernels")
         config.cpp.vec_isa_ok = False
         async_compile.AsyncCompile.cpp_pybinding = lambda *_: lambda *_: None
+    if os.environ.get("TORCH_TRACE") and hasattr(config, "reorder_for_peak_memory_debug"):
+        config.reorder_for_peak_memory_debug = True
     torch.manual_seed(0)
     for name in sys.argv[1:]:
         globals()[name]()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import collections
+import operator
 import os
 import re
 from typing import Any
 
 import torch.distributed as dist
-from torch._inductor import utils
+from torch._inductor import comms, utils
 from torch._inductor.virtualized import V
 
 from peakfuzz._capture._origin import operation, origin_of
@@ -37,14 +38,18 @@ def group_of(node: Any) -> str | None:
 
 def describe(nodes: list[Any]) -> Json:
     """The collectives in the order of `nodes`, and the ranks of every process group that this rank is in."""
-    parts = [part for node in nodes for part in node.get_nodes() if utils.is_collective(part.node)]
+    steps = {part: step for step, part in enumerate(part for node in nodes for part in node.get_nodes())}
+    waits = {_awaited(part): step for part, step in reversed(steps.items()) if utils.is_wait(part.node)}
+    parts = [part for part in steps if utils.is_collective(part.node)]
     entries = [
         {
             "node": part.get_name(),
             "group": group_of(part),
             # The compiler chooses between forms that work in place, or into a given buffer, and their plain ones.
             "op": re.sub(r"(_out|_)$", "", operation(part.node.fx_node).rpartition(".")[2]),
-            "bytes": bytes_of(part.node.inputs[0]) if part.node.inputs else 0,
+            "bytes": _fixed_bytes(part.node.inputs[0]) if part.node.inputs else None,
+            "step": steps[part],
+            "awaited_at": waits.get(part.node.fx_node) if _is_asynchronous(part) else steps[part],
             "origin": origin_of(part),
         }
         for part in parts
@@ -55,6 +60,21 @@ def describe(nodes: list[Any]) -> Json:
         seen[entry["group"], entry["op"]] += 1
         entry["number"] = seen[entry["group"], entry["op"]]
     return {"groups": _groups(), "collectives": entries}
+
+
+def _is_asynchronous(part: Any) -> bool:
+    return not hasattr(comms, "is_async_collective") or bool(comms.is_async_collective(part))
+
+
+def _awaited(wait: Any) -> Any:
+    call = wait.node.fx_node.args[0]
+    return call.args[0] if getattr(call, "target", None) is operator.getitem else call
+
+
+def _fixed_bytes(value: Any) -> int | None:
+    """None for a dynamic shape, which each rank may have met at another size."""
+    size = bytes_of(value)
+    return size if size and not getattr(value.get_numel(), "free_symbols", None) else None
 
 
 def _tracing_order(call: Any) -> tuple[int, Any]:

@@ -72,8 +72,8 @@ def pickled(graph: Any, inputs: Any, options: Json) -> bytes:
     return pickle.dumps({"version": 1, "operations": _custom_ops.describe(graph), "body": body})
 
 
-def compile_again(folder: Path, *, schedule_only: bool = False) -> Any:
-    """Runs Inductor on the graph that `--save-compile` kept in `folder`, under the configuration that it had.
+def compile_again(folder: Path, *, schedule_only: bool = False, changes: Json | None = None) -> Any:
+    """Runs Inductor on the graph that `--save-compile` kept in `folder`, under its configuration with `changes`.
 
     Returns the compiled graph, or None with `schedule_only`. Loading a pickle runs code, so the folder must be trusted.
     """
@@ -93,7 +93,7 @@ def compile_again(folder: Path, *, schedule_only: bool = False) -> Any:
                 f"that captured it: {type(error).__name__}: {error}"
             ) from error
         stack.enter_context(_config.restored(facts["config"]))
-        stack.enter_context(config.patch(fx_graph_cache=False, fx_graph_remote_cache=False))
+        stack.enter_context(config.patch((changes or {}) | {"fx_graph_cache": False, "fx_graph_remote_cache": False}))
         stack.enter_context(tracing(context))
         if schedule_only:
             stopper = Wrappers({f"{scheduler.__name__}:Scheduler.codegen": _stop})
