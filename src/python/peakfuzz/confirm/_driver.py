@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import gc
 import importlib
@@ -27,6 +28,12 @@ _PRELOADED = [
 ]
 
 
+def preload() -> None:
+    for name in _PRELOADED:
+        with contextlib.suppress(ImportError):  # This PyTorch does without it.
+            importlib.import_module(name)
+
+
 def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
     # Compiles leave files behind, and a pool of compile workers would outlive a script.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(request["scratch"], "inductor"))
@@ -37,11 +44,7 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
     if not all(map(importlib.util.find_spec, (f"peakfuzz.{suite}", f"peakfuzz.{suite}._confirm"))):
         verdict = Verdict(None, f"No program can be written for a case of the {suite} suite.")
     else:
-        for name in _PRELOADED:
-            try:
-                importlib.import_module(name)
-            except ImportError:
-                continue  # This PyTorch does without it.
+        preload()
         gc.freeze()
         gc.enable()
         job = Job(request, [_source(file) for file in request["patches"]], ask)

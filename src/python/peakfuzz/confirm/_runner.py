@@ -51,7 +51,7 @@ class Runner:
         try:
             for number, path in ((1, self._output), (2, self._errors)):
                 os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), number)
-            sys.stdout = sys.__stdout__
+            sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
             sys.argv = [str(self._script), "--json"]
             runpy.run_path(str(self._script), run_name="__main__")
         except SystemExit as stop:

@@ -21,6 +21,7 @@ from peakfuzz.schedule._confirming.cause import Cause
 from peakfuzz.schedule._confirming.forecast import Habits, graph_of
 from peakfuzz.schedule._confirming.obstacles import obstacle
 from peakfuzz.schedule._confirming.program import Program, Step
+from peakfuzz.schedule._confirming.ranks import merged, pair_of
 from peakfuzz.schedule._confirming.reading import program_of
 from peakfuzz.schedule._confirming.script import EARLIER_PASSES, Script
 from peakfuzz.schedule._confirming.search import Search
@@ -55,7 +56,7 @@ class _Confirmation:
     def __init__(self, job: Job) -> None:
         self._job, self._finding = job, job.finding
         self._cause = Cause(job)
-        self._habits = _habits(job)
+        self._habits = learn_habits(job)
 
     def verdict(self) -> Verdict:
         trials = self._trials()
@@ -76,7 +77,7 @@ class _Confirmation:
     def _closest(self) -> _Trial:
         """Compiles a program even though none looks promising, so that a "no" comes from a compile too."""
         name = "confirm.json" if "confirm.json" in self._job.cases else "case.json"
-        program = program_of(self._job.cases[name])
+        program = program_of(pair_of(self._job.cases[name], [0, 1]))
         self._job.say(f"Compiling a program of {len(program.steps)} operations, from {name}")
         return self._try(program, _relabelled(self._finding.get("evidence") or {}, program), EARLIER_PASSES)
 
@@ -98,6 +99,8 @@ class _Confirmation:
             script = Script(self._finding, program, evidence, off)
             trial = _Trial(program, script, self._job.run(self._text(script)))
             graph = trial.outcome.facts.get("graph")
+            if "other_graph" in trial.outcome.facts:
+                graph = merged(trial.outcome.facts["graph"], trial.outcome.facts["other_graph"])
             if graph is None or any(node["name"].startswith("kernel#") for node in graph["nodes"]):
                 break
             if (real := self._cause.evidence_in(graph | {"settings": program.settings})) is None:
@@ -127,9 +130,7 @@ class _Confirmation:
         return self._verdict(False, f"{trial.outcome.why} {context}", trial)
 
     def _verdict(self, confirmed: bool, why: str, trial: _Trial) -> Verdict:
-        # Read back, this graph must give the same program, in which a gradient is no saved tensor.
-        case = graph_of(trial.program, dataclasses.replace(self._habits, frees_gradients=False))
-        return Verdict(confirmed, why, self._text(trial.script), case)
+        return Verdict(confirmed, why, self._text(trial.script), graph_of(trial.program))
 
     def _text(self, script: Script) -> str:
         what = f"{self._finding['check']} in {self._finding['method']}"
@@ -146,7 +147,7 @@ def _relabelled(evidence: Json, program: Program) -> Json:
     return evidence | single | lists
 
 
-def _habits(job: Job) -> Habits:
+def learn_habits(job: Job) -> Habits:
     """Compiles a write after a read in a backward graph, without the patches, to see how this PyTorch lowers it."""
     steps = [Step("op0", reads=["in0"], makes=["buf0"]), Step("op1", reads=["buf0"], makes=["buf1"])]
     steps.append(Step("op2", writes=["buf0"]))

@@ -73,13 +73,15 @@ def _some_tensor(program: Program, before: Step, rng: random.Random) -> list[str
 
 def _resize(program: Program, step: Step, rng: random.Random) -> None:
     for name in rng.sample(step.makes + step.uses, min(1, len(step.makes + step.uses))):
-        program.sizes[name] = _some_size(program, rng)
+        sizes = program.other_sizes if name in program.other_sizes and rng.random() < 0.5 else program.sizes
+        sizes[name] = _some_size(program, rng)
 
 
 def _scale(program: Program, _step: Step, _rng: random.Random) -> None:
     """What a program adds to a case has the least size, and so matters less afterwards."""
     if max(program.sizes.values()) < 1 << 8:
         program.sizes = {name: 4 * size for name, size in program.sizes.items()}
+        program.other_sizes = {name: 4 * size for name, size in program.other_sizes.items()}
 
 
 def _move(program: Program, step: Step, rng: random.Random) -> None:
@@ -102,6 +104,14 @@ def _consume(program: Program, step: Step, rng: random.Random) -> None:
     program.steps.insert(rng.choice([program.steps.index(step) + 1, len(program.steps)]), reader)
 
 
+def _feed(program: Program, step: Step, rng: random.Random) -> None:
+    """A buffer that dies in its own step has no counterpart in a program, but a temporary comes close."""
+    for size in (2 * _some_size(program, rng), 1)[rng.randint(0, 1) :]:
+        feeder = program.new_step(reads=step.reads[:1], makes=[program.new_tensor(size)])
+        program.steps.insert(program.steps.index(step), feeder)
+        step.reads = feeder.makes + step.reads[1:]
+
+
 def _rewire(program: Program, step: Step, rng: random.Random) -> None:
     step.reads = _some_tensor(program, step, rng) + step.reads[rng.randint(0, 1) :]
 
@@ -116,5 +126,5 @@ def _toggle_return(program: Program, step: Step, _rng: random.Random) -> None:
 
 _EDITS: list[Callable[[Program, Step, random.Random], None]] = [
     *(_resize, _resize, _resize, _scale, _move, _move),
-    *(_add_step, _consume, _rewire, _drop, _toggle_return),
+    *(_add_step, _consume, _feed, _rewire, _drop, _toggle_return),
 ]

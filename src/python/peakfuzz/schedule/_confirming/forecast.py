@@ -22,7 +22,11 @@ class Habits:
     frees_gradients: bool
 
 
-def graph_of(program: Program, habits: Habits) -> Json:
+PLAIN = Habits(wraps_results=False, guards_are_fake=True, frees_gradients=False)
+
+
+def graph_of(program: Program, habits: Habits = PLAIN) -> Json:
+    """With the plain habits, reading the graph gives the program back."""
     return _Lowering(program, habits).graph()
 
 
@@ -51,7 +55,10 @@ class _Lowering:
         }
 
     def _sized(self, name: str) -> Json:
-        return {"name": name, "size": self._program.sizes[name] * UNIT_BYTES}
+        spec: Json = {"name": name, "size": self._program.sizes[name] * UNIT_BYTES}
+        if name in self._program.other_sizes:
+            spec["other_sizes"] = [self._program.other_sizes[name] * UNIT_BYTES]
+        return spec
 
     def _newest(self, name: str) -> str:
         while name in self._renamed:
@@ -69,6 +76,8 @@ class _Lowering:
         node: Json = {"name": label, "kind": step.kind, "reads": list(dict.fromkeys(reads))}
         node["after"] = [name for name in dict.fromkeys(after) if name not in reads]
         node |= ({"runtime_ns": step.runtime} if step.runtime else {}) | ({"group": step.group} if step.group else {})
+        if step.other_runtime is not None:
+            node["other_runtimes_ns"] = [step.other_runtime]
         self._nodes.append(node)
 
         if step.kind == "compute" and len(step.makes) > (0 if self._habits.wraps_results else 1):

@@ -21,6 +21,8 @@ def obstacle(finding: Json, cases: dict[str, Json]) -> str | None:
             return f"The fault needs {_NEEDS[condition]}."
     if "case.json" not in cases:
         return "The case is too large to compile."
+    if cases["case.json"].get("repeat"):
+        return "The case stands for thousands of copies of itself, which are too many to compile."
     if check not in CHECKS:
         return f"A compile has nothing that the {check} check could look at."
     for method in methods:

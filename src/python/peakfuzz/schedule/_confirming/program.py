@@ -13,7 +13,7 @@ UNIT_BYTES = 64  # Sizes count units of 16 floats, which every collective can sp
 COLLECTIVES = ("collective", "sync_collective")
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Step:
     """A collective reads one tensor and makes one, or writes one in place. A wait writes that result."""
 
@@ -23,6 +23,7 @@ class Step:
     writes: list[str] = dataclasses.field(default_factory=list)
     makes: list[str] = dataclasses.field(default_factory=list)
     runtime: float = 0
+    other_runtime: float | None = None  # On the second rank, if it differs.
     group: str = ""
     origin: str = ""  # The node of the case that it stands for.
 
@@ -43,6 +44,7 @@ class Program:
     freeable: set[str]  # Only a backward graph frees inputs: those that were saved for it. Its others are gradients.
     returned: set[str]
     settings: Json
+    other_sizes: dict[str, int] = dataclasses.field(default_factory=dict)  # Those that differ on the second rank.
 
     @property
     def is_backward(self) -> bool:
@@ -52,6 +54,12 @@ class Program:
         name = next(name for name in _numbered(stem, len(self.sizes)) if name not in self.sizes)
         self.sizes[name] = size
         return name
+
+    def copy_size(self, source: str, target: str) -> None:
+        self.sizes[target] = self.sizes[source]
+        self.other_sizes.pop(target, None)
+        if source in self.other_sizes:
+            self.other_sizes[target] = self.other_sizes[source]
 
     def new_step(self, kind: str = "compute", **uses: list[str]) -> Step:
         """A step with a name of its own, provided that it joins `steps` before the next is made."""
@@ -65,7 +73,8 @@ class Program:
         if step.kind == "collective" and step.makes:
             source, result = self.sizes[step.reads[0]], self.sizes[step.result]
             even = {2 * source: "all_gather_into_tensor", source / 2: "reduce_scatter_tensor"}
-            return even.get(result, "all_to_all_single")
+            uneven = self.other_sizes.keys() & {step.reads[0], step.result}
+            return even[result] if result in even and not uneven else "all_to_all_single"
         if step.kind == "gemm":
             return "addmm" if len(step.reads) == 2 else "mm"
         return {"collective": "all_reduce_", "sync_collective": "shard_dim_alltoall", "wait": "wait_tensor"}.get(
@@ -97,7 +106,7 @@ def mend(program: Program) -> Program:
     _keep_collectives_in_the_backward(program)
     for step in program.steps:
         if step.kind == "sync_collective":
-            program.sizes[step.result] = program.sizes[step.reads[0]]
+            program.copy_size(step.reads[0], step.result)
     _return_dead_results(program)
     return program
 
@@ -165,7 +174,8 @@ def _keep_collectives_in_the_backward(program: Program) -> None:
     for step in list(program.steps):
         if step.kind in COLLECTIVES and step.reads and (saved := step.reads[0]) in program.freeable:
             if saved not in gradients:
-                gradients[saved] = program.new_tensor(program.sizes[saved], "in")
+                gradients[saved] = program.new_tensor(1, "in")
+                program.copy_size(saved, gradients[saved])
                 program.inputs.append(gradients[saved])
                 program.steps.append(program.new_step(reads=[saved], makes=[program.new_tensor(1)]))
             step.reads = [gradients[saved]]

@@ -37,9 +37,12 @@ class _Reader:
         self._in_flight: set[str] = set()
         self._bytes = {spec["name"]: spec.get("size", 0) for spec in graph.get("inputs", [])}
         self._bytes |= {name: max(sizes) for name, sizes in stated_sizes(graph).items()}
+        specs = [*graph.get("inputs", []), *(out for node in graph["nodes"] for out in node.get("outputs", []))]
+        self._other_bytes = {spec["name"]: spec["other_sizes"][0] for spec in specs if spec.get("other_sizes")}
+        every_size = [*self._bytes.values(), *self._other_bytes.values()]
         # Sizes in whole units stay as they are, so that the graph of a program gives that program back.
-        whole = all(size % UNIT_BYTES == 0 for size in self._bytes.values())
-        self._unit = max(UNIT_BYTES if whole else 1, max(self._bytes.values(), default=0) / _MOST_UNITS)
+        whole = all(size % UNIT_BYTES == 0 for size in every_size)
+        self._unit = max(UNIT_BYTES if whole else 1, max(every_size, default=0) / _MOST_UNITS)
 
     def read(self) -> Program:
         program = self._program
@@ -63,6 +66,8 @@ class _Reader:
             self._tensor[name] = name
         else:
             self._tensor[name] = self._program.new_tensor(size, stem)
+        if name in self._other_bytes:
+            self._program.other_sizes[self._tensor[name]] = max(1, math.ceil(self._other_bytes[name] / self._unit))
         return self._tensor[name]
 
     def _tensors(self, name: str) -> list[str]:
@@ -72,6 +77,7 @@ class _Reader:
         program, outputs = self._program, node.get("outputs", [])
         step = program.new_step(node.get("kind", "compute"))
         step.origin, step.runtime, step.group = node["name"], node.get("runtime_ns", 0), str(node.get("group", ""))
+        step.other_runtime = next(iter(node.get("other_runtimes_ns", [])), None)
         if re.fullmatch(r"op[0-9]{1,6}", step.origin) and all(other.name != step.origin for other in program.steps):
             step.name = step.origin
         unpacked = {out["member_of"] for out in outputs if "member_of" in out}
@@ -131,8 +137,8 @@ class _Reader:
         program = self._program
         if later.kind in COLLECTIVES or later.kind == "wait" or earlier is later or earlier not in program.steps:
             return
-        sources = [name for s in program.steps if s.makes == earlier.writes for name in s.reads]
-        read = earlier.uses + (sources if earlier.kind == "wait" else [])
+        # An edge names a result by its latest write, so it may stand for a read by the step that made it.
+        read = earlier.uses + [name for s in program.steps if set(s.makes) & set(earlier.writes) for name in s.uses]
         if set(read) & set(later.writes):
             return
         if earlier.kind == "compute" or not read:

@@ -15,6 +15,7 @@ from peakfuzz._suite import Json
 from peakfuzz.schedule import _estimates, _methods, _repro_parts, _sizes
 from peakfuzz.schedule._confirming import operations, symptoms, watching
 from peakfuzz.schedule._confirming.program import Program
+from peakfuzz.schedule._confirming.ranks import ALIGNMENT
 from peakfuzz.schedule._confirming.source import source_of
 from peakfuzz.schedule._methods import METHODS
 from peakfuzz.schedule._settings import home_of
@@ -57,7 +58,7 @@ class Script:
         steps = CHECKS[self._finding["check"]](self)
         check = "def check():\n" + textwrap.indent(self._under_settings(steps), "    ")
         data = "\n".join(f"{name} = {literal(value, prefix=len(name) + 3)}" for name, value in self._data.items())
-        program = source_of(self._program)
+        program = source_of(self._program, by_rank=self._finding["check"] == "rank-divergence")
         imports, definitions = _library().quote(program, check)
         # The program comes first, and needs its operations defined.
         early = [text for text in definitions if text.startswith(("def operation(", "def shard_dim_alltoall("))]
@@ -77,17 +78,23 @@ class Script:
     def _under_settings(self, steps: str) -> str:
         by_home: dict[str, Json] = {}
         for name, value in self._program.settings.items():
-            if (home := home_of(name)) is not None:
+            if name != ALIGNMENT and (home := home_of(name)) is not None:
                 by_home.setdefault(home.__name__.rpartition(".")[2], {})[name] = value
         self._data |= {home.upper(): values for home, values in by_home.items()}
         scopes = [f"{home}.patch({home.upper()})" for home in by_home]
-        timed = zip(self._program.labels(), self._program.steps, strict=True)
-        times = {label: step.runtime for label, step in timed if step.runtime}
-        asks = any("use_runtime" in name and value for name, value in self._program.settings.items())
-        if times or asks or "reorder_compute_for_overlap" in self._methods:
-            self._data["RUNNING_TIMES"] = times
+        if self._needs_times():
+            self._data["RUNNING_TIMES"] = self._times(rank=0)
             scopes.append("config.patch(estimate_op_runtime=running_times(RUNNING_TIMES))")
         return f"with {', '.join(scopes)}:\n{textwrap.indent(steps, '    ')}" if scopes else steps
+
+    def _needs_times(self) -> bool:
+        asked = any("use_runtime" in name and value for name, value in self._program.settings.items())
+        return bool(asked or self._times(0) or self._times(1) or "reorder_compute_for_overlap" in self._methods)
+
+    def _times(self, rank: int) -> dict[str, float]:
+        steps = self._program.steps
+        times = [step.other_runtime if rank and step.other_runtime is not None else step.runtime for step in steps]
+        return {label: time for label, time in zip(self._program.labels(), times, strict=True) if time}
 
     # The pieces that the checks share. Text from the finding reaches them only through `_data`.
 
@@ -156,6 +163,23 @@ class Script:
         call = "find_overspending(seen.runs[: len(PASSES)], BUDGET)"
         return self._find(call, f"{self._finding['method']} keeps its budget", more=more)
 
+    def divergence(self) -> str:
+        self._data["OTHERWISE"] = "In real compiles, both ranks issue their collectives in one order."
+        retime = ""
+        if self._times(1) != self._times(0):
+            self._data["TIMES_ON_RANK_1"] = self._times(1)
+            retime = "    config.estimate_op_runtime = running_times(TIMES_ON_RANK_1)\n"
+        return (
+            "ranks = []\n"
+            "for rank in (0, 1):\n"
+            "    program, run = on_rank(rank)\n"
+            f"    {self._observe()}"
+            "    ranks.append(seen.runs[: len(PASSES)])\n"
+            f"    distributed.destroy_process_group()\n{retime}"
+            f"fault = find_divergence([runs[-1] for runs in ranks], {self._evidence.get('type', 'order') != 'order'})\n"
+            'return bool(fault), fault or OTHERWISE, {"graph": ranks[0][0].graph, "other_graph": ranks[1][0].graph}'
+        )
+
     def estimate(self) -> str:
         name = self._evidence["estimator"]
         if name not in _estimates.ESTIMATORS:
@@ -189,6 +213,7 @@ CHECKS: dict[str, Callable[[Script], str]] = {
     "dependency": Script.edge,
     "ordering": Script.edge,
     "collective-order": Script.edge,
+    "rank-divergence": Script.divergence,
     "drift": Script.drift,
     "prediction": Script.prediction,
     "budget": Script.budget,

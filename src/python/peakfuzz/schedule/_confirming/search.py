@@ -10,6 +10,7 @@ from peakfuzz.schedule._confirming import edits
 from peakfuzz.schedule._confirming.cause import Cause
 from peakfuzz.schedule._confirming.forecast import Habits, graph_of
 from peakfuzz.schedule._confirming.program import Program
+from peakfuzz.schedule._confirming.ranks import pair_of
 from peakfuzz.schedule._confirming.reading import StrayWait, program_of
 
 _TRIES = 2000
@@ -27,11 +28,13 @@ class Search:
     def direct(self) -> Iterator[tuple[str, Program]]:
         """The programs that stand for the finding's files, with the name of each one's file."""
         for name, case in self._cases.items():
-            programs = [program_of(case, way) for way in StrayWait]
+            own = self._cause.evidence_in(case) if self._finding["check"] in ("ordering", "rank-divergence") else None
+            pair = pair_of(case, (own or {}).get("ranks", [0, 1])[:2])
+            programs = [program_of(pair, way) for way in StrayWait]
             if "freeable input" not in self._finding["conditions"] and name != "confirm.json":
                 programs = [*map(edits.as_inference, programs), *programs]
-            if self._finding["check"] == "ordering" and (edge := self._cause.evidence_in(case)):
-                visible = [edits.with_visible_values(each, edge["earlier"], edge["later"]) for each in programs]
+            if self._finding["check"] == "ordering" and own:
+                visible = [edits.with_visible_values(each, own["earlier"], own["later"]) for each in programs]
                 programs = programs + visible if name == "confirm.json" else visible + programs
             for program in programs:
                 if program.steps and self._is_new(program):
@@ -43,10 +46,8 @@ class Search:
             editable = self._affordable and len(program.steps) <= _MOST_STEPS
             self._parents += [program] * editable * (1 if name == "original.json" else 3)
             if (evidence := self._evidence(program)) is not None:
-                yield (
-                    name,
-                    *(self._shrunk(program, evidence) if editable and name == "original.json" else (program, evidence)),
-                )
+                shrink = editable and name == "original.json"
+                yield name, *(self._shrunk(program, evidence) if shrink else (program, evidence))
         rng = random.Random(0)
         for _ in range(_TRIES if self._parents and self._cause.still_fails else 0):
             program = edits.mutated(rng.choice(self._parents), rng)

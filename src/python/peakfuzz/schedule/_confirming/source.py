@@ -9,10 +9,16 @@ from peakfuzz.schedule._confirming.program import UNIT_BYTES, Program, Step
 _FLOATS = UNIT_BYTES // 4
 
 
-def source_of(program: Program) -> str:
-    """Defines `program(*inputs)` and `run(function)`, which calls it or its compiled form and returns the results."""
-    writer = _Writer(program)
-    return "\n\n\n".join([writer.preamble(), writer.backward() if program.is_backward else writer.inference()])
+def source_of(program: Program, by_rank: bool = False) -> str:
+    """Defines `program(*inputs)` and `run(function)`, which calls it or its compiled form and returns the results.
+
+    `by_rank` wraps them in `on_rank(rank)`, which returns the two.
+    """
+    writer = _Writer(program, "rank" if by_rank else "0")
+    text = "\n\n\n".join([writer.preamble(), writer.backward() if program.is_backward else writer.inference()])
+    if not by_rank:
+        return text
+    return "def on_rank(rank):\n" + _block([text.replace("\n\n\n", "\n\n"), "", "return program, run"])
 
 
 def _block(lines: list[str], depth: int = 1) -> str:
@@ -24,9 +30,11 @@ def _listed(names: list[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._floats = {name: size * _FLOATS for name, size in program.sizes.items()}
+    def __init__(self, program: Program, rank: str) -> None:
+        self._program, self._rank = program, rank
+        self._floats = {name: str(size * _FLOATS) for name, size in program.sizes.items()}
+        for name, size in program.other_sizes.items():
+            self._floats[name] = f"[{self._floats[name]}, {size * _FLOATS}][{rank}]"
         self._inputs = list(program.inputs)
         self._results = [name for step in program.steps for name in step.makes if name in program.returned]
         named = sorted({step.group for step in program.steps if step.kind != "compute" and step.group})
@@ -36,7 +44,7 @@ class _Writer:
     def preamble(self) -> str:
         lines = []
         if any(step.kind not in ("compute", "gemm") for step in self._program.steps):
-            lines += ['distributed.init_process_group("fake", rank=0, world_size=2, store=FakeStore())']
+            lines += [f'distributed.init_process_group("fake", rank={self._rank}, world_size=2, store=FakeStore())']
             lines += ["c10d, WORLD = torch.ops._c10d_functional, distributed.group.WORLD.group_name"]
             lines += [f"{name} = distributed.new_group().group_name" for name in list(self._groups.values())[1:]]
         for step in self._program.steps:
@@ -45,8 +53,8 @@ class _Writer:
         if self._program.is_backward:
             saved = [name for name in self._inputs if name in self._program.freeable]
             lines += [self._operation(f"save_{name}", [name], False) for name in saved]
-            gradients = [0, *(self._floats[name] for name in self._inputs if name not in saved)]
-            lines.append(f'finish = operation("finish", makes={gradients})')
+            gradients = ["0", *(self._floats[name] for name in self._inputs if name not in saved)]
+            lines.append(f'finish = operation("finish", makes={_listed(gradients)})')
         return "\n".join(lines)
 
     def inference(self) -> str:
@@ -81,10 +89,10 @@ class _Writer:
         return _listed([f"torch.ones({self._floats[name]})" for name in names])
 
     def _operation(self, name: str, makes: list[str], writes: bool) -> str:
-        options = [f"makes={[self._floats[tensor] for tensor in makes]}"] if makes else []
+        options = [f"makes={_listed([self._floats[tensor] for tensor in makes])}"] if makes else []
         return f'{name} = operation("{name}", {", ".join(options + ["writes=True"] * writes)})'
 
-    def _input(self, name: str, floats: int) -> str:
+    def _input(self, name: str, floats: str) -> str:
         if name not in self._inputs:
             self._inputs.append(name)
             self._floats[name] = floats
@@ -94,7 +102,7 @@ class _Writer:
         result, group = step.result, self._groups.get(step.group)
         if step.kind == "compute":
             # An operation with no tensor escapes functionalization, and one with no gradient may leave the backward.
-            extra = ["gradient"] if self._program.is_backward else [] if step.uses else [self._input("seed", 1)]
+            extra = ["gradient"] if self._program.is_backward else [] if step.uses else [self._input("seed", "1")]
             arguments = [_listed(step.reads + extra)] + ([_listed(step.writes)] if step.writes else [])
             return f"{', '.join(step.makes)} = " * bool(step.makes) + f"{step.name}({', '.join(arguments)})"
         if step.kind == "gemm":
@@ -103,7 +111,7 @@ class _Writer:
             operands += [f"{[*step.reads, weight][0]}[:16].view(4, 4)", f"{weight}.view(4, -1)"]
             return f"{result} = torch.{self._program.kernel(step)}({', '.join(operands)}).view(-1)"
         source = step.uses[0]
-        halves = [[self._floats[name] // 2] * 2 for name in (result, source)]
+        halves = [f"[{self._floats[name]} // 2] * 2" for name in (result, source)]
         calls = {
             "wait_tensor": f"c10d.wait_tensor({source})",
             "all_reduce_": f'c10d.all_reduce({source}, "sum", {group})  # Inductor makes it work in place.',

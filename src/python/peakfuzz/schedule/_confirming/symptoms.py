@@ -127,6 +127,20 @@ def find_other_order(run: Any, expected: list[str], whose: str) -> str | None:
     return f"{run.name} returns {run.order}, but {expected} {whose}." if differs else None
 
 
+def find_divergence(runs: Any, with_waits: bool) -> str | None:
+    """`runs` has each rank's last pass. Across process groups, it also matters where a rank blocks."""
+    kinds = ("collective", "sync_collective", "wait") if with_waits else ("collective", "sync_collective")
+    group = {node["name"]: node.get("group") for node in runs[0].graph["nodes"] if node["kind"] in kinds}
+    for chosen in [None] if with_waits else dict.fromkeys(group.values()):
+        members = [name for name in group if with_waits or group[name] == chosen]
+        orders = [[name for name in run.order or [] if name in members] for run in runs]
+        if orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1]):
+            return (
+                f"Rank 0 compiles to {', '.join(orders[0])}, but rank 1 to {', '.join(orders[1])}, so they would hang."
+            )
+    return None
+
+
 def estimates(estimator: Any, order: list[str], window: Any) -> Any:
     """A probe that asks an estimator about the nodes of the compile, once the pass has planned them."""
 

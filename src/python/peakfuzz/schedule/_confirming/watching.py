@@ -101,7 +101,7 @@ def recording(module: Any, name: str, backward: bool, records: list[Any], probe:
 def compiled(use: Any, program: Any, options: dict[str, Any]) -> Any:
     """Returns `use(the compiled program)`. A backward graph is only compiled once it is used."""
     torch._dynamo.reset()
-    with config.patch(options | {"force_disable_caches": True}):
+    with config.patch(options | {"fx_graph_cache": False, "fx_graph_remote_cache": False}):
         return use(torch.compile(program, fullgraph=True, dynamic=False))
 
 

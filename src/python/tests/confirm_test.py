@@ -1,0 +1,152 @@
+"""The programs of `peakfuzz confirm`, in real compiles. tests/confirm_test.py has the command itself."""
+
+import contextlib
+import io
+import random
+import tempfile
+import unittest
+
+from support import IMPORTS, RAISE, SINK, graph, node, random_graph, truth
+
+from peakfuzz.confirm._driver import preload
+from peakfuzz.confirm._job import Job
+from peakfuzz.confirm._script import standalone
+from peakfuzz.schedule._confirm import learn_habits
+from peakfuzz.schedule._confirming import edits
+from peakfuzz.schedule._confirming.forecast import graph_of
+from peakfuzz.schedule._confirming.obstacles import obstacle
+from peakfuzz.schedule._confirming.ranks import ALIGNMENT, merged, pair_of
+from peakfuzz.schedule._confirming.reading import StrayWait, program_of
+from peakfuzz.schedule._confirming.script import EARLIER_PASSES, Script
+
+
+X = {"name": "x", "size": 1, "freeable": False}
+# Its program has op0, op1 and op2, and then a collective that can rise.
+CHAINS = graph(node("A", "x", 30), node("B", "a", 2), node("C", "x"), node("D", "x", 2, "collective")) | {"inputs": [X]}
+EVERY_KIND = graph(
+    node("T", "i", tuple=True),
+    node("M", "t", member_of="t"),
+    node("N", "t", member_of="t"),
+    node("G", "x", 2, "collective") | {"group": "tp"},
+    node("H", "m n", 5, "gemm"),
+    node("S", "m", 4, "sync_collective"),
+    node("W", "s n", mutates="n"),
+    node("R", "m", kind="collective", mutates="m"),
+    node("Q", "w", 3, "collective"),
+    node("Z", "g h r i", 7),
+) | {"inputs": [X, {"name": "i", "size": 4}]}
+# Two large temporaries, which are never live together unless a pass makes them so.
+PEAKS = {"nodes": [node("A", size=100), node("B", "a"), node("C", size=100), node("D", "c")]}
+LARGE_FIRST = "lambda nodes: sorted(nodes, key=lambda n: 'op1' in str(n.node.origins) or 'op3' in str(n.node.origins))"
+# The tracker takes each node to free one byte more than it does.
+DRIFT = """
+start = comms._initialize_memory_tracking
+def tracking(*args):
+    state = start(*args)
+    for figures in state[2].values():
+        figures.size_free += 1
+    return state
+comms._initialize_memory_tracking = tracking
+"""
+
+
+class CompileTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        preload()
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.job = Job({"finding": {}, "folder": "", "cases": {}, "scratch": scratch.name, "seconds": 600}, [], None)
+        cls.habits = learn_habits(cls.job)
+
+    def run_script(self, script):
+        with contextlib.redirect_stderr(io.StringIO()):
+            return self.job.run(script)
+
+    def compile(self, program, method, check, evidence=(), patch=None, symptom=""):
+        script = Script({"method": method, "check": check, "symptom": symptom}, program, dict(evidence), EARLIER_PASSES)
+        outcome = self.run_script(standalone("A test.", script.text(), [IMPORTS + patch] if patch else []))
+        self.assertIsNotNone(outcome.shows, outcome.why)
+        return outcome
+
+    def test_the_compile_reaches_the_pass_with_the_forecast_graph(self):
+        habits = self.habits
+        backward = program_of(EVERY_KIND)
+        for program in (backward, edits.as_inference(backward)):
+            real, forecast = self.compile(program, SINK, "permutation").facts["graph"], graph_of(program, habits)
+            self.assertEqual(*([(n["name"], n.get("kind", "compute")) for n in g["nodes"]] for g in (real, forecast)))
+            # A gemm's weight is a gradient, which some releases free and the forecast leaves out.
+            if not (program.is_backward and habits.frees_gradients):
+                self.assertEqual(truth(real), truth(forecast))
+
+    def test_each_check_shows_its_fault_and_only_that(self):
+        steps = [spec["name"] for spec in graph_of(program_of(CHAINS), self.habits)["nodes"]]
+        first_move = {"candidate": steps[-3], "group": steps[-2:-1]}
+        wrap = "def wrap(module, name, change):\n    f = getattr(module, name)\n"
+        wrap += "    setattr(module, name, lambda *a, **k: change(f(*a, **k)))\nwrap"
+        faults = [
+            ("bfs", "permutation", {}, wrap + "(memory, 'topological_sort_bfs', lambda order: order[1:])"),
+            ("sink_waits", "dependency", {"earlier": "op0", "later": "op1"}, "comms.sink_waits = lambda n: n[::-1]"),
+            (RAISE, "budget", {"budget": 0.5, "allowed": 0, "peak_before": 1}, f"comms.{RAISE} = {LARGE_FIRST}"),
+            ("dfs", "crash", {}, "def broken(nodes):\n    raise KeyError(1)\nmemory.topological_sort_dfs = broken"),
+            ("raise_comms", "timeout", {"seconds": 2}, "import time\ncomms.raise_comms = lambda n: time.sleep(99)"),
+            (
+                "estimate",
+                "estimate",
+                {"estimator": "estimate_peak_memory_allocfree"},
+                wrap + "(memory, 'estimate_peak_memory_allocfree', lambda all: (all[0] + 1, *all[1:]))",
+            ),
+            (RAISE, "drift", first_move, DRIFT),
+            (RAISE, "prediction", first_move, DRIFT),
+        ]
+        for method, check, evidence, patch in faults:
+            program = program_of(PEAKS if check == "budget" else CHAINS)
+            with self.subTest(check):
+                for given, shows in ((patch, True), (None, False)):
+                    outcome = self.compile(program, method, check, evidence, given, "raises KeyError in fix.py:broken")
+                    self.assertEqual(outcome.shows, shows, outcome.why)
+
+    def test_a_script_that_cannot_run_has_no_verdict(self):
+        for body, why in (("raise KeyError('lost')", "KeyError: 'lost'"), ("__import__('os').abort()", "signal 6")):
+            outcome = self.run_script(standalone('A """ title\\', f"def check():\n    {body}", []))
+            self.assertIsNone(outcome.shows)
+            self.assertIn(why, outcome.why)
+
+
+class ProgramTest(unittest.TestCase):
+    def test_any_graph_gives_a_program_that_its_own_graph_gives_back(self):
+        rng = random.Random(1)
+        for seed in range(150):
+            program = edits.mutated(program_of(random_graph(seed), rng.choice(list(StrayWait))), rng)
+            case = graph_of(program)
+            self.assertEqual(truth(graph_of(program_of(case))), truth(case), seed)
+            if program.steps:
+                compile(Script({"method": SINK, "check": "drift"}, program, {}, []).text(), "confirm.py", "exec")
+
+    def test_no_name_of_a_case_becomes_code(self):
+        name = "buf1\nimport hostile"
+        hostile = node(name, kind="collective") | {"group": name}
+        script = Script({"method": SINK, "check": "drift"}, program_of({"nodes": [hostile]}), {}, [])
+        self.assertNotIn("hostile", script.text())
+
+    def test_two_ranks_of_many(self):
+        sized = [{"name": "a", "size": 1, "other_sizes": [2]}]
+        timed = node("A") | {"runtime_ns": 5, "other_runtimes_ns": [9, 7], "outputs": sized}
+        later_two = {"runtime_ns": 9, "other_runtimes_ns": [7], "outputs": [sized[0] | {"size": 2, "other_sizes": [1]}]}
+        self.assertEqual(pair_of({"nodes": [timed]}, [1, 2])["nodes"], [timed | later_two])
+        aligned = pair_of({"nodes": [timed], "settings": {ALIGNMENT: True}}, [0, 1])["nodes"][0]
+        self.assertEqual((aligned["runtime_ns"], aligned.get("other_runtimes_ns")), (7, None))
+        both = merged({"nodes": [node("A", size=1)]}, {"nodes": [node("A", size=2)]})
+        self.assertEqual(both["nodes"][0]["outputs"], timed["outputs"])
+        self.assertIsNone(merged({"nodes": [node("A")]}, {"nodes": [node("B")]}))
+
+    def test_what_cannot_be_expressed_is_named(self):
+        finding = {"method": SINK, "check": "drift", "symptom": "", "conditions": []}
+        self.assertIsNone(obstacle(finding, {"case.json": CHAINS}))
+        for change, words in [
+            ({"conditions": ["stated sizes"]}, "stated outright"),
+            ({"method": f"{SINK}+dfs"}, "cannot run"),
+            ({"method": "greedy"}, "does not run greedy"),
+            ({"evidence": {"validator": "validate_graph_acyclic"}}, "broken graph"),
+        ]:
+            self.assertIn(words, obstacle(finding | change, {"case.json": CHAINS}))

@@ -1,0 +1,76 @@
+"""`peakfuzz confirm`. Each run with PyTorch takes many seconds, so a test checks several things."""
+
+import subprocess
+
+from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, of_check, torch_python
+
+CASES = ROOT / "corpus/known/cases"
+HONOUR_EVERY_EDGE = "from torch._inductor import comms\ncomms._is_fake_dep = lambda dep: False\n"
+
+
+class ConfirmTest(CommandTest):
+    def findings(self, release, *arguments):
+        return self.json("check", *arguments, "--python", torch_python(release), "--jobs", 1, expect=FINDINGS)
+
+    def files(self, path):
+        return {file.name: file.read_bytes() for file in (self.folder / path).iterdir()}
+
+    def test_a_write_lifted_above_a_read_gives_a_wrong_number_until_it_is_mended(self):
+        summary = self.findings("2.14.1", CASES / "ordering-raise.json", "--method", RAISE)
+        path = of_check(summary, "ordering")[0]["path"]
+        verdict = self.json("confirm", path, expect=FINDINGS)
+        self.assertIs(verdict["confirmed"], True)
+        self.assertRegex(verdict["why"], r"Result \d is \d+, but \d+ in eager mode and without the pass\.$")
+        self.assertEqual(self.read(path, "finding.json")["confirm"]["why"], verdict["why"])
+        stored = self.files(path)
+        self.assertIn(verdict["why"], stored["report.txt"].decode())
+        self.assertNotIn(b"import peakfuzz", stored["confirm.py"])
+
+        alone = subprocess.run(
+            [torch_python("2.14.1"), "-I", self.folder / path / "confirm.py"],
+            capture_output=True,
+            env=self.environment,
+            text=True,
+            timeout=PATIENCE,
+        )
+        self.assertEqual((alone.returncode, alone.stdout.strip()), (1, verdict["why"]), alone.stderr)
+
+        mended = self.json("confirm", path, "--patch", self.write("fix.py", HONOUR_EVERY_EDGE), "-o", "mended.py")
+        self.assertEqual((mended["confirmed"], mended["stored"]), (False, False))
+        self.assertIn(HONOUR_EVERY_EDGE, (self.folder / "mended.py").read_text())
+        self.assertEqual(self.files(path), stored)
+
+    def test_the_recompute_drifts_in_a_backward_graph_and_no_other_drift_counts(self):
+        summary = self.findings("2.14.1", CASES / "drift-first-node.json", "--method", RAISE)
+        path = of_check(summary, "drift")[0]["path"]
+        verdict = self.json("confirm", path, expect=FINDINGS)
+        self.assertIn("but a full re-estimation gives", verdict["why"])
+        self.assertIn(b"def backward(", self.files(path)["confirm.py"])
+
+        # The same program still drifts, but not as this other fault would.
+        other = self.read(path, "finding.json") | {"conditions": ["last user changed earlier"]}
+        self.write(f"{path}/finding.json", other)
+        self.assertIs(self.json("confirm", path)["confirmed"], False)
+        self.assertEqual(self.files(path)["report.txt"].count(b"In a real compile:"), 1)
+
+    def test_an_older_release_estimates_too_low(self):
+        summary = self.findings("2.9.1", CASES / "estimate-outputs.json", "--method", "estimate")
+        verdict = self.json("confirm", summary["findings"][0]["path"], expect=FINDINGS)
+        self.assertIn("estimate_peak_memory gives", verdict["why"])
+        self.assertEqual(verdict["target"], "torch 2.9.1")
+
+    def test_a_native_finding_has_no_compile(self):
+        summary = self.fuzz("--plant", "last-user-stale", "--method", "sink_waits_iterative", "--fail-fast", runs=20000)
+        path = summary["findings"][0]["path"]
+        verdict = self.json("confirm", path, expect=CLEAN)
+        self.assertIsNone(verdict["confirmed"])
+        self.assertIn("native", verdict["why"])
+        self.assertIsNone(self.read(path, "finding.json")["confirm"]["confirmed"])
+        self.peakfuzz("replay", path, expect=FINDINGS)
+
+        stored = self.files(path)
+        self.refused("confirm", path, "--python", "./absent", naming=["absent", "--python"], expect=CANNOT_RUN)
+        self.refused("confirm", f"{path}/case.json", naming=["case.json", "not a finding"])
+        self.refused("confirm", "tmp", naming=["tmp", "finding.json"])
+        self.refused("confirm", path, "--time", "soon", naming=["--time"])
+        self.assertEqual(self.files(path), stored)
