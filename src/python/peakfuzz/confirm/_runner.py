@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import json
 import os
 import runpy
@@ -76,6 +77,7 @@ class Runner:
 
 
 def _last_error(errors: str) -> str:
-    """The line that names the last exception, which PyTorch follows with advice."""
+    """The lines that name the last exception, without the advice that PyTorch adds after a blank one."""
     lines = errors.rpartition("Traceback (most recent call last):")[2].splitlines()
-    return next((line for line in lines if line[:1].strip()), "it printed no error")[:500]
+    named = itertools.dropwhile(lambda line: not line[:1].strip(), lines)
+    return " ".join(itertools.takewhile(str.strip, named))[:500] or "it printed no error"

@@ -42,11 +42,11 @@ class _Writer:
         self._body = [self._statement(step) for step in program.steps]
 
     def preamble(self) -> str:
-        lines = []
-        if any(step.kind not in ("compute", "gemm") for step in self._program.steps):
-            lines += [f'distributed.init_process_group("fake", rank={self._rank}, world_size=2, store=FakeStore())']
-            lines += ["c10d, WORLD = torch.ops._c10d_functional, distributed.group.WORLD.group_name"]
-            lines += [f"{name} = distributed.new_group().group_name" for name in list(self._groups.values())[1:]]
+        lines = [
+            f'distributed.init_process_group("fake", rank={self._rank}, world_size=2, store=FakeStore())',
+            "c10d, WORLD = torch.ops._c10d_functional, distributed.group.WORLD.group_name",
+            *(f"{name} = distributed.new_group().group_name" for name in list(self._groups.values())[1:]),
+        ]
         for step in self._program.steps:
             if step.kind == "compute":
                 lines.append(self._operation(step.name, step.makes, bool(step.writes)))
