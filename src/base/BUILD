@@ -47,6 +47,14 @@ cc_unit(
     ],
 )
 
+cc_unit(
+    name = "literal",
+    deps = [
+        ":error",
+        ":json",
+    ],
+)
+
 cc_unit(name = "mishap")
 
 cc_unit(name = "random")

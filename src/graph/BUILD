@@ -76,6 +76,7 @@ cc_unit(
         "//src/base:field",
         "//src/base:ids",
         "//src/base:json",
+        "//src/base:literal",
         "//src/base:text",
     ],
 )

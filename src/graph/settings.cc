@@ -1,9 +1,9 @@
 #include "src/graph/settings.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "src/base/error.h"
+#include "src/base/literal.h"
 #include "src/base/text.h"
 
 namespace peakfuzz {
@@ -51,17 +51,6 @@ double read_value(Setting setting, const Field& value) {
       return value.number();
   }
   return 0;
-}
-
-// Python's spellings are accepted too, since the names are PyTorch's.
-Json parse_literal(std::string literal) {
-  Json as_typed = literal;
-  for (char& c : literal) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  try {
-    return literal == "none" ? Json() : parse_json(literal.starts_with('.') ? "0" + literal : literal, "");
-  } catch (const InputError&) {
-    return as_typed;
-  }
 }
 
 }  // namespace
