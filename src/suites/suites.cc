@@ -7,12 +7,13 @@
 #include "src/base/error.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/suites/program/suite.h"
 #include "src/suites/schedule/suite.h"
 
 namespace peakfuzz {
 
 std::span<const SuiteKind* const> suites() {
-  static const std::array kSuites = {&schedule_suite()};
+  static const std::array kSuites = {&schedule_suite(), &program_suite()};
   return kSuites;
 }
 

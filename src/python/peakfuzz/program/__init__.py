@@ -1,0 +1,1 @@
+"""Internal: the `program` suite on real PyTorch."""

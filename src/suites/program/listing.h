@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "src/engine/failure.h"
+#include "src/program/compiled.h"
+#include "src/program/config.h"
+#include "src/program/program.h"
+
+namespace peakfuzz::program {
+
+// The body of a report: the source, the order after each stage, and the compiled code with the failing line marked.
+std::string failure_details(const Program& program, const Config& config, const Compiled& compiled,
+                            const Failure& failure);
+
+// The compiled code alone, under the target's own names.
+std::string code_listing(const Program& program, const Compiled& compiled, const Json& evidence = {});
+
+}  // namespace peakfuzz::program

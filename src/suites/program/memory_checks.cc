@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <span>
+
+#include "src/base/text.h"
+#include "src/suites/program/checks.h"
+
+namespace peakfuzz::program {
+namespace {
+
+Json tensor_names(const Run& run, const std::vector<TensorId>& tensors) {
+  Json names = Json::array();
+  for (const TensorId tensor : tensors) names.push(run.program.name(tensor));
+  return names;
+}
+
+// A compiler can only guess such a size, and its guess is not the program's.
+bool has_data_dependent_size(const Program& program) {
+  for (const OpId id : program.operations.ids()) {
+    if (!program.defined_symbol(id).empty()) return true;
+  }
+  return false;
+}
+
+// False after a failure.
+bool check_claims(Run& run, const Function& function) {
+  std::vector<Bytes> full = function.estimate;
+  for (const Line& line : function.lines) {
+    if (!line.claim) continue;
+    const ReuseClaim& claim = *line.claim;
+    Json evidence =
+        Json::object({{"tensor", run.program.name(line.tensor)}, {"freed", claim.freed}, {"needed", claim.needed}});
+    const std::string subject = display(run.program.name(line.tensor));
+    const auto gap =
+        claim.freed < claim.needed ? std::span(full).first(claim.needed).subspan(claim.freed + 1) : std::span<Bytes>();
+    if (claim.predicted && !gap.empty()) {
+      run.applied(Check::kPrediction);
+      if (const Bytes peak = std::ranges::max(gap); peak != *claim.predicted) {
+        run.fail(kReuseStage, Check::kPrediction, "the peak between a free and its reuse is misjudged",
+                 text("Before {} reuses storage, the steps in between peak at {} B, but the planner says {}.", subject,
+                      peak, *claim.predicted),
+                 evidence.set("predicted", *claim.predicted).set("expected", peak));
+        return false;
+      }
+    }
+    run.applied(Check::kDrift);
+    for (Bytes& step : gap) step += run.program.tensors[line.tensor].bytes();
+    if (full == claim.tracked) continue;
+    run.fail(kReuseStage, Check::kDrift, "the running estimate drifts after a reuse",
+             text("After {} reuses storage, the planner's estimate differs from a full one in step {}.", subject,
+                  std::ranges::mismatch(full, claim.tracked).in1 - full.begin()),
+             evidence.set("tracked", Json::list(claim.tracked)).set("expected", Json::list(full)));
+    return false;
+  }
+  return true;
+}
+
+void check_leaks(Run& run) {
+  run.applied(Check::kLeak);
+  const std::vector<OpId>& ran = run.execution.ran;
+  for (const auto& [tensor, last_user] : run.execution.left_over) {
+    // Frees after the last kernel are rightly left out.
+    if (last_user == kNoOp || last_user == ran.back()) continue;
+    // A compiler may keep a buffer for the sake of an edge.
+    if (!run.target.exact_memory && run.paths.lead(last_user, ran.back()) &&
+        !run.program.operations[ran.back()].writes.empty())
+      continue;
+    run.fail(kLastUseStage, Check::kLeak, "dead storage is never freed",
+             text("Nothing needs {} after {}, but it is held to the end.", display(run.program.name(tensor)),
+                  run.program.name(last_user)),
+             Json::object({{"tensor", run.program.name(tensor)}, {"last_user", index_of(last_user)}}))
+        .hazard = !run.target.exact_memory;
+    return;
+  }
+}
+
+}  // namespace
+
+void check_memory(Run& run) {
+  check_leaks(run);
+  if (!run.target.exact_memory && has_data_dependent_size(run.program)) return;
+  for (const Function& function : run.compiled.functions) {
+    if (!check_claims(run, function)) break;
+  }
+
+  const Execution plain = execute(run.program, run.meaning, run.compiled, false);
+  if (plain.fault) return;
+  run.applied(Check::kReusePeak);
+  if (run.execution.peak > plain.peak) {
+    run.fail(kReuseStage, Check::kReusePeak, "reuse raises the peak",
+             text("With buffer reuse the peak is {} B, and without it {}.", run.execution.peak, plain.peak),
+             Json::object({{"peak", run.execution.peak},
+                           {"peak_without_reuse", plain.peak},
+                           {"held_at_peak", tensor_names(run, run.execution.held_at_peak)}}))
+        .hazard = !run.target.reuse_keeps_peak;
+  }
+
+  if (!run.compiled.estimated_peak) return;
+  run.applied(Check::kEstimate);
+  const Bytes estimated = *run.compiled.estimated_peak;
+  if (estimated == plain.peak) return;
+  run.fail(
+         kEstimateStage, Check::kEstimate,
+         estimated > plain.peak ? "more is estimated than held" : "less is estimated than held",
+         text("The estimated peak is {} B, but without reuse {} B are really held.", estimated, plain.peak),
+         Json::object(
+             {{"estimated", estimated}, {"held", plain.peak}, {"held_at_peak", tensor_names(run, plain.held_at_peak)}}))
+      .hazard = !run.target.exact_memory;
+}
+
+}  // namespace peakfuzz::program
