@@ -106,3 +106,18 @@ fuzz_target(
         "//src/targets/schedule:target",
     ],
 )
+
+fuzz_target(
+    name = "program",
+    seeds = "fuzz/seeds/program",
+    deps = ["//src/suites/program:suite"],
+)
+
+fuzz_target(
+    name = "program_reader",
+    seeds = "fuzz/seeds/program",
+    deps = [
+        "//src/base:error",
+        "//src/suites/program:suite",
+    ],
+)

@@ -116,6 +116,20 @@ cc_gtest(
     ],
 )
 
+cc_gtest(
+    name = "program_test",
+    env = SEEDED,
+    deps = [
+        ":property",
+        "//src/engine:minimizer",
+        "//src/engine:suite",
+        "//src/program:pipeline",
+        "//src/suites/program:case",
+        "//src/suites/program:suite",
+        "//tools/third_party:rapidcheck",
+    ],
+)
+
 cc_binary(
     name = "optimum_report",
     srcs = ["optimum_report.cc"],

@@ -12,6 +12,7 @@ namespace peakfuzz {
 namespace {
 
 constexpr int kMostTrials = 6;
+constexpr int kMostHazardTrials = 1;  // On a slow target, more would crowd out the search for faults.
 constexpr int kMostRealismTrials = 3;
 constexpr std::size_t kLargestTrialCase = 64;
 constexpr double kHurriedSeconds = 5;
@@ -55,10 +56,12 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
 
   const bool affordable = !hurried_ && !interrupted() && failing.shown_by->nodes() <= kLargestTrialCase &&
                           (cover == nullptr || cover->complete);
+  const bool is_hazard = failing.failure.hazard && !std::ranges::contains(options_.fail_on, cause.check);
+  const int most_trials = is_hazard ? kMostHazardTrials : kMostTrials;
   Group* group = cover;
   bool changed = false;
   if (cover == nullptr ||
-      (affordable && cover->trials < kMostTrials && cover->finding.count + 1 >= cover->next_trial)) {
+      (affordable && cover->trials < most_trials && cover->finding.count + 1 >= cover->next_trial)) {
     group = &minimize_into_group(judge, failing, seen);
     changed = true;
     if (cover != nullptr) {

@@ -195,6 +195,8 @@ class Machine {
         return run_kernel(line, scope);
       case kTake: {
         const Value tuple = load(scope, line.in.front());
+        for (const std::size_t member : tuple)
+          storages_[member].last_toucher = result_.ran.empty() ? kNoOp : result_.ran.back();
         return bind(scope, line.out.front(), line.index < tuple.size() ? Value{tuple[line.index]} : Value());
       }
       case kAlias:

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -108,5 +108,17 @@ cc_unit(
         "//src/reorder:methods",
         "//src/targets/program:faults",
         "//src/targets/program:target",
+    ],
+)
+
+cc_gtest(
+    name = "suite_test",
+    deps = [
+        ":listing",
+        "//src/base:error",
+        "//src/base:text",
+        "//src/oracle/program:execution",
+        "//src/program:pipeline",
+        "//src/program:program_file",
     ],
 )

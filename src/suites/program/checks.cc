@@ -66,7 +66,8 @@ void check_partitions(Run& run) {
                  inside ? "a partition holds what it must not" : "a split has no reason",
                  text("{} runs {}.", run.program.name(line.operation),
                       inside ? "in a partition, though it must stay out" : "outside the partitions for no reason"),
-                 evidence);
+                 evidence)
+            .hazard = !inside;  // It costs time, and changes no result.
         return;
       }
       const std::vector<TensorId> arguments = run.program.operations[line.operation].arguments();

@@ -13,7 +13,7 @@ Json tensor_names(const Run& run, const std::vector<TensorId>& tensors) {
   return names;
 }
 
-// A compiler can only guess such a size, and its guess is not the program's.
+// A compiler can only guess such a size, and may keep a tensor to assert something of it.
 bool has_data_dependent_size(const Program& program) {
   for (const OpId id : program.operations.ids()) {
     if (!program.defined_symbol(id).empty()) return true;
@@ -76,8 +76,8 @@ void check_leaks(Run& run) {
 }  // namespace
 
 void check_memory(Run& run) {
-  check_leaks(run);
   if (!run.target.exact_memory && has_data_dependent_size(run.program)) return;
+  check_leaks(run);
   for (const Function& function : run.compiled.functions) {
     if (!check_claims(run, function)) break;
   }

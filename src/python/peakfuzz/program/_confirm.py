@@ -140,12 +140,39 @@ def _scripts(job: Job, case: Json, ordinary: Ordinary) -> Iterator[str]:
         yield job.script(f"{finding['check']} in {finding['method']}, in an ordinary torch.compile.", body)
 
 
+def _with_visible_writes(case: Json) -> Json:
+    """On the fake process group an all-reduce changes no number. A write that feeds an all-gather moves as it does."""
+    tensors = {t["name"]: t for t in case["inputs"] + [t for op in case["operations"] for t in op.get("results", [])]}
+    operations, outputs, gathering = [], list(case["outputs"]), {}
+    for operation in case["operations"]:
+        name = operation.get("writes", [None])[0]
+        if operation["kind"] == "all_reduce":
+            gathered = gathering[name] = f"{max(tensors, key=len)}-{len(operations)}"
+            result = {"name": gathered, "elements": 2 * tensors[name]["elements"]}
+            result |= {key: tensors[name][key] for key in ("dtype", "device") if key in tensors[name]}
+            operations += [operation | {"kind": "write"}, {"kind": "all_gather", "reads": [name], "results": [result]}]
+            outputs.append(gathered)
+        else:
+            is_its_wait = operation["kind"] == "wait" and name in gathering
+            operations.append(operation | {"writes": [gathering.pop(name)]} if is_its_wait else operation)
+    return case | {"operations": operations, "outputs": outputs}
+
+
+def _still_fails(job: Job, case: Json) -> bool:
+    try:
+        return any(failure["same"] for failure in job.judge(case))
+    except ValueError:
+        return False
+
+
 def confirm(job: Job) -> Verdict:
     check, case = job.finding["check"], job.cases["case.json"]
     if case.get("settings", {}).get("graph_partition"):
         return Verdict(None, "Inductor makes partitions only for CUDA graphs, so a true confirmation needs a GPU.")
     if check not in _CHECKS:
         return Verdict(None, f"A failed {check} check changes nothing that a compiled program could measure by itself.")
+    if (visible := _with_visible_writes(case)) != case and _still_fails(job, visible):
+        case = visible
     try:
         ordinary = Ordinary(case, hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut"))
     except Inexpressible as obstacle:
@@ -155,7 +182,7 @@ def confirm(job: Job) -> Verdict:
         return verdict
     if check == "ordering":
         return Verdict(None, "The edge is missing, but no pass uses that freedom in this case.", verdict.script)
-    if ordinary.liberties and any(failure["same"] for failure in job.judge(case)):
+    if ordinary.liberties and _still_fails(job, case):
         why = f"{verdict.why} But the program is not quite the case: {'; '.join(ordinary.liberties)}."
         return Verdict(None, why, verdict.script)
     return verdict
