@@ -75,9 +75,7 @@ class CompileTest(unittest.TestCase):
         for program in (backward, edits.as_inference(backward)):
             real, forecast = self.compile(program, SINK, "permutation").facts["graph"], graph_of(program, habits)
             self.assertEqual(*([(n["name"], n.get("kind", "compute")) for n in g["nodes"]] for g in (real, forecast)))
-            # A gemm's weight is a gradient, which some releases free and the forecast leaves out.
-            if not (program.is_backward and habits.frees_gradients):
-                self.assertEqual(truth(real), truth(forecast))
+            self.assertEqual(truth(real), truth(forecast))
 
     def test_each_check_shows_its_fault_and_only_that(self):
         steps = [spec["name"] for spec in graph_of(program_of(CHAINS), self.habits)["nodes"]]

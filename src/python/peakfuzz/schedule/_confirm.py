@@ -71,14 +71,14 @@ class _Confirmation:
     def _trials(self) -> Iterator[_Trial]:
         search = Search(self._finding, self._job.cases, self._cause, self._habits)
         for source, program, evidence in itertools.islice(search.promising(), _MOST_PROGRAMS):
-            self._job.say(f"Compiling a program of {len(program.steps)} operations, from {source}")
+            self._job.say(f"Compiling a {len(program.steps)}-step program from {source}")
             yield self._try(program, evidence, EARLIER_PASSES)
 
     def _closest(self) -> _Trial:
         """Compiles a program even though none looks promising, so that a "no" comes from a compile too."""
         name = "confirm.json" if "confirm.json" in self._job.cases else "case.json"
         program = program_of(pair_of(self._job.cases[name], [0, 1]))
-        self._job.say(f"Compiling a program of {len(program.steps)} operations, from {name}")
+        self._job.say(f"Compiling a {len(program.steps)}-step program from {name}")
         return self._try(program, _relabelled(self._finding.get("evidence") or {}, program), EARLIER_PASSES)
 
     def _plainest(self, shown: _Trial) -> _Trial:
@@ -126,7 +126,7 @@ class _Confirmation:
             else "The finding's case no longer fails on the stand-ins either."
         )
         if trial.outcome.shows:
-            return Verdict(False, f"A real compile goes wrong, but for another cause than the finding's. {context}")
+            return Verdict(False, f"A real compile has the symptom, but not for the finding's cause alone. {context}")
         return self._verdict(False, f"{trial.outcome.why} {context}", trial)
 
     def _verdict(self, confirmed: bool, why: str, trial: _Trial) -> Verdict:

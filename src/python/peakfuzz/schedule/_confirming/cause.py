@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from peakfuzz._suite import Json
 from peakfuzz.confirm._job import Job
 
@@ -19,15 +21,35 @@ class Cause:
         self._conditions = set(job.finding["conditions"])
         self._conditions.update(*(failure["conditions"] for failure in own if failure["same"]))
         self._telling = _STATE if _STATE & set(job.finding["conditions"]) else _STATE | _SHAPE
-        self.last_failures: list[Json] = []
+        self._last_failures: list[Json] = []
 
     def evidence_in(self, graph: Json) -> Json | None:
-        self.last_failures = self._failures(graph)
-        for failure in self.last_failures:
+        self._last_failures = self._failures(graph)
+        for failure in self._last_failures:
             gained = set(failure["conditions"]) - self._conditions
             if failure["same"] and not gained & self._telling and self._needs_none_of(gained, graph):
                 return dict(failure["evidence"])
         return None
+
+    def closeness(self) -> float | None:
+        """How near the graph last judged came, or None if the pass did not go wrong under the finding's conditions.
+
+        A budget only breaks once a misprediction hides enough of a new peak, so that share of the peak is the measure.
+        """
+        scores = []
+        for failure in self._last_failures:
+            conditions, evidence = set(failure["conditions"]), failure["evidence"]
+            if (
+                set(self._job.finding["conditions"]) <= conditions
+                and not (conditions - self._conditions) & self._telling
+            ):
+                scores.append(-1.0)
+                if self._job.finding["check"] == "budget" and evidence.get("predicted", math.inf) < evidence.get(
+                    "expected", 0
+                ):
+                    peak = max(1, evidence["peak_before"])
+                    scores.append((evidence["expected"] - max(peak, evidence["predicted"])) / peak)
+        return max(scores, default=None)
 
     def _failures(self, graph: Json) -> list[Json]:
         try:

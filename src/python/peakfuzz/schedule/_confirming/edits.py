@@ -15,6 +15,26 @@ def as_inference(program: Program) -> Program:
     return mend(changed)
 
 
+def without_results(program: Program) -> Program:
+    """Each result that would be returned is added into an input instead, and so dies a step after its last use."""
+    changed = copy.deepcopy(program)
+    for name in [] if changed.is_backward else sorted(changed.returned):
+        last = max(at for at, step in enumerate(changed.steps) if name in step.makes + step.uses)
+        changed.inputs.append(changed.new_tensor(1, "in"))
+        changed.steps.insert(last + 1, changed.new_step(reads=[name], writes=changed.inputs[-1:]))
+        changed.returned.remove(name)
+    return mend(changed)
+
+
+def with_gemms(program: Program) -> Program:
+    """Some releases give a custom operation a second node for its result, which a gemm does without."""
+    changed = copy.deepcopy(program)
+    for step in changed.steps:
+        if step.kind == "compute":
+            step.kind = "gemm"  # `mend` takes it back where that can't be.
+    return mend(changed)
+
+
 def with_visible_values(program: Program, earlier_node: str, later_node: str) -> Program:
     """Has custom operations do the read and the write of a guarded edge: the fake group neither reduces nor lags."""
     changed = copy.deepcopy(program)
@@ -57,7 +77,8 @@ def mutated(program: Program, rng: random.Random) -> Program:
     for _ in range(rng.randint(1, 4)):
         if changed.steps:
             rng.choice(_EDITS)(changed, rng.choice(changed.steps), rng)
-    return mend(changed)
+    mend(changed)
+    return changed if program.returned else without_results(changed)
 
 
 def _some_size(program: Program, rng: random.Random) -> int:
@@ -120,11 +141,15 @@ def _drop(program: Program, step: Step, _rng: random.Random) -> None:
     program.steps.remove(step)
 
 
+def _toggle_gemm(_program: Program, step: Step, _rng: random.Random) -> None:
+    step.kind = {"compute": "gemm", "gemm": "compute"}.get(step.kind, step.kind)
+
+
 def _toggle_return(program: Program, step: Step, _rng: random.Random) -> None:
     program.returned ^= set(step.makes)
 
 
 _EDITS: list[Callable[[Program, Step, random.Random], None]] = [
     *(_resize, _resize, _resize, _scale, _move, _move),
-    *(_add_step, _consume, _feed, _rewire, _drop, _toggle_return),
+    *(_add_step, _consume, _feed, _rewire, _drop, _toggle_return, _toggle_gemm),
 ]

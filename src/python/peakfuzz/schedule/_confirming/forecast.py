@@ -39,6 +39,7 @@ class _Lowering:
         self._source: dict[str, list[str]] = {}  # Of each collective's result.
         self._chain: list[str] = []  # The outputs of the latest collective.
         self._members = 0
+        self._weights: list[Json] = []  # Only those that count.
 
     def graph(self) -> Json:
         program = self._program
@@ -49,7 +50,7 @@ class _Lowering:
             "format": "peakfuzz.graph",
             "version": 1,
             "settings": program.settings,
-            "inputs": [self._sized(name) | {"freeable": name in freeable} for name in program.inputs],
+            "inputs": [self._sized(name) | {"freeable": name in freeable} for name in program.inputs] + self._weights,
             "nodes": self._nodes,
             "outputs": sorted(program.returned),
         }
@@ -68,6 +69,9 @@ class _Lowering:
     def _lower(self, step: Step, label: str) -> None:
         used = step.uses + (self._source[step.result] if step.kind == "wait" else [])
         reads = [self._newest(name) for name in used]
+        if step.kind == "gemm" and self._program.is_backward and self._habits.frees_gradients:
+            self._weights.append(self._sized(step.result) | {"name": f"weight of {label}"})
+            reads.append(self._weights[-1]["name"])
         guards = [
             self._newest(out["name"]) for t in step.writes for node in self._readers[t] for out in node["outputs"]
         ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import random
 from collections.abc import Iterator
 
@@ -36,6 +37,10 @@ class Search:
             if self._finding["check"] == "ordering" and own:
                 visible = [edits.with_visible_values(each, own["earlier"], own["later"]) for each in programs]
                 programs = programs + visible if name == "confirm.json" else visible + programs
+            if "graph output" not in self._finding["conditions"]:
+                programs += [edits.without_results(each) for each in programs]
+            if self._habits.wraps_results:
+                programs += [edits.with_gemms(each) for each in programs]
             for program in programs:
                 if program.steps and self._is_new(program):
                     yield name, program
@@ -49,18 +54,16 @@ class Search:
                 shrink = editable and name == "original.json"
                 yield name, *(self._shrunk(program, evidence) if shrink else (program, evidence))
         rng = random.Random(0)
-        for _ in range(_TRIES if self._parents and self._cause.still_fails else 0):
-            program = edits.mutated(rng.choice(self._parents), rng)
+        closest: list[tuple[float, int, Program]] = []  # Of two that are as close, the later one comes first.
+        for attempt in range(_TRIES if self._parents and self._cause.still_fails else 0):
+            parent = rng.choice(closest)[2] if closest and rng.random() < 0.7 else rng.choice(self._parents)
+            program = edits.mutated(parent, rng)
             if not program.steps or not self._is_new(program):
                 continue
             if (evidence := self._evidence(program)) is not None:
                 yield "a search near its cases", *self._shrunk(program, evidence)
-            elif len(program.steps) <= 12 and self._comes_close():
-                self._parents.append(program)
-
-    def _comes_close(self) -> bool:
-        """The pass went wrong under the finding's conditions, as when a misprediction has not yet broken the budget."""
-        return any(set(self._finding["conditions"]) <= set(each["conditions"]) for each in self._cause.last_failures)
+            elif (closeness := self._cause.closeness()) is not None and len(program.steps) <= _MOST_STEPS // 4:
+                closest = heapq.nlargest(8, [*closest, (closeness - len(program.steps) / 200, attempt, program)])
 
     def _is_new(self, program: Program) -> bool:
         key = repr(graph_of(program, self._habits))
