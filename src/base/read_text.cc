@@ -28,6 +28,8 @@ std::string read_all(int descriptor, std::string_view source) {
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
     if (static_cast<std::size_t>(status.st_size) > kMaxFileBytes) refuse_size(source);
     bytes.reserve(status.st_size);
+  } else {
+    bytes.reserve(kChunkBytes);  // Doubling from here meets the limit exactly, and never asks for more.
   }
   std::array<char, kChunkBytes> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   while (const ssize_t count = read(descriptor, chunk.data(), chunk.size())) {

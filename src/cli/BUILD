@@ -3,6 +3,29 @@ load("//tools:rules.bzl", "cc_unit")
 package(default_visibility = ["//:testing"])
 
 cc_unit(
+    name = "captures",
+    deps = [
+        ":conclusion",
+        ":console",
+        ":options",
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:files",
+        "//src/base:random",
+        "//src/base:text",
+        "//src/engine:campaign",
+        "//src/engine:finding",
+        "//src/engine:known",
+        "//src/engine:suite",
+        "//src/engine:summary",
+        "//src/graph:graph_file",
+        "//src/intake:capture_folder",
+        "//src/intake:rank_comparison",
+        "//src/suites",
+    ],
+)
+
+cc_unit(
     name = "ci_output",
     deps = [
         ":console",
@@ -28,6 +51,7 @@ cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
     deps = [
+        ":captures",
         ":command",
         ":commands",
         ":console",
@@ -43,13 +67,16 @@ cc_library(
 cc_unit(
     name = "commands",
     srcs = [
+        "capture.cc",
         "check.cc",
         "confirm.cc",
+        "confirm_capture.cc",
         "corpus.cc",
         "diff.cc",
         "estimate.cc",
         "fuzz.cc",
         "generate.cc",
+        "import.cc",
         "inspect.cc",
         "list.cc",
         "merge.cc",
@@ -61,6 +88,7 @@ cc_unit(
         "tool_commands.cc",
     ],
     deps = [
+        ":captures",
         ":ci_output",
         ":command",
         ":comparison",
@@ -95,6 +123,9 @@ cc_unit(
         "//src/engine:triage",
         "//src/graph:draft",
         "//src/graph:graph_file",
+        "//src/intake:capture_folder",
+        "//src/intake:importer",
+        "//src/intake:simulator",
         "//src/memory:estimate",
         "//src/memory:plan",
         "//src/oracle",
@@ -110,6 +141,7 @@ cc_unit(
         "//src/report/pages:run_page",
         "//src/suites",
         "//src/suites/schedule/checks:run",
+        "//src/targets/worker",
         "//src/targets/worker:process",
     ],
 )

@@ -4,13 +4,13 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/cli/captures.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
 #include "src/engine/campaign.h"
 #include "src/engine/finding.h"
-#include "src/engine/saved_summary.h"
 #include "src/engine/triage.h"
 #include "src/suites/suites.h"
 
@@ -26,20 +26,19 @@ std::vector<std::string> case_files(const std::vector<std::string>& paths) {
     } else if (!is_folder(path)) {
       files.push_back(path);
     } else {
-      for (const std::string& file : files_under(path)) {
-        const bool is_case = is_finding(parent_folder(file)) ? file_name(file) == "case.json"
-                                                             : file.ends_with(".json") || file.ends_with(".json.gz");
-        if (is_case && (file_name(file) != kSummaryFile || !is_summary(read_text(file)))) files.push_back(file);
-      }
+      std::ranges::move(cases_under(path), std::back_inserter(files));
     }
-    if (files.size() == before) throw InputError(text("{}: the folder has no .json or .json.gz file", display(path)));
+    if (files.size() == before)
+      throw InputError(text("{}: the folder has no case in a .json or .json.gz file", display(path)));
   }
   return files;
 }
 
 }  // namespace
 
-ExitCode check_command(const Options& options) {
+ExitCode check_command(const Options& given) {
+  const CapturedRanks ranks(given);
+  const Options& options = ranks.rest();
   RunContext context = {.target = target_spec(options.target, options.verbose)};
   std::unique_ptr<Suite> suite;
   std::vector<CasePtr> cases;
@@ -56,7 +55,9 @@ ExitCode check_command(const Options& options) {
   catch_interrupts();
   const Judges judges = start_judges(*suite, std::min(chosen_jobs(options), cases.size()));
   const Progress progress = run_campaign([&](std::uint64_t number) { return cases[number]; }, judges, triage, campaign);
-  return conclude(options, summarize(context, progress, triage, judges), out_folder(options));
+  Summary summary = summarize(context, progress, triage, judges);
+  ranks.report(*suite, out_folder(options), summary);
+  return conclude(options, std::move(summary), out_folder(options));
 }
 
 }  // namespace peakfuzz

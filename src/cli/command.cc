@@ -45,7 +45,8 @@ Command& Command::target() {
 }
 
 Command& Command::methods() {
-  return many("--method", options.methods, "NAME", "A method, a pipeline A+B, or estimate (default: all)");
+  many("--method", options.methods, "NAME", "A method, a pipeline A+B, or estimate (default: all)");
+  return one("--ranks", options.ranks, "N", "Compare the order of collectives on N ranks whose figures differ");
 }
 
 Command& Command::jobs() {

@@ -3,6 +3,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/cli/captures.h"
 #include "src/cli/command.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
@@ -39,6 +40,24 @@ void declare(CLI::App& app, const Command& command) {
   for (const Flag& flag : command.flags) declare(declared, flag);
 }
 
+// Settles what CLI11 would misread, and returns the command that `capture` is to run, if that follows a `--`.
+std::vector<std::string> prepare(std::vector<std::string>& words) {
+  if (words.empty()) return {};
+  const auto end = std::ranges::find(words, "--");
+  if (words.front() == "check") {
+    // An optional number can't swallow the folder that follows it.
+    const auto flag = std::ranges::find(words.begin(), end, "--ranks");
+    if (flag != end && (flag + 1 == end || flag[1].find_first_not_of("0123456789") != std::string::npos))
+      *flag = text("--ranks={}", kCapturedRanks);
+  }
+  if (words.front() != "capture" || end == words.end() || end + 1 == words.end()) return {};
+  // It would split an argument such as [1,2], and drop an empty one.
+  std::vector<std::string> command(end + 1, words.end());
+  words.erase(end + 1, words.end());
+  words.emplace_back("COMMAND");
+  return command;
+}
+
 }  // namespace
 
 std::optional<Options> parse_command_line(int argc, char** argv) {
@@ -56,8 +75,10 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
   app.footer(
       "Examples:\n  peakfuzz fuzz\n  peakfuzz fuzz --target torch --time 1m\n  peakfuzz COMMAND --help\n\n"
       "Exit codes: 0 clean, 1 findings, 2 bad usage or input, 3 the harness or the target could not run.");
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  const std::vector<std::string> verbatim = prepare(words);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::Success& done) {
     std::ostringstream out;
     app.exit(done, out, out);
@@ -69,6 +90,7 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
         text("{}; see `peakfuzz {}--help`", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
   if (options.command == nullptr) throw InputError("no command given; see `peakfuzz --help`");
+  if (!verbatim.empty()) options.paths = verbatim;
   return options;
 }
 

@@ -5,6 +5,7 @@
 #include "src/base/field.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/cli/captures.h"
 #include "src/cli/commands.h"
 #include "src/cli/confirmation.h"
 #include "src/cli/console.h"
@@ -46,6 +47,7 @@ ExitCode confirm_command(const Options& options) {
   const std::string& path = options.paths.front();
   const double seconds = options.time.empty() ? kDefaultSeconds : parse_seconds("--time", options.time);
   if (!options.output.empty()) require_writable_file(options.output);
+  if (const auto code = confirm_capture(options, seconds)) return *code;
   const OpenedCase input = open_case(options, path);
   if (!input.finding) {
     throw InputError(text("{}: a case, not a finding; `peakfuzz check` makes findings of it", source_name(path)));

@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/cli/captures.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/inputs.h"
@@ -14,6 +15,7 @@
 #include "src/engine/guided.h"
 #include "src/engine/profile.h"
 #include "src/engine/triage.h"
+#include "src/intake/capture_folder.h"
 #include "src/report/coverage.h"
 
 namespace peakfuzz {
@@ -27,10 +29,11 @@ struct Job {
   SuiteOptions sizes;
   CampaignOptions campaign;
   Triage& triage;
+  const Neighbourhood& model;
   std::vector<CasePtr> corpus;
 
   std::uint64_t seed() const { return context.seed.value_or(0); }
-  std::string corpus_folder() const { return options.corpora.empty() ? "" : options.corpora.front(); }
+  std::string corpus_folder() const { return model.other_corpora().empty() ? "" : model.other_corpora().front(); }
   bool with_coverage() const { return !options.coverage.empty(); }
 };
 
@@ -38,7 +41,9 @@ std::string chosen_engine(const Options& options) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
   // docs/scoreboard.md has the measurements behind this choice.
-  return options.corpora.empty() ? "random" : "libfuzzer";
+  if (options.corpora.empty()) return "random";
+  // A guided search soon leaves a model's graphs behind.
+  return std::ranges::any_of(options.corpora, intake::holds_a_model) ? "random" : "libfuzzer";
 }
 
 Summary run_numbered(Job& job, const CaseSource& source) {
@@ -55,6 +60,7 @@ Summary run_numbered(Job& job, const CaseSource& source) {
 }
 
 Summary run_random(Job& job) {
+  if (!job.model.empty()) return run_numbered(job, job.model.cases(job.corpus));
   return run_numbered(job, job.corpus.empty() ? seeded_cases(job.suite, job.seed())
                                               : with_corpus(job.suite, job.corpus, job.sizes.most_nodes, job.seed()));
 }
@@ -129,9 +135,11 @@ ExitCode fuzz_command(const Options& options) {
   const SuiteOptions chosen = suite_options(options, context.target);
   const auto suite = kind.make(chosen);
   Triage triage(*suite, triage_options(options, context));
-  Job job = {options, context, *suite, chosen, campaign_options(options, context.target), triage, {}};
-  for (const std::string& folder : options.corpora) {
-    if (&folder == options.corpora.data()) {
+  const Neighbourhood model(options, kind, *suite, chosen.most_nodes, context.seed.value_or(0));
+  Job job = {options, context, *suite,        chosen, campaign_options(options, context.target),
+             triage,  model,   model.pieces()};
+  for (const std::string& folder : model.other_corpora()) {
+    if (&folder == model.other_corpora().data()) {
       require_writable_folder(folder);
     } else if (!is_folder(folder)) {
       throw InputError(text("--corpus: {} is not a folder", display(folder)));
@@ -148,9 +156,10 @@ ExitCode fuzz_command(const Options& options) {
     summary.extras.set("profile", profile.json());
   }
   summary.engine = engine;
+  if (!model.empty() && engine != "exhaustive") summary.remarks.push_back(model.remark());
   if (!options.shard.empty())
     summary.for_merge.set("failures", Json::object({{context.suite, triage.failures().json()}}));
-  if (!options.corpora.empty()) summary.for_merge.set("corpus", absolute_path(job.corpus_folder()));
+  if (!job.corpus_folder().empty()) summary.for_merge.set("corpus", absolute_path(job.corpus_folder()));
   if (job.with_coverage()) report_coverage(options.coverage, summary);
   return conclude(options, std::move(summary), out_folder(options));
 }

@@ -3,6 +3,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/cli/captures.h"
 #include "src/cli/commands.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/console.h"
@@ -31,6 +32,7 @@ void keep_relevant(const Cause& stored, std::vector<Failure>& failures, std::vec
 }  // namespace
 
 ExitCode replay_command(const Options& options) {
+  if (const auto code = replay_captured_ranks(options, options.paths.front())) return *code;
   const OpenedCase input = open_case(options, options.paths.front());
   const auto judge = input.suite->new_judge();
   Summary summary = {.context = input.context, .cases = 1};

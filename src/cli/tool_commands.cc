@@ -2,8 +2,39 @@
 #include "src/cli/commands.h"
 
 namespace peakfuzz {
+namespace {
+
+void add_intake_commands(Commands& commands) {
+  Options& options = commands.options;
+  commands
+      .add("capture", "Run a script, and record each graph that Inductor schedules; exit as the script does",
+           capture_command,
+           {"capture --out graphs -- python train.py",
+            "capture --out graphs --save-compile -- torchrun --nproc-per-node 4 train.py"})
+      .paths("COMMAND", "The command and its arguments, after --", true)
+      .one("--out", options.out, "DIR", "Gets a folder for each graph of each rank")
+      .flag("--save-compile", options.save_compile, "Also keep the FX graph and the generated code, for confirm");
+  commands
+      .add("import", "Turn PyTorch's logs and debug folders into graph files", import_command,
+           {"import trace-logs --out graphs", "import torch_compile_debug --out graphs",
+            "import drift.log --out graphs --python .venv/bin/python"})
+      .paths("FILE_OR_DIR", "A TORCH_TRACE log, simulator JSON, ir_*_fusion.txt, a folder of them, or -", true)
+      .one("--out", options.out, "DIR", "Gets the graphs, and import.txt")
+      .many("--set", options.settings, "NAME=VALUE", "A dynamic size such as s77, or a setting that the run had")
+      .one("--python", options.target.python, "PATH", "The PyTorch on which to minimize a logged drift")
+      .many("--patch", options.target.patches, "FILE.py", "Run this after torch is imported")
+      .flag("--verbose", options.verbose, "Show what that PyTorch writes to standard error");
+  commands
+      .add("export", "Print a graph as the JSON of PyTorch's memory simulator", export_command,
+           {"export model.json.gz -o simulator.json"})
+      .paths("GRAPH", "A graph file, or - for standard input")
+      .one("-o,--output,--out", options.output, "FILE", "Write it there, gzipped if the name ends in .gz");
+}
+
+}  // namespace
 
 void add_tool_commands(Commands& commands) {
+  add_intake_commands(commands);
   Options& options = commands.options;
   commands.add("estimate", "Print a graph's peak and timeline", estimate_command, {"estimate model.json.gz --json"})
       .paths("GRAPH", "A graph file, or - for standard input")

@@ -4,6 +4,7 @@ package(default_visibility = [
     "//:testing",
     "//src/api:__subpackages__",
     "//src/cli:__subpackages__",
+    "//src/intake:__subpackages__",
     "//src/report:__subpackages__",
     "//src/suites:__subpackages__",
 ])

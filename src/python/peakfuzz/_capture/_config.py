@@ -56,14 +56,14 @@ def snapshot() -> Json:
 
 
 @contextlib.contextmanager
-def restored(saved: Json) -> Iterator[None]:
-    """Applies the `config` of a snapshot, as far as this release has its keys."""
+def restored(saved: Json, overrides: Json) -> Iterator[None]:
+    """Applies the `config` of a snapshot with `overrides`, as far as this release has its keys."""
     now = snapshot()["config"]
     with contextlib.ExitStack() as stack:
         for name, module in _MODULES.items():
             changes = {
                 key: value
-                for key, value in saved.get(name, {}).items()
+                for key, value in (saved.get(name, {}) | overrides).items()
                 if now[name].get(key, value) != value and not key.startswith(_NOT_RESTORED)
             }
             stack.enter_context(module.patch(changes))

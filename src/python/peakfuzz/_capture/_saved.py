@@ -92,8 +92,8 @@ def compile_again(folder: Path, *, schedule_only: bool = False, changes: Json | 
                 f"the FX graph in {folder} does not load in PyTorch {torch.__version__}, which should be the release "
                 f"that captured it: {type(error).__name__}: {error}"
             ) from error
-        stack.enter_context(_config.restored(facts["config"]))
-        stack.enter_context(config.patch((changes or {}) | {"fx_graph_cache": False, "fx_graph_remote_cache": False}))
+        stack.enter_context(_config.restored(facts["config"], changes or {}))
+        stack.enter_context(config.patch(fx_graph_cache=False, fx_graph_remote_cache=False))
         stack.enter_context(tracing(context))
         if schedule_only:
             stopper = Wrappers({f"{scheduler.__name__}:Scheduler.codegen": _stop})

@@ -23,6 +23,7 @@ from peakfuzz.schedule._confirming.obstacles import obstacle
 from peakfuzz.schedule._confirming.program import Program, Step
 from peakfuzz.schedule._confirming.ranks import merged, pair_of
 from peakfuzz.schedule._confirming.reading import program_of
+from peakfuzz.schedule._confirming.saved import confirm_with_saved
 from peakfuzz.schedule._confirming.script import EARLIER_PASSES, Script
 from peakfuzz.schedule._confirming.search import Search
 
@@ -45,6 +46,10 @@ class _Trial:
 
 
 def confirm(job: Job) -> Verdict:
+    return confirm_with_saved(job, _by_a_program)
+
+
+def _by_a_program(job: Job) -> Verdict:
     if why := obstacle(job.finding, job.cases):
         return Verdict(None, why)
     # A program for which Inductor generates a kernel is of no use, and would take ten times as long.
