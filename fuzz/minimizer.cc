@@ -20,9 +20,10 @@ void minimize_planted_fault(const Suite& mutator, const Case& input) {
   if (failures.empty()) return;
 
   const Cause cause = failures.front().cause;
-  FailingCase failing = {mutator.parse(original, ""), std::move(failures.front())};
+  const CasePtr start = failures.front().reproducer ? failures.front().reproducer : mutator.parse(original, "");
+  FailingCase failing = {start, std::move(failures.front())};
   minimize_failure(*suite, *judge, failing, {});
-  require(failing.shown_by->complexity() <= input.complexity(), "the result is no larger");
+  require(failing.shown_by->complexity() <= start->complexity(), "the result is no larger");
   require(generalize(*suite, *judge, failing).covers(cause), "the cause covers the original failure");
   const CasePtr stored = suite->parse(failing.shown_by->text(), "");
   require(reproduce(*judge, *stored, cause).has_value(), "the result still fails, from its file");

@@ -35,7 +35,9 @@ void require(bool holds, std::string_view what) {
 void judge_methods(const Suite& suite, const Case& input) {
   std::vector<std::uint32_t> features;
   for (const Failure& failure : suite.new_judge()->judge(input, {.thorough = true, .features = &features})) {
-    require(failure.hazard, failure.cause.check + " in " + failure.cause.method + ": " + failure.headline);
+    // A stored graph may bring ranks, which the default settings let diverge.
+    const bool allowed = failure.cause.check == "rank-divergence" && !failure.cause.symptom.contains("no setting");
+    require(failure.hazard || allowed, failure.cause.check + " in " + failure.cause.method + ": " + failure.headline);
   }
   report_features(features);
 }

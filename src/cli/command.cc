@@ -76,6 +76,7 @@ Command& Command::cases(const char* nodes_help) {
 Command& Command::campaign() {
   one("--time", options.time, "TIME", "Such as 30s, 5m or 1h (default: 10s, unless --runs is given)");
   one("--runs", options.runs, "N", "Stop after this many cases");
+  flag("--cost", options.cost, "Measure each method's growth and stack depth on every case, not on a sample");
   return cases("The size of generated cases (default: 2..40)").methods().jobs().out();
 }
 

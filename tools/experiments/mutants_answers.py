@@ -144,7 +144,7 @@ def _watch_lines(mutants: Sequence[Mutant]) -> set[Mutant]:
 def _record(cases: list[Json], mutants: Sequence[Mutant]) -> list[list[Trial]]:
     reached = _watch_lines(mutants)
     server, rng = _start([]), random.Random(0)
-    methods = [method["name"] for method in server.hello["methods"]]
+    methods = [method["name"] for method in server.hello["methods"] if not method.get("sampled")]
 
     def trial(request: Json, case: Json | None) -> Trial:
         reached.clear()

@@ -66,7 +66,8 @@ class Worker:
         os.close(their_out)
         self._requests, self._replies = open(our_out, "w"), open(our_in)
         self.hello = json.loads(self._replies.readline())
-        self.methods = [method["name"] for method in self.hello["methods"]]
+        self.methods = [method["name"] for method in self.hello["methods"] if not method.get("sampled")]
+        self.sampled = [method["name"] for method in self.hello["methods"] if method.get("sampled")]
         self.not_tested = [entry["what"] for entry in self.hello.get("not_tested", [])]
 
     def ask(self, **request):

@@ -53,7 +53,7 @@ class StartTest(unittest.TestCase):
         self.assertEqual(len(worker.methods), 9 + HAS_SIMPLE_OVERLAP)
         self.assertEqual("simple_overlap" in worker.not_tested, not HAS_SIMPLE_OVERLAP)
         self.assertFalse([what for what in worker.not_tested if " " in what])
-        self.assertEqual(len(hello["settings"]) + len(hello["fixed_settings"]), 15)
+        self.assertEqual(len(hello["settings"]) + len(hello["fixed_settings"]), 16 + len(worker.sampled))
         budget = "reorder_iterative_peak_memory_budget"
         self.assertEqual(hello["settings" if HAS_BUDGETS else "fixed_settings"][budget], 0.2 if HAS_BUDGETS else 0)
         old = hello["version"].startswith(("2.9.", "2.10."))

@@ -8,14 +8,43 @@ package(default_visibility = [
 ])
 
 cc_unit(
+    name = "bench",
+    deps = [
+        ":case",
+        ":examiner",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/engine:suite",
+        "//src/graph:settings",
+        "//src/suites/schedule/checks:run",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
     name = "case",
     deps = [
         ":shapes",
+        "//src/base:random",
         "//src/engine:failure",
         "//src/engine:suite",
         "//src/graph",
         "//src/graph:graph_file",
         "//src/graph:settings",
+    ],
+)
+
+cc_unit(
+    name = "cost",
+    deps = [
+        ":bench",
+        ":case",
+        ":forms",
+        "//src/base:random",
+        "//src/base:text",
+        "//src/graph",
+        "//src/graph:draft",
+        "//src/suites/schedule/checks:run",
     ],
 )
 
@@ -34,6 +63,7 @@ cc_unit(
     name = "examiner",
     deps = [
         ":case",
+        ":forms",
         ":guidance",
         ":shortfalls",
         ":variants",
@@ -52,6 +82,17 @@ cc_unit(
 )
 
 cc_unit(
+    name = "forms",
+    deps = [
+        ":variants",
+        "//src/base:text",
+        "//src/graph",
+        "//src/graph:draft",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
     name = "guidance",
     deps = [
         "//src/base:random",
@@ -63,18 +104,25 @@ cc_unit(
 cc_unit(
     name = "judge",
     deps = [
+        ":bench",
         ":case",
+        ":cost",
         ":details",
         ":examiner",
+        ":forms",
         ":move_history",
+        ":pipeline",
+        ":rank_figures",
+        ":ranks",
         "//src/base:clock",
         "//src/base:error",
+        "//src/base:field",
+        "//src/base:random",
         "//src/base:text",
         "//src/engine:suite",
         "//src/graph:draft",
         "//src/graph:graph_file",
         "//src/graph:settings",
-        "//src/oracle",
         "//src/reorder:methods",
         "//src/targets/schedule:target",
     ],
@@ -103,11 +151,55 @@ cc_unit(
 )
 
 cc_unit(
+    name = "pipeline",
+    deps = [
+        ":bench",
+        ":case",
+        "//src/base:text",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/oracle",
+        "//src/reorder:methods",
+        "//src/suites/schedule/checks:run",
+        "//src/targets/schedule:target",
+    ],
+)
+
+cc_unit(
+    name = "rank_figures",
+    deps = [
+        "//src/base:json",
+        "//src/base:random",
+        "//src/graph",
+        "//src/graph:draft",
+        "//src/oracle:edges",
+    ],
+)
+
+cc_unit(
+    name = "ranks",
+    deps = [
+        ":bench",
+        ":case",
+        ":forms",
+        ":rank_figures",
+        "//src/base:json",
+        "//src/base:text",
+        "//src/engine:failure",
+        "//src/graph:draft",
+        "//src/graph:graph_file",
+        "//src/oracle:collective_order",
+        "//src/suites/schedule/checks:run",
+    ],
+)
+
+cc_unit(
     name = "reductions",
     srcs = ["generalizations.cc"],
     deps = [
         ":case",
         ":node_reductions",
+        ":rank_figures",
         "//src/engine:failure",
         "//src/engine:suite",
         "//src/graph:draft",

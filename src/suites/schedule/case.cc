@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "src/base/random.h"
 #include "src/graph/graph_file.h"
 #include "src/suites/schedule/shapes.h"
 
@@ -23,9 +24,10 @@ struct BufferFeature {
   bool (*holds)(const Buffer&);
 };
 
-constexpr std::array<NodeFeature, 8> kNodeFeatures = {{
+constexpr std::array<NodeFeature, 9> kNodeFeatures = {{
     {"gemm", [](const Graph& graph, NodeId node) { return graph[node].kind == Kind::kGemm; }},
     {"sync collective", [](const Graph& graph, NodeId node) { return graph[node].kind == Kind::kSyncCollective; }},
+    {"effect", [](const Graph& graph, NodeId node) { return graph[node].effect != Effect::kNone; }},
     {"running times", [](const Graph& graph, NodeId node) { return graph[node].runtime_ns != 0; }},
     {"process groups", [](const Graph& graph, NodeId node) { return graph[node].group != 0; }},
     {"several outputs", [](const Graph& graph, NodeId node) { return graph.outputs(node).size() > 1; }},
@@ -76,6 +78,15 @@ Complexity ScheduleCase::complexity() const {
   }
   for (const Setting setting : all_settings())
     reals += settings.has(setting) ? real_cost(std::max(0.0, settings[setting])) : 0;
+  for (const std::vector<Bytes>& row : graph.other_ranks().sizes) {
+    traits += row.size();
+    for (const Bytes size : row) bytes += size_cost(size);
+  }
+  for (const std::vector<double>& row : graph.other_ranks().runtimes_ns) {
+    traits += row.size();
+    for (const double runtime : row) reals += real_cost(runtime);
+  }
+  traits += graph.repeat() != Repeat::kNone ? 1 : 0;
   const Labels& labels = graph.labels();
   const std::uint64_t names = (labels.nodes.empty() ? 0 : 1) + (labels.graph.empty() ? 0 : 1);
   return {nodes(), traits, graph.buffer_count(), graph.edge_count(), reals, bytes, names};
@@ -99,6 +110,13 @@ std::vector<std::string> ScheduleCase::conditions(const Settings& pinned) const 
     if (settings.has(setting) && !pinned.has(setting)) found.emplace_back(info(setting).name);
   }
   return found;
+}
+
+std::uint64_t ScheduleCase::fingerprint() const {
+  std::uint64_t hash = graph.edge_count();
+  for (const NodeId node : graph.nodes()) hash = hash * 31 + index_of(graph[node].kind) + graph.reads(node).size() * 5;
+  for (const BufferId id : graph.buffers()) hash = hash * 31 + static_cast<std::uint64_t>(graph[id].size);
+  return scramble(hash);
 }
 
 CasePtr make_case(Graph graph, const Settings& settings) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +29,9 @@ class ScheduleCase final : public Case {
 
   // The features that a cause may depend on. The settings in `pinned` hold for all cases, so they tell none apart.
   std::vector<std::string> conditions(const Settings& pinned) const;
+
+  // A campaign only samples its costly checks. The choice follows from this, and so repeats with the case.
+  std::uint64_t fingerprint() const;
 
   Graph graph;
   Settings settings;

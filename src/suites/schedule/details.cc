@@ -1,6 +1,7 @@
 #include "src/suites/schedule/details.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "src/base/field.h"
@@ -31,6 +32,8 @@ std::string buffer_text(const Graph& graph, BufferId id) {
   std::vector<std::string> traits = {buffer.mutates != kNoBuffer ? "mutates " + display(graph.name(buffer.mutates))
                                      : buffer.tuple              ? "tuple"
                                                                  : text("{} B", buffer.size)};
+  if (const auto& sizes = graph.other_ranks().sizes; !sizes.empty() && !sizes[id].empty())
+    traits.push_back(text("{} on other ranks", Json::list(sizes[id]).line()));
   if (buffer.member_of != kNoBuffer) traits.push_back("member of " + display(graph.name(buffer.member_of)));
   if (buffer.size_alloc) traits.push_back(text("allocates {}", *buffer.size_alloc));
   if (buffer.size_free) traits.push_back(text("frees {}", *buffer.size_free));
@@ -45,6 +48,12 @@ std::string buffers_text(const Graph& graph, IdRange<BufferId> buffers) {
   return list.empty() ? "-" : join(list, ", ");
 }
 
+std::string group_text(const Graph& graph, NodeId node) {
+  const std::size_t group = graph[node].group;
+  if (group == 0) return "-";
+  return group <= graph.labels().groups.size() ? graph.labels().groups[group - 1].line() : text("group{}", group);
+}
+
 // Leaves out each column that has nothing but dashes.
 std::string compact_table(Table rows) {
   for (std::size_t column = rows.front().size(); column-- > 0;) {
@@ -56,11 +65,13 @@ std::string compact_table(Table rows) {
 
 std::string graph_section(const Graph& graph, const Settings& settings) {
   if (graph.node_count() > kMostRows) return "The graph is in case.json.\n";
-  Table rows = {{"node", "kind", "ns", "reads", "after", "outputs", "origin"}};
+  Table rows = {{"node", "kind", "effect", "group", "ns", "reads", "after", "outputs", "origin"}};
   for (const NodeId node : graph.nodes()) {
     const std::string origin = graph.origin(node);
+    const Effect effect = graph[node].effect;
     rows.push_back({display(graph.name(node)), std::string(kKindNames[index_of(graph[node].kind)]),
-                    graph[node].runtime_ns == 0 ? "-" : text("{}", graph[node].runtime_ns),
+                    effect == Effect::kNone ? "-" : std::string(kEffectNames[index_of(effect)]),
+                    group_text(graph, node), graph[node].runtime_ns == 0 ? "-" : text("{}", graph[node].runtime_ns),
                     names(graph, graph.reads(node)), names(graph, graph.after(node)),
                     buffers_text(graph, graph.outputs(node)), origin.empty() ? "-" : origin});
   }
@@ -101,22 +112,28 @@ std::string timeline_section(const Field& evidence, std::string_view claimed_as)
     return text("{} / {}", pair.items()[0].integer(), pair.items()[1].integer());
   };
 
-  Table rows = {{"step", "node", std::string(claimed_as), "re-estimated", ""}};
+  Table rows = {{"step", "node", "one kernel", std::string(claimed_as), "re-estimated", ""}};
   for (std::size_t step = first; step < std::min(truth.size(), first + kMostRows); ++step) {
     const auto at = static_cast<std::int64_t>(step);
     const std::string claim = !pairs.empty()     ? pair_text(pairs[step])
                               : !singles.empty() ? singles[step].json().line()
                                                  : "-";
     std::string_view mark;
+    std::string fused = "-";
     if (!window.empty() && at >= window[0].integer() && at <= window[1].integer())
       mark = evidence.find("move") ? "moved" : "window";
+    for (const Field& kernel : evidence.items("fused")) {
+      if (at >= kernel.items()[0].integer() && at <= kernel.items()[1].integer())
+        fused = text("steps {} to {}", kernel.items()[0].integer(), kernel.items()[1].integer());
+    }
     if (!pairs.empty() && pairs[step].json() != truth[step].json()) mark = "differs";
     if (const auto allowed = evidence.find("allowed");
         allowed && truth[step].items()[0].integer() > allowed->integer()) {
       mark = "<-- over the budget";
     }
     if (marked && at == focus) mark = "<-- first difference";
-    rows.push_back({std::to_string(step), display(order[step]), claim, pair_text(truth[step]), std::string(mark)});
+    rows.push_back(
+        {std::to_string(step), display(order[step]), fused, claim, pair_text(truth[step]), std::string(mark)});
   }
   return "\nBytes live after allocating / after freeing:\n" + compact_table(std::move(rows));
 }
@@ -135,10 +152,56 @@ std::string orders_section(const Field& evidence) {
   Table rows = {{"Order:", names(evidence, "order")}};
   if (evidence.find("expected_order")) rows.push_back({"Native order:", names(evidence, "expected_order")});
   if (evidence.find("other_order")) rows.push_back({"Second order:", names(evidence, "other_order")});
+  if (evidence.find("stages")) rows.push_back({"Peak at the start:", text("{} B", evidence["peak_before"].integer())});
   for (const Field& stage : evidence.items("stages")) {
     rows.push_back({text("Peak after {}:", display(stage["method"].string())), text("{} B", stage["peak"].integer())});
   }
   return '\n' + table(rows, "");
+}
+
+std::string ranks_section(const Graph& graph, const Field& evidence) {
+  const std::vector<Field> ranks = evidence.items("ranks");
+  const std::vector<std::string> at = evidence.strings("at");
+  const std::array orders = {evidence.strings("order"), evidence.strings("other_order")};
+  Table rows = {{"step", text("rank {}", ranks[0].integer()), text("rank {}", ranks[1].integer())}};
+  const std::string_view mark = evidence["type"].string() == "deadlock" ? " <-- blocks" : " <-- differs";
+  const auto step_of = [&](std::size_t side) {
+    return std::ranges::find(orders[side], at[side]) - orders[side].begin();
+  };
+  const std::size_t first =
+      graph.node_count() <= kMostRows ? 0 : std::max<std::ptrdiff_t>(std::min(step_of(0), step_of(1)) - 5, 0);
+  for (std::size_t step = first; step < std::min(graph.node_count(), first + kMostRows); ++step) {
+    rows.push_back({std::to_string(step)});
+    for (const std::size_t side : {0, 1})
+      rows.back().push_back(text("{}{}", display(orders[side][step]), orders[side][step] == at[side] ? mark : ""));
+  }
+  std::string out = "\nThe order on each rank:\n" + table(rows);
+
+  rows = {{"figure", rows[0][1], rows[0][2]}};
+  const std::vector<Field> differences = evidence.items("differences");
+  for (const Field& difference : std::span(differences).first(std::min(differences.size(), kMostRows))) {
+    const std::vector<Field> values = difference.items("values");
+    rows.push_back({text("{} of {}", difference["figure"].string(), display(difference["name"].string())),
+                    values[0].json().line(), values[1].json().line()});
+  }
+  out += text("\nThe ranks differ in {}:\n{}", counted(differences.size(), "figure"), table(rows));
+
+  const std::vector<Field> remedies = evidence.items("prevented_by");
+  out += remedies.empty() ? "\nNo setting prevents it.\n" : "\nEach of these prevents it:\n";
+  for (const Field& remedy : remedies) {
+    for (const std::string& name : remedy.keys()) out += text("  --set {}={}", name, remedy[name].json().line());
+    out += '\n';
+  }
+  return out;
+}
+
+std::string copies_section(const Graph& graph, const Field& evidence) {
+  Table rows = {{"copies", "nodes", "steps"}};
+  for (const Field& rung : evidence.items("growth"))
+    rows.push_back({rung["copies"].json().line(), rung["nodes"].json().line(), rung["steps"].json().line()});
+  return text("\nThe method ran on copies of this graph, {}. repeated.json has {} of them.\n{}",
+              graph.repeat() == Repeat::kInSeries ? "in series" : "side by side", evidence["copies"].integer(),
+              rows.size() > 1 ? table(rows) : "");
 }
 
 }  // namespace
@@ -148,7 +211,10 @@ std::string failure_details(const Graph& graph, const Settings& settings, const 
   const Field evidence(failure.evidence, "the evidence");
   std::string out = graph_section(graph, settings);
   if (evidence.find("group")) out += move_section(evidence);
-  if (evidence.find("true_timeline")) {
+  if (evidence.find("copies")) out += copies_section(graph, evidence);
+  if (evidence.find("ranks")) {
+    out += ranks_section(graph, evidence);
+  } else if (evidence.find("true_timeline")) {
     out += timeline_section(evidence, evidence.find("estimator") ? "estimated" : "tracked");
   } else if (evidence.find("order")) {
     out += orders_section(evidence);

@@ -7,6 +7,7 @@
 #include "src/graph/graph_file.h"
 #include "src/memory/plan.h"
 #include "src/reorder/methods.h"
+#include "src/suites/schedule/forms.h"
 #include "src/suites/schedule/guidance.h"
 #include "src/suites/schedule/shortfalls.h"
 #include "src/suites/schedule/variants.h"
@@ -39,6 +40,14 @@ bool may_explain_another_order(const Run& run) {
          });
 }
 
+// Where the outcome hinges on a close comparison of sizes, the features that a case can't lose are accidents.
+bool has_accidental_features(const Failure& failure) {
+  const auto is = [&](Check check) { return failure.cause.check == name_of(check); };
+  return (failure.root && !is(Check::kPrediction)) || is(Check::kParity) || is(Check::kMetamorphic) ||
+         (is(Check::kBudget) && (failure.hazard || failure.evidence.find("fused") != nullptr)) ||
+         (is(Check::kEstimate) && failure.hazard);
+}
+
 // Every method builds on the estimators, and would report their fault once more.
 void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
   std::vector<std::string> symptoms;
@@ -59,7 +68,7 @@ void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
 }  // namespace
 
 void Examiner::add_trial(const Trial& trial, Request request) {
-  request.graph = &trial.subject->graph;
+  request.graph = &trial.truth->graph;
   trials_.push_back(trial);
   requests_.push_back(request);
 }
@@ -79,6 +88,8 @@ void Examiner::examine(const ScheduleCase& examined, std::span<const std::string
     }
   }
 
+  std::optional<Graph> functional;
+  std::optional<Truth> functional_truth;
   Order contrary;
   std::vector<Window> windows;
   trials_.clear();
@@ -86,6 +97,11 @@ void Examiner::examine(const ScheduleCase& examined, std::span<const std::string
   for (const std::string& name : methods) {
     Request request = {.settings = &settings, .method = name, .cover = query.features != nullptr};
     const MethodInfo* method = target.find(name);
+    if (method != nullptr && method->functional) {
+      if (!functional_truth) functional_truth.emplace(functional.emplace(functional_form(examined.graph)));
+      add_trial({&examined, &*functional_truth, method}, request);
+      continue;
+    }
     if (method != nullptr && method->guards_as_reads && converted_truth) {
       add_trial({&ScheduleCase::of(*converted_), &*converted_truth, method}, request);
       continue;
@@ -127,14 +143,15 @@ void Examiner::examine(const ScheduleCase& examined, std::span<const std::string
       if (query.outcomes != nullptr && std::ranges::all_of(run.failures, &Failure::hazard)) {
         query.outcomes->push_back({trial.method->name, order_json(run.graph(), answer.order).line()});
       }
-      if (!target.is_reference && !may_explain_another_order(run)) check_parity(run, effective);
+      const bool saw_every_edge = !trial.method->own_effect_edges || !run.graph().has_effects();
+      if (!target.is_reference && saw_every_edge && !may_explain_another_order(run)) check_parity(run, effective);
     }
     for (Failure& failure : run.failures) finish(std::move(failure), *trial.subject, failures);
   }
   if (worth_an_optimum(truth, query)) {
     OptimumGauge gauge(truth, settings);
     for (std::size_t i = 0; i < trials_.size(); ++i) {
-      if (trials_[i].sound && trials_[i].truth == &truth)
+      if (trials_[i].sound && trials_[i].truth == &truth && !trials_[i].method->sampled)
         gauge.measure(trials_[i].method->name, answers_[i].order, counts.furthest_from_optimum);
     }
   }
@@ -163,17 +180,16 @@ void Examiner::check_parity(Run& run, const Settings& effective) const {
 
 void Examiner::check_variant(std::string_view variant, const Settings& settings, const Query& query, Counts& counts,
                              std::vector<Failure>& failures) {
-  std::map<const ScheduleCase*, std::optional<GraphFile>> changed;
+  std::map<const Truth*, std::optional<GraphFile>> changed;
   std::vector<std::size_t> asked;
   std::vector<Request> requests;
   for (std::size_t i = 0; i < trials_.size(); ++i) {
     const Trial& trial = trials_[i];
     if (!trial.sound || (variant != "repeat" && !std::ranges::contains(trial.method->invariant, variant))) continue;
-    if (!changed.contains(trial.subject)) {
-      changed[trial.subject] =
-          make_variant(variant, trial.subject->graph, target_.info().defaults.overridden_by(settings));
+    if (!changed.contains(trial.truth)) {
+      changed[trial.truth] = make_variant(variant, trial.truth->graph, target_.info().defaults.overridden_by(settings));
     }
-    if (const std::optional<GraphFile>& file = changed[trial.subject]) {
+    if (const std::optional<GraphFile>& file = changed[trial.truth]) {
       asked.push_back(i);
       requests.push_back({.graph = &file->graph, .settings = &file->settings, .method = requests_[i].method});
     }
@@ -235,13 +251,9 @@ void Examiner::finish_on_variant(Run& run, const ScheduleCase& subject, std::vec
 }
 
 void Examiner::finish(Failure failure, const ScheduleCase& subject, std::vector<Failure>& failures) const {
-  // Where the outcome hinges on a close comparison of sizes, the features that a case can't lose are accidents.
-  const bool accidental = (failure.root && failure.cause.check != name_of(Check::kPrediction)) ||
-                          failure.cause.check == name_of(Check::kParity) ||
-                          failure.cause.check == name_of(Check::kMetamorphic);
   const std::vector<std::string> conditions = subject.conditions(pinned_);
   if (failure.root) failure.root->add_conditions(conditions);
-  if (!accidental) failure.cause.add_conditions(conditions);
+  if (!has_accidental_features(failure)) failure.cause.add_conditions(conditions);
   if (&subject == converted_.get()) failure.reproducer = converted_;
   failures.push_back(std::move(failure));
 }

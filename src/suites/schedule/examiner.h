@@ -40,7 +40,7 @@ class Examiner {
   // One request, and what judging its answer needs.
   struct Trial {
     const ScheduleCase* subject;
-    Truth* truth;
+    Truth* truth;              // Of the subject's graph, or of its functional form.
     const MethodInfo* method;  // Null for the estimators.
     bool sound = false;        // Its order is a permutation that keeps every read.
   };

@@ -1,34 +1,57 @@
 #include "src/suites/schedule/judge.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/graph/draft.h"
 #include "src/graph/graph_file.h"
-#include "src/oracle/oracle.h"
 #include "src/reorder/methods.h"
+#include "src/suites/schedule/bench.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/cost.h"
 #include "src/suites/schedule/details.h"
 #include "src/suites/schedule/examiner.h"
+#include "src/suites/schedule/forms.h"
 #include "src/suites/schedule/move_history.h"
+#include "src/suites/schedule/pipeline.h"
+#include "src/suites/schedule/rank_figures.h"
+#include "src/suites/schedule/ranks.h"
 
 namespace peakfuzz {
 namespace {
+
+// How thinly a campaign samples what is costly, unless it is asked for by name.
+constexpr std::uint64_t kCasesPerStockPipeline = 16;
+constexpr std::uint64_t kCasesPerSampledMethod = 24;
+constexpr std::uint64_t kCasesPerCostProbe = 2048;
 
 bool is_pipeline(std::string_view method) { return method.contains('+'); }
 
 class ScheduleJudge final : public Judge {
  public:
-  ScheduleJudge(std::unique_ptr<Target> target, const std::vector<std::string>& methods, const Settings& pinned)
-      : target_(std::move(target)), pinned_(pinned), examiner_(*target_, pinned) {
+  ScheduleJudge(std::unique_ptr<Target> target, const SuiteOptions& options, const Settings& pinned)
+      : target_(std::move(target)),
+        pinned_(pinned),
+        examiner_(*target_, pinned),
+        plain_run_(options.methods.empty()),
+        ranks_(options.ranks),
+        cost_(options.cost) {
     const TargetInfo& offered = target_->info();
-    if (methods.empty() && offered.estimates) singles_.emplace_back(kEstimateMethod);
-    for (const MethodInfo& method : methods.empty() ? offered.methods : std::vector<MethodInfo>())
-      singles_.push_back(method.name);
-    for (const std::string& method : methods) select(method);
+    if (plain_run_) {
+      if (offered.estimates) singles_.emplace_back(kEstimateMethod);
+      for (const MethodInfo& method : offered.methods) singles_.push_back(method.name);
+      pipelines_ = stock_pipelines(offered);
+    }
+    for (const std::string& method : options.methods) select(method);
+    sort_out_methods();
+    if (cost_ && !offered.counts_work) gaps_.push_back({"cost", text("{} does not count its steps", offered.name)});
     if (singles_.empty() && pipelines_.empty()) {
       throw HarnessError(text("nothing to test: {} has no {}", offered.name, gaps_.front().what));
     }
@@ -42,17 +65,7 @@ class ScheduleJudge final : public Judge {
   std::vector<Failure> judge(const Case& any, const Query& query) override {
     const ScheduleCase& judged = ScheduleCase::of(any);
     std::vector<Failure> failures;
-    if (query.focus == nullptr) {
-      if (!singles_.empty()) examiner_.examine(judged, singles_, query, counts_, failures);
-      for (const std::string& pipeline : pipelines_) run_pipeline(judged, pipeline, query, counts_, failures);
-      return failures;
-    }
-    Counts uncounted;
-    if (is_pipeline(query.focus->method)) {
-      run_pipeline(judged, query.focus->method, query, uncounted, failures);
-    } else {
-      examiner_.examine(judged, std::span(&query.focus->method, 1), query, uncounted, failures);
-    }
+    query.focus != nullptr ? judge_focus(judged, query, failures) : judge_all(judged, query, failures);
     return failures;
   }
 
@@ -60,8 +73,11 @@ class ScheduleJudge final : public Judge {
     const ScheduleCase& failing = ScheduleCase::of(any);
     const Settings settings = failing.settings.overridden_by(pinned_);
     Explanation explanation = {.facts = Json::object({{"settings", settings.json()}})};
-    Request request = {.graph = &failing.graph, .settings = &settings, .method = failure.cause.method};
-    if (std::string script = target_->repro(request, failure.cause.check, failure.evidence); !script.empty()) {
+    const std::optional<Graph> given = graph_given(failing, failure);
+    Request request = {
+        .graph = given ? &*given : &failing.graph, .settings = &settings, .method = failure.cause.method};
+    const Json for_script = evidence_for_script(failing, failure, settings);
+    if (std::string script = target_->repro(request, failure.cause.check, for_script); !script.empty()) {
       explanation.files.push_back({"repro.py", std::move(script)});
     }
     Answer answer;
@@ -72,7 +88,21 @@ class ScheduleJudge final : public Judge {
     }
     if (Json history = move_history(*target_, request, failure); !history.is_null())
       explanation.facts.set("history", std::move(history));
-    explanation.details = failure_details(failing.graph, settings, failure, answer.notes);
+    Failure shown = failure;
+    if (failure.cause.check == name_of(Check::kRankDivergence) && !interrupted()) {
+      Counts uncounted;
+      std::vector<Failure> unreported;
+      Bench aside = bench({}, uncounted, unreported);
+      const Json remedies = preventing_settings(aside, failing, failure);
+      shown.evidence.set("prevented_by", remedies);
+      explanation.facts.set("prevented_by", remedies);
+    }
+    const bool is_repeated = failure.evidence.find("copies") != nullptr;
+    if (given)
+      explanation.files.push_back({is_repeated ? "repeated.json" : "functional.json", graph_text(*given, settings)});
+    if (given && !is_repeated)
+      answer.notes.emplace_back("The graph above is the case as an FX graph has it: functional.json.");
+    explanation.details = failure_details(is_repeated ? failing.graph : *request.graph, settings, shown, answer.notes);
     return explanation;
   }
 
@@ -101,7 +131,8 @@ class ScheduleJudge final : public Judge {
     for (const std::string& stage : split(method, '+')) {
       const bool is_estimate = stage == kEstimateMethod && !is_pipeline(method);
       if (is_estimate ? offered.estimates : offered.find(stage) != nullptr) continue;
-      if (!is_estimate && find_method(stage) == nullptr) {
+      if (!is_estimate && find_method(stage) == nullptr &&
+          !std::ranges::contains(kTorchOnlyMethods, stage, &TorchOnlyMethod::name)) {
         std::vector<std::string> names;
         names.reserve(offered.methods.size());
         for (const MethodInfo& known : offered.methods) names.push_back(display(known.name));
@@ -114,61 +145,108 @@ class ScheduleJudge final : public Judge {
     if (!std::ranges::contains(list, method)) list.push_back(method);
   }
 
-  // A stage's failure is that method's, on the graph as the stage before left it.
-  void run_pipeline(const ScheduleCase& judged, const std::string& pipeline, const Query& query, Counts& counts,
-                    std::vector<Failure>& failures) {
-    const Settings effective = target_->info().effective(judged.settings.overridden_by(pinned_));
-    const auto peak_of = [](const Graph& graph) { return oracle::Memory(graph).peak(starting_order(graph)); };
-    const Bytes start = peak_of(judged.graph);
-    CasePtr current = make_case(judged.graph, judged.settings);
-    std::optional<double> largest_budget = 0;
-    Json stages = Json::array();
-    for (const std::string& stage : split(pipeline, '+')) {
-      const std::size_t first = failures.size();
-      examiner_.examine(ScheduleCase::of(*current), std::span(&stage, 1), query, counts, failures);
-      const std::optional<double> budget = target_->info().find(stage)->promises(effective).budget;
-      largest_budget = budget && largest_budget ? std::max(budget, largest_budget) : std::nullopt;
-      for (Failure& failure : std::span(failures).subspan(first)) {
-        if (failure.reproducer == nullptr) failure.reproducer = current;
-        if (failure.cause.check == name_of(Check::kBudget)) largest_budget.reset();
+  void sort_out_methods() {
+    for (const std::string& name : methods()) {
+      const MethodInfo* method = target_->info().find(name);
+      if (plain_run_ && method != nullptr && method->sampled) continue;
+      if (!is_pipeline(name)) usual_singles_.push_back(name);
+      if (name == kEstimateMethod) continue;
+      across_ranks_.push_back(name);
+      for (const std::string& stage : split(name, '+')) {
+        if (!std::ranges::contains(stages_, stage)) stages_.push_back(stage);
       }
-      if (examiner_.last_order() == nullptr) return;
-      current = make_case(reordered(ScheduleCase::of(*current).graph, *examiner_.last_order()), judged.settings);
-      stages.push(Json::object({{"method", stage}, {"peak", peak_of(ScheduleCase::of(*current).graph)}}));
     }
-    ++counts.methods[pipeline];
-    if (!largest_budget) return;
-    ++counts.checks[index_of(Check::kPipelineBudget)];
-    const Graph& result = ScheduleCase::of(*current).graph;
-    const Bytes allowed = oracle::allowance(start, *largest_budget);
-    if (peak_of(result) <= allowed) return;
-    failures.push_back(
-        {.cause = {pipeline, std::string(name_of(Check::kPipelineBudget)), "the budgets add up", {}},
-         .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} B, where the "
-                          "largest budget allows {}.",
-                          start, peak_of(result), allowed),
-         .evidence = Json::object({{"peak_before", start},
-                                   {"allowed", allowed},
-                                   {"peak_after", peak_of(result)},
-                                   {"stages", stages},
-                                   {"order", order_json(result, starting_order(result))}}),
-         .hazard = true});
+  }
+
+  Bench bench(const Query& query, Counts& counts, std::vector<Failure>& failures) {
+    return {*target_, examiner_, pinned_, std::ranges::contains(singles_, kEstimateMethod), query, counts, failures};
+  }
+
+  void judge_focus(const ScheduleCase& judged, const Query& query, std::vector<Failure>& failures) {
+    const Cause& focus = *query.focus;
+    const bool is_estimate = focus.method == kEstimateMethod;
+    if (is_estimate ? !target_->info().estimates : !target_->info().has_all(focus.method)) return;
+    const std::span method(&focus.method, 1);
+    Counts uncounted;
+    Bench aside = bench(query, uncounted, failures);
+    if (!is_estimate && focus.check == name_of(Check::kRankDivergence)) return check_ranks(aside, judged, method, 1);
+    if (is_pipeline(focus.method)) return check_pipeline(aside, judged, focus.method, false);
+    examiner_.examine(judged, method, query, uncounted, failures);
+    const bool long_graphs_show_it =
+        std::ranges::contains(std::array{Check::kCost, Check::kCrash, Check::kTimeout}, focus.check, name_of);
+    if (!is_estimate && long_graphs_show_it && judged.graph.repeat() != Repeat::kNone)
+      check_cost(aside, judged, method);
+  }
+
+  void judge_all(const ScheduleCase& judged, const Query& query, std::vector<Failure>& failures) {
+    Random dice(judged.fingerprint());
+    const auto one_in = [&](std::uint64_t cases) { return dice.below(cases) == 0; };
+    Bench whole = bench(query, counts_, failures);
+    const bool with_sampled = one_in(kCasesPerSampledMethod) || query.thorough;
+    const std::vector<std::string>& singles = with_sampled ? singles_ : usual_singles_;
+    if (!singles.empty()) examiner_.examine(judged, singles, query, counts_, failures);
+    if (one_in(kCasesPerStockPipeline) || query.thorough || !plain_run_) {
+      for (const std::string& pipeline : pipelines_) check_pipeline(whole, judged, pipeline, plain_run_);
+    }
+    if (across_ranks_.empty()) return;
+    check_ranks(whole, judged, across_ranks_, ranks_);
+    const bool cost_is_due = one_in(kCasesPerCostProbe) && !query.thorough && target_->info().counts_work;
+    if (cost_ || judged.graph.repeat() != Repeat::kNone) {
+      check_cost(whole, judged, stages_);
+    } else if (cost_is_due) {
+      check_cost(whole, judged, std::span(&dice.pick(stages_), 1));
+    }
+  }
+
+  // The graph that the method was given, if that is not the case's own.
+  std::optional<Graph> graph_given(const ScheduleCase& failing, const Failure& failure) const {
+    std::optional<Graph> given;
+    if (const auto count = Field(failure.evidence, "the evidence").find("copies"))
+      given.emplace(repeated(failing.graph, count->natural()));
+    const MethodInfo* method = target_->info().find(failure.cause.method);
+    if (method != nullptr && method->functional && failure.cause.check != name_of(Check::kRankDivergence))
+      return functional_form(given ? *given : failing.graph);
+    return given;
+  }
+
+  // A script runs no checks of ours, so it gets each graph that the method ran on.
+  Json evidence_for_script(const ScheduleCase& failing, const Failure& failure, const Settings& settings) const {
+    const MethodInfo* method = target_->info().find(split(failure.cause.method, '+').front());
+    const Field evidence(failure.evidence, "the evidence");
+    Json graphs;
+    const auto add = [&](const Graph& graph) {
+      graphs.push(parse_json(graph_line(in_form_for(*method, graph).value_or(graph)), ""));
+    };
+    const bool aligned = target_->info().effective(settings).on(Setting::kAlignRuntimes);
+    for (const Field& rank : evidence.items("ranks"))
+      add(on_rank(aligned ? with_aligned_runtimes(failing.graph) : failing.graph, rank.natural()));
+    if (evidence.find("growth")) {
+      for (const std::size_t part : {2, 1}) add(repeated(failing.graph, evidence["copies"].natural() / part));
+    }
+    return graphs.is_null() ? failure.evidence : Json(failure.evidence).set("graphs", std::move(graphs));
   }
 
   std::unique_ptr<Target> target_;
   Settings pinned_;
   Examiner examiner_;
+  bool plain_run_;  // No method was named.
+  std::size_t ranks_;
+  bool cost_;
   std::vector<std::string> singles_;
   std::vector<std::string> pipelines_;
+  // These three lack the methods that a plain run only samples, and the last two lack the estimators.
+  std::vector<std::string> usual_singles_;
+  std::vector<std::string> across_ranks_;
+  std::vector<std::string> stages_;
   std::vector<NotTested> gaps_;
   Counts counts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Judge> schedule_judge(std::unique_ptr<Target> target, const std::vector<std::string>& methods,
+std::unique_ptr<Judge> schedule_judge(std::unique_ptr<Target> target, const SuiteOptions& options,
                                       const Settings& pinned) {
-  return std::make_unique<ScheduleJudge>(std::move(target), methods, pinned);
+  return std::make_unique<ScheduleJudge>(std::move(target), options, pinned);
 }
 
 }  // namespace peakfuzz

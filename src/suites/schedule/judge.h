@@ -1,8 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "src/engine/suite.h"
 #include "src/graph/settings.h"
@@ -10,9 +8,10 @@
 
 namespace peakfuzz {
 
-// `methods` may hold pipelines; empty means all that the target has, and its estimators. `pinned` overrides each case's
-// settings. Throws InputError for a method that exists nowhere, and HarnessError if the target has none of them.
-std::unique_ptr<Judge> schedule_judge(std::unique_ptr<Target> target, const std::vector<std::string>& methods,
+// The options' methods may hold pipelines. None means all that the target has, its estimators, and PyTorch's two
+// pipelines. `pinned` overrides each case's settings. Throws InputError for a method that exists nowhere, and
+// HarnessError if the target has none of them.
+std::unique_ptr<Judge> schedule_judge(std::unique_ptr<Target> target, const SuiteOptions& options,
                                       const Settings& pinned);
 
 }  // namespace peakfuzz

@@ -124,6 +124,7 @@ void merge_nodes(Draft& draft, std::size_t begin, std::size_t end) {
     into.after.insert(into.after.end(), node.after.begin(), node.after.end());
     into.outputs.insert(into.outputs.end(), node.outputs.begin(), node.outputs.end());
     if (into.kind == Kind::kCompute) into.kind = node.kind;
+    if (into.effect == Effect::kNone) into.effect = node.effect;
     if (into.origin.is_null()) into.origin = node.origin;
   }
   drop_nodes(draft, first, end);

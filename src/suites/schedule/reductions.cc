@@ -7,6 +7,7 @@
 #include "src/graph/draft.h"
 #include "src/suites/schedule/case.h"
 #include "src/suites/schedule/node_reductions.h"
+#include "src/suites/schedule/rank_figures.h"
 
 namespace peakfuzz {
 namespace {
@@ -16,6 +17,12 @@ std::size_t node_count(const Case& whole) { return whole.nodes(); }
 std::size_t buffer_count(const Case& whole) { return graph_of(whole).buffer_count(); }
 std::size_t edge_count(const Case& whole) { return graph_of(whole).edge_count(); }
 std::size_t setting_count(const Case& whole) { return ScheduleCase::of(whole).settings.count(); }
+std::size_t rank_count(const Case& whole) {
+  return graph_of(whole).rank_count() > 1 ? graph_of(whole).rank_count() : 0;
+}
+std::size_t figure_count(const Case& whole) {
+  return rank_count(whole) > 0 ? buffer_count(whole) + node_count(whole) : 0;
+}
 std::size_t once(const Case& /*whole*/) { return 1; }
 
 // The adapters below turn an edit of one place into a reduction over a range of places.
@@ -38,7 +45,18 @@ void each_buffer(Draft& draft, std::size_t begin, std::size_t end) {
 }
 
 template <Bytes (*Shrink)(Bytes)>
+void resize_other_ranks(Draft::Buffer& buffer) {
+  std::ranges::transform(buffer.other_sizes, buffer.other_sizes.begin(), Shrink);
+}
+
+template <Bytes (*Shrink)(Bytes)>
+void resize_first_rank(Draft::Buffer& buffer) {
+  if (!buffer.other_sizes.empty()) buffer.size = Shrink(buffer.size);
+}
+
+template <Bytes (*Shrink)(Bytes)>
 void resize(Draft::Buffer& buffer) {
+  resize_other_ranks<Shrink>(buffer);
   buffer.size = Shrink(buffer.size);
   if (buffer.size_alloc) buffer.size_alloc = Shrink(*buffer.size_alloc);
   if (buffer.size_free) buffer.size_free = Shrink(*buffer.size_free);
@@ -98,6 +116,9 @@ void give_outputs(Draft& draft, std::size_t begin, std::size_t end) {
 
 void rename(Draft& draft, std::size_t /*begin*/, std::size_t /*end*/) { draft.forget_names(); }
 
+void no_repeat(Draft& draft, std::size_t /*begin*/, std::size_t /*end*/) { draft.repeat = Repeat::kNone; }
+
+void no_effect(Draft::Node& node) { node.effect = Effect::kNone; }
 void to_compute(Draft::Node& node) { node.kind = Kind::kCompute; }
 void to_asynchronous(Draft::Node& node) { node.kind = is_collective(node.kind) ? Kind::kCollective : node.kind; }
 void after_to_reads(Draft::Node& node) {
@@ -105,9 +126,15 @@ void after_to_reads(Draft::Node& node) {
   node.after.clear();
 }
 void default_group(Draft::Node& node) { node.group = 0; }
-void no_runtime(Draft::Node& node) { node.runtime_ns = 0; }
+void no_runtime(Draft::Node& node) {
+  node.runtime_ns = 0;
+  node.other_runtimes_ns.clear();
+}
 void unit_runtime(Draft::Node& node) { node.runtime_ns = std::min(node.runtime_ns, 1.0); }
-void half_runtime(Draft::Node& node) { node.runtime_ns = std::ceil(node.runtime_ns / 2); }
+void half_runtime(Draft::Node& node) {
+  node.runtime_ns = std::ceil(node.runtime_ns / 2);
+  for (double& runtime : node.other_runtimes_ns) runtime = std::ceil(runtime / 2);
+}
 
 void not_returned(Draft::Buffer& buffer) { buffer.returned = false; }
 void not_freeable(Draft::Buffer& buffer) { buffer.freeable = false; }
@@ -142,12 +169,17 @@ constexpr Reduction on_buffers(std::string_view name) {
 }
 
 constexpr std::array kReductions = {
+    Reduction{"drop ranks", rank_count, edit_draft<drop_ranks>},
     Reduction{"drop nodes", node_count, edit_draft<drop_nodes>},
     Reduction{"splice out nodes", node_count, edit_draft<splice_out_nodes>},
     Reduction{"default settings", setting_count, each_setting<unset>},
     Reduction{"bypass nodes", node_count, edit_draft<bypass_nodes>},
     Reduction{"nodes to inputs", node_count, edit_draft<nodes_to_inputs>},
     Reduction{"drop buffers", buffer_count, edit_draft<drop_buffers>},
+    Reduction{"ranks agree", figure_count, edit_draft<agree_on_figures>},
+    Reduction{"ranks agree elsewhere", figure_count, edit_draft<differ_only_in_figures>},
+    Reduction{"no repeat", once, edit_draft<no_repeat>},
+    on_nodes<no_effect>("no effect"),
     on_nodes<no_runtime>("no running time"),
     on_buffers<not_returned>("drop graph outputs"),
     on_buffers<not_freeable>("keep inputs"),
@@ -169,6 +201,8 @@ constexpr std::array kReductions = {
     on_buffers<resize<half>>("half sizes"),
     on_buffers<resize<zero_unless_one>>("size 0"),
     on_buffers<resize<a_little_smaller>>("slightly smaller sizes"),
+    on_buffers<resize_first_rank<half>>("half sizes on rank 0"),
+    on_buffers<resize_other_ranks<half>>("half sizes on other ranks"),
     on_nodes<unit_runtime>("running time 1"),
     on_nodes<half_runtime>("half running times"),
     Reduction{"lower settings", setting_count, each_setting<lower>},

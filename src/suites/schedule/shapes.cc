@@ -11,6 +11,11 @@
 namespace peakfuzz {
 namespace {
 
+bool orders_an_effect(const Node& earlier, const Node& later) {
+  const auto talks = [](const Node& node) { return communicates(node.effect) || is_collective(node.kind); };
+  return (talks(earlier) && talks(later)) || (earlier.effect == Effect::kRandom && later.effect == Effect::kRandom);
+}
+
 // Walks the nodes in order, and follows each storage's newest name and each collective's wait.
 class Inspector {
  public:
@@ -130,6 +135,7 @@ class Inspector {
       const NodeId earlier = producer(after);
       if (earlier == kNoNode) return "has an `after` edge on an input";
       if (is_communication(graph_[earlier].kind) && is_collective(graph_[node].kind)) continue;
+      if (orders_an_effect(graph_[earlier], graph_[node])) continue;
       const auto overwritten = [&](BufferId read) { return writes_storage(node, read); };
       if (std::ranges::none_of(graph_.reads(earlier), overwritten)) return "has an `after` edge that guards no write";
     }

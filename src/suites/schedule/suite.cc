@@ -27,6 +27,11 @@ class ScheduleSuite final : public Suite {
         families_(options.family.empty() ? families() : std::span(&family_named(options.family), 1)),
         tests_estimators_(options.methods.empty() || std::ranges::contains(options.methods, kEstimateMethod)) {
     for (const std::string& assignment : options.settings) pinned_.assign(assignment);
+    for (const PlantedFault* fault : planted_faults()) {
+      if (!std::ranges::contains(options.target.plants, fault->name)) continue;
+      if (fault->check == name_of(Check::kRankDivergence)) options_.ranks = std::max<std::size_t>(options_.ranks, 2);
+      options_.cost = options_.cost || fault->needs_long_graphs;
+    }
   }
 
   std::string_view name() const override { return schedule_suite().name; }
@@ -44,7 +49,8 @@ class ScheduleSuite final : public Suite {
     const std::size_t nodes = random.skewed(std::min(options_.least_nodes + random.below(3), most), most);
     Graph graph = generate_graph(family, nodes, random);
     const Settings settings = options_.vary_settings ? random_settings(graph, random) : Settings();
-    return admit(std::move(graph), settings);
+    constexpr unsigned kWithEffects = 8;  // In percent. They pin so many nodes that most cases do better without.
+    return admit(random.percent(kWithEffects) ? with_effects(graph, random) : std::move(graph), settings);
   }
 
   CasePtr mutate(const Case& any, Random& random) const override {
@@ -77,16 +83,18 @@ class ScheduleSuite final : public Suite {
 
   std::unique_ptr<Judge> new_judge() const override {
     const TargetSpec& spec = options_.target;
-    return schedule_judge(spec.is_native() ? native_target(spec.plants) : worker_target(spec), options_.methods,
-                          pinned_);
+    return schedule_judge(spec.is_native() ? native_target(spec.plants) : worker_target(spec), options_, pinned_);
   }
 
  private:
   // Takes out of a generated case what would only raise a false alarm in this run.
   CasePtr admit(Graph graph, const Settings& settings) const {
     const bool is_command = !options_.target.is_native() && !options_.target.is_torch();
-    if (tests_estimators_ && !is_command) return make_case(std::move(graph), settings);
-    Draft draft(graph);
+    // A parent's ranks and copies would make every descendant slow. The judge gives them where they are wanted.
+    const bool is_plain = graph.rank_count() == 1 && graph.repeat() == Repeat::kNone;
+    if (tests_estimators_ && !is_command && is_plain) return make_case(std::move(graph), settings);
+    Draft draft = is_plain ? Draft(graph) : Draft(on_rank(graph, 0));
+    draft.repeat = Repeat::kNone;
     // An `after` edge on an input orders nothing, and can only upset the accounting. Where the estimators are not under
     // test, their fault would be charged to the method that happened to call them.
     for (Draft::Node& node : draft.nodes) {
@@ -109,6 +117,7 @@ std::vector<CatalogueEntry> catalogue(std::string_view topic) {
   };
   if (topic == "methods") {
     for (const Method& method : methods()) add(method);
+    for (const TorchOnlyMethod& method : kTorchOnlyMethods) add(method, Json::object({{"only", "torch"}}));
   } else if (topic == "checks") {
     for (const CheckInfo& check : kChecks) add(check);
   } else if (topic == "families") {

@@ -12,6 +12,7 @@ cc_unit(
     name = "faults",
     srcs = [
         "answer_faults.cc",
+        "cost_faults.cc",
         "input_faults.cc",
         "tracker_faults.cc",
     ],

@@ -26,15 +26,18 @@ struct PlantedFault {
   void (*edit_settings)(Settings& seen) = nullptr;
   std::unique_ptr<Tracker> (*wrap_tracker)(Tracker& inner) = nullptr;
   void (*edit_answer)(const Plan& plan, const Request& request, Answer& answer) = nullptr;
+
+  bool needs_long_graphs = false;  // Planting it implies --cost.
 };
 
 std::span<const PlantedFault> input_faults();
 std::span<const PlantedFault> tracker_faults();
 std::span<const PlantedFault> answer_faults();
+std::span<const PlantedFault> cost_faults();
 
 inline std::vector<const PlantedFault*> planted_faults() {
   std::vector<const PlantedFault*> all;
-  for (const auto faults : {input_faults(), tracker_faults(), answer_faults()}) {
+  for (const auto faults : {input_faults(), tracker_faults(), answer_faults(), cost_faults()}) {
     for (const PlantedFault& fault : faults) all.push_back(&fault);
   }
   return all;

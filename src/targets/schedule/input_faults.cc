@@ -36,6 +36,29 @@ void drop_collective_chain(const Graph& graph, Draft& seen) {
   }
 }
 
+void chain_within_groups(const Graph& graph, Draft& seen) {
+  drop_collective_chain(graph, seen);
+  for (auto later = seen.nodes.begin(); later != seen.nodes.end(); ++later) {
+    for (auto earlier = seen.nodes.begin(); earlier != later; ++earlier) {
+      const bool same_group =
+          is_collective(earlier->kind) && is_collective(later->kind) && earlier->group == later->group;
+      if (same_group && !earlier->outputs.empty()) later->after.push_back(earlier->outputs.front());
+    }
+  }
+}
+
+// Such nodes become plain compute, with no `after` edge from or to them.
+template <Effect... Hidden>
+void overlook(const Graph& graph, Draft& seen) {
+  const auto is_hidden = [](Effect effect) { return ((effect == Hidden) || ...); };
+  for (Draft::Node& node : seen.nodes) {
+    std::erase_if(node.after, [&](BufferId b) {
+      return is_hidden(node.effect) || (!graph[b].is_input() && is_hidden(graph[graph[b].producer].effect));
+    });
+    if (is_hidden(node.effect)) node.effect = Effect::kNone;
+  }
+}
+
 void free_outputs(const Graph& /*graph*/, Draft& seen) {
   for (Draft::Buffer& buffer : seen.buffers) buffer.returned = false;
 }
@@ -60,7 +83,7 @@ void borrow_budget(Settings& seen) { seen.set(Setting::kSinkBudget, seen[Setting
 
 void fix_threshold(Settings& seen) { seen.set(Setting::kSizeThreshold, 4096); }
 
-constexpr std::array<PlantedFault, 15> kFaults = {{
+constexpr std::array<PlantedFault, 20> kFaults = {{
     {"mutation-reads-ignored", "dfs", "dependency", "does not wait for an in-place write", drop_mutation_reads},
     {"third-read-ignored", "raise_comms", "dependency", "sees only two reads of each node", keep_two_reads},
     {"raise-ignores-after", kRaiseMethod, "ordering", "ignores `after` edges", drop_after_edges},
@@ -70,6 +93,15 @@ constexpr std::array<PlantedFault, 15> kFaults = {{
     {"in-place-collective-unguarded", kRaiseMethod, "ordering", "takes a guard between collectives for mere order",
      drop_collective_chain},
     {"collective-chain-ignored", "bfs", "collective-order", "ignores edges between collectives", drop_collective_chain},
+    {"ranks-order-by-size", "lpmf", "rank-divergence", "orders collectives by each rank's own sizes",
+     drop_collective_chain},
+    {"groups-chained-apart", "dfs", "rank-divergence", "chains the collectives of each process group apart",
+     chain_within_groups},
+    {"sends-look-like-compute", "simple_overlap", "ordering", "lifts collectives above sends and receives",
+     overlook<Effect::kSend, Effect::kReceive>},
+    {"conditionals-look-like-compute", "reorder_for_peak_memory", "ordering",
+     "overlooks the collectives inside a conditional", overlook<Effect::kConditional>},
+    {"draws-look-like-compute", "dfs", "ordering", "takes random draws for pure", overlook<Effect::kRandom>},
     {"outputs-freed", kEstimateMethod, "estimate", "frees what the graph returns", free_outputs},
     {"after-keeps-alive", kEstimateMethod, "estimate", "lets an `after` edge keep its buffer alive", read_after_edges},
     {"members-allocate", kEstimateMethod, "estimate", "allocates members one by one", allocate_members_late},

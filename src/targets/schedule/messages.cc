@@ -66,11 +66,28 @@ void read_estimates(const Field& reply, Answer& answer) {
   }
 }
 
+void read_fused(const Field& reply, Answer& answer) {
+  for (const Field& steps : reply.items("fused")) {
+    const std::vector<Field> ends = steps.items();
+    if (ends.size() != 2) steps.fail("must be a first and a last step");
+    const Window window = {static_cast<std::size_t>(ends[0].natural()), static_cast<std::size_t>(ends[1].natural())};
+    const bool follows = answer.fused.empty() || answer.fused.back().last < window.first;
+    if (!follows || window.first > window.last || window.last >= answer.order.size())
+      steps.fail("must lie within the order, and after the steps before it");
+    answer.fused.push_back(window);
+  }
+}
+
 MethodInfo read_method(const Field& field) {
   MethodInfo method = {
       .name = field["name"].string(),
       .invariant = field.find("invariant") ? field.strings("invariant") : std::vector<std::string>{"repeat"},
-      .guards_as_reads = field.flag("guards_as_reads", false)};
+      .guards_as_reads = field.flag("guards_as_reads", false),
+      .functional = field.flag("functional", false),
+      .own_effect_edges = field.flag("own_effect_edges", false),
+      .soft_budget = field.flag("soft_budget", false),
+      .bounded_work = field.flag("bounded_work", false),
+      .sampled = field.flag("sampled", false)};
   if (method.name.empty() || method.name == kEstimateMethod || method.name.contains('+')) {
     field["name"].fail("must not be empty, be \"estimate\" or contain \"+\"");
   }
@@ -114,6 +131,15 @@ void read_answer(const Field& reply, const Request& request, const NodesByName& 
     answer.covered.push_back(static_cast<std::uint32_t>(branch.integer()));
   if (request.method == kEstimateMethod) return read_estimates(reply, answer);
   answer.order = read_order(reply["order"], nodes);
+  if (const auto steps = reply.find("steps"); steps && request.count) answer.work = steps->natural();
+  if (const auto baseline = reply.find("baseline")) answer.baseline = baseline->integer();
+  if (const auto tracked = reply.find("tracked")) {
+    answer.timeline = read_timeline(*tracked);
+    if (answer.timeline.size() != answer.order.size()) tracked->fail("must have a pair for each step of the order");
+  }
+  if (const auto profile = reply.find("profile"))
+    answer.estimates.push_back({.name = "profile", .timeline = read_timeline(*profile)});
+  read_fused(reply, answer);
   if (const auto peak = reply.find("peak")) answer.peak = peak->integer();
   if (const auto start = reply.find("start")) answer.start = read_timeline(*start);
   for (const Field& move : reply.items("moves")) read_move(move, nodes, answer.moves);

@@ -37,6 +37,24 @@ std::string file_of(std::string_view method) {
   return is_list ? "list_overlap" : std::string(method);
 }
 
+// The native unit of work is a move that the tracker is asked about.
+class Counter final : public ForwardingTracker {
+ public:
+  Counter(Tracker& inner, Answer& answer) : ForwardingTracker(inner), answer_(answer) {}
+
+  void start(const Plan& plan) override {
+    answer_.work = plan.size();
+    ForwardingTracker::start(plan);
+  }
+  const Preview& preview(Move move) override {
+    answer_.work = answer_.work.value_or(0) + 1;
+    return ForwardingTracker::preview(move);
+  }
+
+ private:
+  Answer& answer_;
+};
+
 class NativeTarget final : public Target {
  public:
   explicit NativeTarget(const std::vector<std::string>& plants) {
@@ -47,11 +65,12 @@ class NativeTarget final : public Target {
         throw InputError(text("--plant: no fault is named {}; see `peakfuzz list faults`", quoted(name)));
       planted_.push_back(*found);
     }
-    info_ = {.name = "native", .estimates = true, .is_reference = plants.empty()};
+    info_ = {.name = "native", .estimates = true, .counts_work = true, .is_reference = plants.empty()};
     for (const Method& method : methods()) {
       info_.methods.push_back({.name = std::string(method.name),
                                .budget = method.promises({}).budget,
-                               .invariant = {"repeat", "rename", "scale"}});
+                               .invariant = {"repeat", "rename", "scale"},
+                               .bounded_work = true});
       if (method.name == kRaiseMethod) info_.methods.back().budget_setting = Setting::kRaiseBudget;
       if (method.name == kSinkMethod) info_.methods.back().budget_setting = Setting::kSinkBudget;
     }
@@ -93,11 +112,12 @@ class NativeTarget final : public Target {
  private:
   void run_with_faults(const Plan& plan, const Request& request, Answer& answer) {
     const auto applies = [&](const PlantedFault* fault) { return fault->method == request.method; };
-    if (std::ranges::none_of(planted_, applies)) return run_one(plan, request, *request.settings, tracker_, answer);
+    Counter counter(tracker_, answer);
+    Tracker* tracker = request.count ? static_cast<Tracker*>(&counter) : &tracker_;
+    if (std::ranges::none_of(planted_, applies)) return run_one(plan, request, *request.settings, *tracker, answer);
     Draft seen(plan.graph);
     Settings settings = *request.settings;
     std::vector<std::unique_ptr<Tracker>> wrappers;
-    Tracker* tracker = &tracker_;
     for (const PlantedFault* fault : planted_) {
       if (!applies(fault)) continue;
       reached_.insert(fault);
@@ -116,7 +136,7 @@ class NativeTarget final : public Target {
                       Answer& answer) {
     if (request.method == kEstimateMethod) return estimate(plan, request, answer);
     Recorder recorder(tracker, answer);
-    Schedule schedule = find_method(request.method)->run({plan, settings, recorder});
+    Schedule schedule = find_method(request.method)->run({plan, settings, request.count ? tracker : recorder});
     recorder.flush();
     answer.order = std::move(schedule.order);
     answer.peak = estimate_peak(plan, answer.order);

@@ -21,6 +21,7 @@ class WorkerTarget final : public Target {
     }
     info_.name = worker_.name();
     info_.estimates = worker_.has("estimate");
+    info_.counts_work = worker_.has("count");
     if (info_.methods.empty() && !info_.estimates) throw HarnessError(text("{} has no methods to test", info_.name));
   }
 
@@ -85,6 +86,7 @@ class WorkerTarget final : public Target {
     for (const Window window : request.windows) windows.push(Json::array({window.first, window.last}));
     if (!windows.is_null()) out += ", \"windows\": " + windows.line();
     if (request.explain && worker_.has("explain")) out += ", \"explain\": true";
+    if (request.count && info_.counts_work) out += ", \"count\": true";
     if (request.cover && worker_.has("coverage")) out += ", \"cover\": true";
     return out;
   }

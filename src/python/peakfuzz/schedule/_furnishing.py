@@ -46,6 +46,10 @@ def furnish(case: Any, graph: Any) -> None:
                 buf.node.inputs, buf.node.python_kernel_name = [everything[names[out["member_of"]]]], None
         if node.outputs:
             op.name, op.layout = node.outputs[0].node.name, node.outputs[0].node.layout
+        if spec.get("effect") == "conditional":
+            op.__class__ = vars(ir).get("Switch") or vars(ir)["Conditional"]
+        elif "effect" in spec:
+            op.__class__, op.has_side_effects = ir.FallbackKernel, lambda kind=spec["effect"]: kind != "random"
         if type(op) is ir._CollectiveKernel:
             op.constant_args = (str(spec.get("group", "0")),)
             if spec["kind"] == "collective" and hasattr(torch.ops._c10d_functional, "all_gather_into_tensor"):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import importlib.util
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from torch._inductor import comms, memory
+from torch._inductor import comms, memory, scheduler
 
+from peakfuzz.schedule._combo import GATE, combo_kernels
+from peakfuzz.schedule._overlap import OVERLAP_MODULE, overlap_scheduling
 from peakfuzz.schedule._staging import call_best_of, call_comms, call_lpmf, call_sort
 
 
@@ -17,6 +20,7 @@ class Method(NamedTuple):
     budget: int | str | None = None  # A share, or the setting that holds one.
     iterative: bool = False
     skips_fake_dependencies: bool = False
+    on_by_default: bool = False
 
 
 def _overlap(function: str, **fields: Any) -> dict[str, Method]:
@@ -27,7 +31,7 @@ METHODS = {
     "lpmf": Method(memory, "topological_sort_lpmf", call_lpmf),
     "bfs": Method(memory, "topological_sort_bfs", call_sort),
     "dfs": Method(memory, "topological_sort_dfs", call_sort),
-    "reorder_for_peak_memory": Method(memory, "reorder_for_peak_memory", call_best_of, budget=0),
+    "reorder_for_peak_memory": Method(memory, "reorder_for_peak_memory", call_best_of, budget=0, on_by_default=True),
     **_overlap("raise_comms"),
     **_overlap("sink_waits"),
     **_overlap("reorder_compute_for_overlap"),
@@ -40,7 +44,31 @@ METHODS = {
     **_overlap(
         "sink_waits_iterative", budget="sink_iterative_peak_memory_budget", iterative=True, skips_fake_dependencies=True
     ),
-    **_overlap("simple_overlap", budget=0, iterative=True),
+    **_overlap("simple_overlap", budget=0, iterative=True, on_by_default=True),
+}
+
+
+class OwnStaging(NamedTuple):
+    """A method that needs another kind of graph than the others share."""
+
+    prepare: Callable[[Any, float], Callable[[], Any]]
+    exists: Callable[[], bool]
+    budget: str
+    default_budget: float
+    traits: dict[str, bool]
+
+
+OWN_STAGING = {
+    "overlap_scheduling": OwnStaging(
+        overlap_scheduling,
+        lambda: importlib.util.find_spec(OVERLAP_MODULE) is not None,
+        "max_memory_increase_ratio",
+        0.05,
+        {"functional": True, "soft_budget": True},  # PyTorch applies the ratio to prefetching alone.
+    ),
+    "combo_kernels": OwnStaging(
+        combo_kernels, lambda: hasattr(scheduler.Scheduler, GATE), "combo_kernel_peak_memory_pct_threshold", 0.05, {}
+    ),
 }
 
 

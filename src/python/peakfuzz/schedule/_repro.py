@@ -12,10 +12,11 @@ from torch._inductor import memory
 
 from peakfuzz._quoting import Library, literal, text_block
 from peakfuzz._suite import Json
-from peakfuzz.schedule import _estimates, _furnishing, _methods, _repro_parts, _staging
+from peakfuzz.schedule import _combo, _estimates, _furnishing, _methods, _overlap, _repro_parts, _sizes, _staging
 from peakfuzz.schedule._case import Case
+from peakfuzz.schedule._effects import has_effects
 from peakfuzz.schedule._estimates import BREAKAGES, ESTIMATORS, VALIDATORS
-from peakfuzz.schedule._methods import METHODS
+from peakfuzz.schedule._methods import METHODS, OWN_STAGING
 from peakfuzz.schedule._settings import home_of
 from peakfuzz.schedule._sizes import inexpressible_sizes, stated_sizes
 
@@ -25,14 +26,14 @@ _LAST_ORDER = '[node["name"] for node in graph["nodes"]]'  # After a pipeline.
 
 @functools.cache
 def _library() -> Library:
-    return Library([_staging, _furnishing, _estimates, _methods, _repro_parts], _IMPORTS)
+    return Library([_staging, _furnishing, _estimates, _methods, _sizes, _overlap, _combo, _repro_parts], _IMPORTS)
 
 
 def _indent(text: str) -> str:
     return textwrap.indent(text, "    ")
 
 
-def _essentials(graph: Json) -> Json:
+def essentials(graph: Json) -> Json:
     """The graph without the fields that hold their defaults or that nothing here reads."""
     nodes = [
         {key: value for key, value in node.items() if value and key != "origin" and (key, value) != ("kind", "compute")}
@@ -51,15 +52,18 @@ class Script:
         self._evidence: Json = request.get("evidence") or {}
         self._patches = patches
         self._spies = ", spy_on_closures" if has_closures else ""
-        self._data: Json = {"GRAPH": _essentials(self._graph)}
-        if not all(method == "estimate" or method in METHODS for method in self._methods):
+        self._data: Json = {"GRAPH": essentials(self._graph)}
+        if not all(method == "estimate" or method in METHODS or method in OWN_STAGING for method in self._methods):
             raise ValueError(f"unknown method {request['method']!r}")
-        if self._check not in _BODIES:
-            raise ValueError(f"unknown check {self._check!r}")
         self._furnish = ", furnish" if self._needs_furnishing() else ""
 
+    def _body(self) -> str:
+        if self._check not in _BODIES:
+            raise ValueError(f"unknown check {self._check!r}")
+        return _BODIES[self._check](self)
+
     def text(self) -> str:
-        body = _BODIES[self._check](self)
+        body = self._body()
         if self._check in ("crash", "timeout"):
             body = "sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))  # As in a real compile.\n" + body
         test = f"class Repro(unittest.TestCase):\n    def test_{self._check.replace('-', '_')}(self):\n"
@@ -91,7 +95,7 @@ class Script:
 
     def _needs_furnishing(self) -> bool:
         """Whether this case runs any differently on the short staging. Cases that hang or die cannot be tried."""
-        if self._check in ("crash", "timeout") or "validator" in self._evidence:
+        if self._check in ("crash", "timeout") or "validator" in self._evidence or has_effects(self._graph):
             return True
 
         def outcome(method: str, furnished: bool) -> Any:
@@ -128,10 +132,10 @@ class Script:
     def _each_pass(self, body: str) -> str:
         """Runs `body` with CALL standing for the pass. In a pipeline, each pass starts from the one before."""
         if len(self._methods) == 1:
-            return self._with_case(body.replace("CALL", _call(self._methods[0])))
+            return self._with_case(body.replace("CALL", call_of(self._methods[0])))
         steps = ["graph = GRAPH"]
         for method in self._methods:
-            step = f"{body}\ngraph = in_order(graph, unpacked(CALL))".lstrip().replace("CALL", _call(method))
+            step = f"{body}\ngraph = in_order(graph, unpacked(CALL))".lstrip().replace("CALL", call_of(method))
             steps.append(self._with_case(step, "graph", source="GRAPH"))
         return "\n".join(steps)
 
@@ -223,8 +227,8 @@ class Script:
         variant, other = self._evidence["variant"], "GRAPH"
         if variant != "repeat" and self._evidence.get("other_graph"):
             other = "GRAPH_2"
-            self._data[other] = _essentials(self._evidence["other_graph"])
-        positions = f"[case.nodes.index(node) for node in {_call(self._methods[-1])}]"
+            self._data[other] = essentials(self._evidence["other_graph"])
+        positions = f"[case.nodes.index(node) for node in {call_of(self._methods[-1])}]"
         check = f'self.assertEqual({positions}, first, "{changes[variant]} changes the order")'
         again = self._with_case(check, other, self._evidence.get("other_settings"))
         if variant == "repeat":
@@ -247,7 +251,7 @@ class Script:
         return f"def run():\n{_indent(run)}\nself.assertIsNone(failure_of(run, {seconds}))"
 
 
-def _call(method: str) -> str:
+def call_of(method: str) -> str:
     call = METHODS[method].call
     if call is _staging.call_comms:
         return f"comms.{method}(list(case.nodes))"

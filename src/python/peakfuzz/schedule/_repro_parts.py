@@ -41,8 +41,41 @@ def unpacked(nodes: Any) -> list[str]:
 
 
 def in_order(graph: Any, order: list[str]) -> Any:
-    nodes = {node["name"]: node for node in graph["nodes"]}
-    return graph | {"nodes": [nodes[name] for name in order]}
+    """The graph with this order as its own, and without the `after` edges that the order breaks."""
+    nodes = sorted(graph["nodes"], key=lambda node: order.index(node["name"]))
+    made_in = {out["name"]: step for step, node in enumerate(nodes) for out in node.get("outputs", [])}
+    kept = [[name for name in node.get("after", []) if made_in.get(name, -1) < step] for step, node in enumerate(nodes)]
+    return graph | {"nodes": [node | {"after": after} for node, after in zip(nodes, kept, strict=True)]}
+
+
+def collectives(graph: Any, by_group: bool) -> list[str]:
+    nodes = [node for node in graph["nodes"] if "collective" in node.get("kind", "")]
+    return [node["name"] for node in sorted(nodes, key=lambda node: repr(node.get("group")) if by_group else "")]
+
+
+def fused_peak(timeline: list[tuple[int, int]], fused: list[list[int]]) -> int:
+    """The steps from each `first` to its `last` are one kernel, which frees nothing until all have allocated."""
+    highs = [high for high, _ in timeline]
+    for first, last in fused:
+        highs[last] += sum(high - low for high, low in timeline[first:last])
+    return max(highs)
+
+
+def count_steps(run: Any) -> tuple[Any, int]:
+    """What `run` returns, and how many lines of Python it ran."""
+    steps = 0
+
+    def forward_call(_frame: Any, _event: str, _value: Any) -> Any:
+        nonlocal steps
+        steps += 1
+        return forward_call
+
+    previous = sys.gettrace()
+    sys.settrace(forward_call)
+    try:
+        return run(), steps
+    finally:
+        sys.settrace(previous)
 
 
 def state_sizes(sizes: dict[str, tuple[int, int]]) -> Any:

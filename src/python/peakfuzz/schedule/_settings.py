@@ -25,6 +25,7 @@ _WHEN_ABSENT: Json = {
     "sink_waits_iterative_swap_with_collectives": True,
     "reorder_iterative_debug_limit_to_reorder": None,
     "sink_waits_iterative_debug_limit_to_sink": None,
+    "runtime_estimations_align_across_all_distributed_ranks": False,
 }
 
 _CONFIGS = [

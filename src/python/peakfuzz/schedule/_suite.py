@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import CodeType
 
-from torch._inductor import comms, memory
+from torch._inductor import comms, memory, scheduler
 
 from peakfuzz import _hooks
 from peakfuzz._patches import Patches
@@ -13,10 +13,12 @@ from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.schedule import _debug_check, _probes
 from peakfuzz.schedule._case import Case, is_stand_in
+from peakfuzz.schedule._effects import has_effects, with_inductors_edges
 from peakfuzz.schedule._estimates import ESTIMATORS, VALIDATORS, estimate
-from peakfuzz.schedule._methods import METHODS, default_sorts, rebind_sorts
+from peakfuzz.schedule._methods import METHODS, OWN_STAGING, default_sorts, rebind_sorts
 from peakfuzz.schedule._moves import LINKS, PREVIEW, TRACKING, Observer, Recording
-from peakfuzz.schedule._repro import Script
+from peakfuzz.schedule._repro_parts import count_steps
+from peakfuzz.schedule._repro_wider import script_for
 from peakfuzz.schedule._settings import Settings
 
 _REQUIRED = ["estimate_peak_memory_allocfree", "compute_size_for_scheduler_buffer", "reorder_for_peak_memory"]
@@ -28,7 +30,9 @@ def create() -> Suite:
 
 
 class ScheduleSuite:
-    is_stand_in = staticmethod(is_stand_in)
+    @staticmethod
+    def is_stand_in(value: object) -> bool:
+        return is_stand_in(value) or type(value) is scheduler.SchedulerNode  # Those of combo_kernels have no loops.
 
     def __init__(self) -> None:
         for name in _REQUIRED:
@@ -36,7 +40,8 @@ class ScheduleSuite:
                 raise Unsupported(f"torch._inductor.memory has no {name}")
         self._observer = Observer()
         self._graph: Json | None = None
-        self._case: Case | None = None
+        self._cases: dict[bool, Case] = {}  # By whether its effects have only the edges that Inductor gives them.
+        self._has_effects = False
         self._case_settings: Json = {}
         self._sorts = default_sorts()
         self._code = _code_of_passes()
@@ -61,6 +66,8 @@ class ScheduleSuite:
 
         lacking = [name for name in (*ESTIMATORS, *VALIDATORS) if not hasattr(memory, name)]
         lacking += [name for name in METHODS if not _has(name)]
+        self._own = {name: own for name, own in OWN_STAGING.items() if own.exists()}
+        lacking += [name for name in OWN_STAGING if name not in self._own]
         not_tested = [{"what": name, "why": "this PyTorch does not have it"} for name in lacking]
         not_tested += [{"what": f"drift and prediction of {m}", "why": why} for m, why in self._unobserved.items()]
         try:
@@ -70,9 +77,10 @@ class ScheduleSuite:
             why = f"compute_dependencies failed on stand-ins ({error!r}), so they are assumed to be"
             not_tested.append({"what": "whether write-after-read edges are fake", "why": why})
         return {
-            "extensions": ["same_graph", "estimate", "explain"],
-            "methods": [_describe(name, guards_are_fake) for name in METHODS if _has(name)],
-            "settings": self._settings.defaults,
+            "extensions": ["same_graph", "estimate", "explain", "count"],
+            "methods": [_describe(name, guards_are_fake) for name in METHODS if _has(name)]
+            + [{"name": name, "budget": own.budget, "sampled": True, **own.traits} for name, own in self._own.items()],
+            "settings": self._settings.defaults | {own.budget: own.default_budget for own in self._own.values()},
             "fixed_settings": self._settings.fixed,
             "not_tested": not_tested,
             "sources": {name: source_of(getattr(m.module, m.function, None)) for name, m in METHODS.items()}
@@ -84,21 +92,33 @@ class ScheduleSuite:
 
     def answer(self, request: Json) -> Json:
         if "graph" in request:
-            self._graph, self._case, self._case_settings = request["graph"], None, {}
+            self._graph, self._cases, self._case_settings = request["graph"], {}, {}
+            self._has_effects = has_effects(request["graph"])
         if "settings" in request:
             self._case_settings = request["settings"] or {}
-        method = request.get("method")
+        method = str(request.get("method"))
         if self._graph is None:
             raise Unsupported("the first request needs a graph")
-        if method != "estimate" and not (method in METHODS and _has(method)):
+        if method != "estimate" and method not in self._own and not (method in METHODS and _has(method)):
             raise Unsupported(f"this PyTorch has no method {method!r}")
         _hooks.rearm()
         self._settings.apply(self._case_settings)
-        case = self._case = self._case or Case(self._graph)
+        if own := self._own.get(method):
+            run = own.prepare(self._graph, self._case_settings.get(own.budget, own.default_budget))
+            reply, steps = count_steps(run) if request.get("count") else (run(), None)
+            return dict(reply, steps=steps)
+        own_edges = self._has_effects and method in METHODS and METHODS[method].on_by_default
+        if own_edges not in self._cases:
+            self._cases[own_edges] = Case(with_inductors_edges(self._graph) if own_edges else self._graph)
+        case = self._cases[own_edges]
 
         if method == "estimate":
             with case as staged:
                 return estimate(staged, request.get("order"), request.get("windows", []))
+        if request.get("count"):
+            with case as staged:
+                result, steps = count_steps(lambda: METHODS[method].call(staged, method))
+            return {"order": case.order(result), "steps": steps}
         if not METHODS[method].iterative:
             with case as staged:
                 order = case.order(METHODS[method].call(staged, method))
@@ -111,7 +131,13 @@ class ScheduleSuite:
 
     def repro(self, request: Json) -> str:
         self._settings.apply(request.get("settings") or {})
-        return Script(request, self._patches.sources, self._observer.has_closures).text()
+        first = METHODS.get(request["method"].split("+")[0])
+        if first and first.on_by_default and has_effects(request["graph"]):
+            evidence = request.get("evidence") or {}
+            graphs = [with_inductors_edges(graph) for graph in evidence.get("graphs", [])]
+            request = request | {"graph": with_inductors_edges(request["graph"])}
+            request["evidence"] = evidence | {"graphs": graphs}
+        return script_for(request, self._patches.sources, self._observer.has_closures)
 
     def _answer_with_moves(self, case: Case, method: str) -> Json:
         order, recording = self._record(case, method)
@@ -155,6 +181,8 @@ def _describe(name: str, guards_are_fake: bool) -> Json:
     description: Json = {"name": name, "invariant": ["repeat", "rename", "scale"]}
     if method.budget is not None:
         description["budget"] = method.budget
+    if method.on_by_default:
+        description["own_effect_edges"] = True
     if method.skips_fake_dependencies and not guards_are_fake:
         description["guards_as_reads"] = True
     return description

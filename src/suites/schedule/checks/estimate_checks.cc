@@ -80,6 +80,13 @@ void check_estimates(Run& run) {
     if (!answer.start.empty() && answer.start != run.truth.start) {
       Comparison(run, starting_order(run.graph())).agrees({.name = "start", .timeline = answer.start});
     }
+    if (answer.baseline) {
+      const Order start = starting_order(run.graph());
+      // A low one only leaves the method less room than it was given.
+      if (!Comparison(run, start).agrees({.name = "baseline", .peak = answer.baseline}))
+        run.failures.back().hazard = *answer.baseline < oracle::highest(run.truth.start);
+    }
+    for (const Estimate& estimate : answer.estimates) Comparison(run, answer.order).agrees(estimate);
     // A worker that keeps a wrong account usually takes its peak from it.
     if (answer.peak && run.failed(Check::kDrift) == nullptr && run.failed(Check::kEstimate) == nullptr) {
       Comparison(run, answer.order).agrees({.name = "peak", .peak = answer.peak});

@@ -1,6 +1,8 @@
 // drift, prediction and budget: a target's own bookkeeping against a full re-estimation after every move.
 #include <algorithm>
 #include <optional>
+#include <tuple>
+#include <utility>
 
 #include "src/base/text.h"
 #include "src/graph/graph_file.h"
@@ -12,6 +14,18 @@ namespace {
 
 std::string misprediction(Bytes predicted, Bytes truth) {
   return text("the predicted peak is wrong: too {}", high_or_low(predicted, truth));
+}
+
+// A fused kernel allocates for all its nodes before it frees for any.
+void fuse(Timeline& timeline, std::span<const Window> kernels, Bytes live_inputs) {
+  for (const Window kernel : kernels) {
+    const std::span steps = std::span(timeline).subspan(kernel.first, kernel.size());
+    Bytes before = kernel.first == 0 ? live_inputs : timeline[kernel.first - 1].after_free;
+    Bytes held = before;
+    for (const Step& step : steps) held += step.after_alloc - std::exchange(before, step.after_free);
+    std::ranges::fill(steps, Step{held, held});
+    steps.back().after_free = before;
+  }
 }
 
 class MoveChecker {
@@ -43,10 +57,31 @@ class MoveChecker {
     }
   }
 
+  void check_final_timeline() {
+    const Order& order = run_.answer.order;
+    const Timeline& truth = run_.truth.memory.timeline(order);
+    const std::optional<Difference> wrong = first_difference(run_.answer.timeline, truth);
+    if (!wrong) return;
+    const auto [figure, got, expected] = wrong->first_figure();
+    run_.fail(Check::kDrift, text("the tracked memory is wrong: too {} {}", high_or_low(got, expected), figure),
+              text("The tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.", figure,
+                   wrong->step, run_.name(order[wrong->step]), got, expected),
+              Json::object({{"step", wrong->step},
+                            {"got", got},
+                            {"expected", expected},
+                            {"order", order_json(run_.graph(), order)},
+                            {"timeline", timeline_json(run_.answer.timeline)},
+                            {"true_timeline", timeline_json(truth)}}));
+  }
+
   void check_budget() {
     if (!allowed_ || !started_right_) return;
     run_.applied(Check::kBudget);
-    const Bytes peak = run_.truth.memory.peak(run_.answer.order);
+    const std::vector<Window>& fused = run_.answer.fused;
+    if (fused.empty() && run_.truth.memory.peak(run_.answer.order) <= *allowed_) return;
+    Timeline timeline = run_.truth.memory.timeline(run_.answer.order);
+    fuse(timeline, fused, run_.truth.memory.live_inputs());
+    const Bytes peak = oracle::highest(timeline);
     if (peak <= *allowed_) return;
     const Bytes start = oracle::highest(run_.truth.start);
     const double share = run_.promises.budget.value_or(0);
@@ -55,12 +90,18 @@ class MoveChecker {
                                   {"allowed", *allowed_},
                                   {"peak_after", peak},
                                   {"order", order_json(run_.graph(), run_.answer.order)},
-                                  {"true_timeline", timeline_json(run_.truth.memory.timeline(run_.answer.order))}});
+                                  {"true_timeline", timeline_json(timeline)}});
+    Json kernels;
+    for (const Window kernel : fused) kernels.push(Json::array({kernel.first, kernel.last}));
+    if (!fused.empty()) evidence.set("fused", kernels);
     const std::string because = excuse_ ? ", after wrong bookkeeping" : "";
     Failure& failure = run_.fail(Check::kBudget, "the peak passes the budget" + because,
                                  text("The peak rises from {} to {} B{}, but a budget of {:g}% allows {}.", start, peak,
                                       because, share * 100, *allowed_),
                                  std::move(evidence));
+    if (!fused.empty())
+      failure.cause.symptom += fused.size() == 1 ? ": with one fused kernel" : ": with several fused kernels";
+    failure.hazard = run_.promises.may_pass_budget;
     if (!excuse_) return;
     failure.root = excuse_;
     failure.cause.conditions = excuse_->conditions;
@@ -71,6 +112,12 @@ class MoveChecker {
     std::size_t step;
     Step tracked;
     Step truth;
+
+    // Its name, the tracked value and the true one.
+    std::tuple<std::string_view, Bytes, Bytes> first_figure() const {
+      if (tracked.after_alloc != truth.after_alloc) return {"after allocating", tracked.after_alloc, truth.after_alloc};
+      return {"after freeing", tracked.after_free, truth.after_free};
+    }
   };
 
   std::optional<Difference> first_difference(const Timeline& tracked, const Timeline& truth) {
@@ -116,10 +163,7 @@ class MoveChecker {
   }
 
   void report_drift(const MoveReplay& replay, const Difference& difference) {
-    const bool allocating = difference.tracked.after_alloc != difference.truth.after_alloc;
-    const Bytes got = allocating ? difference.tracked.after_alloc : difference.tracked.after_free;
-    const Bytes expected = allocating ? difference.truth.after_alloc : difference.truth.after_free;
-    const std::string_view figure = allocating ? "after allocating" : "after freeing";
+    const auto [figure, got, expected] = difference.first_figure();
     const auto& window = replay.window();
     const bool inside = window && difference.step >= window->first && difference.step <= window->last;
     Failure& failure = run_.fail(
@@ -147,6 +191,7 @@ class MoveChecker {
 void check_moves(Run& run) {
   MoveChecker checker(run);
   if (run.answer.moves.size() != 0) checker.check_each_move();
+  if (!run.answer.timeline.empty()) checker.check_final_timeline();
   checker.check_budget();
 }
 

@@ -1,6 +1,7 @@
 // permutation, dependency, ordering and collective-order.
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "src/base/text.h"
 #include "src/graph/graph_file.h"
@@ -38,13 +39,51 @@ bool find_steps(Run& run, const Order& order, std::size_t move, IdVector<NodeId,
   return fail("lost", run.name(static_cast<NodeId>(std::ranges::find(step_of, kNoStep) - step_of.begin())));
 }
 
+struct EffectWords {
+  std::string_view symptom;
+  std::string_view why;
+};
+
+// None unless the effects of its two nodes are what the edge is for.
+std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later) {
+  if (earlier.effect == Effect::kRandom && later.effect == Effect::kRandom) {
+    return EffectWords{"a value guard is broken: random draws change order",
+                       "both draw random numbers, so each now gets the other's"};
+  }
+  const auto talks = [](const Node& node) { return communicates(node.effect) || is_collective(node.kind); };
+  if (!talks(earlier) || !talks(later) || !(communicates(earlier.effect) || communicates(later.effect)))
+    return std::nullopt;
+  // Inductor has a mechanism of its own for each of the first two, so each is a cause of its own.
+  if (earlier.effect == Effect::kConditional && later.effect == Effect::kConditional) {
+    return EffectWords{"a value guard is broken: conditionals change order",
+                       "both are conditionals with collectives inside, and ranks that disagree on their order hang"};
+  }
+  const auto has_peer = [](const Node& node) {
+    return node.effect == Effect::kSend || node.effect == Effect::kReceive;
+  };
+  if (has_peer(earlier) && has_peer(later)) {
+    return EffectWords{"a value guard is broken: sends and receives change order",
+                       "both send or receive, and their peers rely on this order, so the job can hang"};
+  }
+  return EffectWords{"a value guard is broken: communication that looks like compute changes its place",
+                     has_peer(earlier) || has_peer(later)
+                         ? "one is a send or a receive, whose peer relies on this order, so the job can hang"
+                         : "one is a conditional with collectives inside, and ranks that disagree on their order hang"};
+}
+
 void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::size_t move) {
   const Graph& graph = run.graph();
   Check check = Check::kCollectiveOrder;
   std::string_view symptom = "a collective passes a wait that it is chained to";
   std::string_view why = "it is chained to that wait";
   const bool allowed = edge.bond == Bond::kCollectiveOrder && run.promises.may_reorder_collectives;
-  if (edge.bond == Bond::kRead) {
+  const auto effect =
+      edge.bond == Bond::kValueGuard ? effect_behind(graph[edge.earlier], graph[edge.later]) : std::nullopt;
+  if (effect) {
+    check = Check::kOrdering;
+    symptom = effect->symptom;
+    why = effect->why;
+  } else if (edge.bond == Bond::kRead) {
     check = Check::kDependency;
     symptom = "a node runs before its producer";
     why = "it reads that node's output";
@@ -67,6 +106,8 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
       text("{} runs before {}{}, though {}.", run.name(edge.later), run.name(edge.earlier), when(move), why);
   Failure& failure = run.fail(check, std::string(symptom), headline, std::move(evidence));
   failure.hazard = allowed;
+  // Its only condition, so that a method which ignores every such edge has one cause for them all.
+  if (effect) failure.cause.conditions = {"after edge"};
   // A method that is known to ignore all guards is bound to ignore these too.
   if (check == Check::kOrdering && symptom != kGuardBroken) {
     failure.root = Cause{failure.cause.method, failure.cause.check, std::string(kGuardBroken), {}};
@@ -74,6 +115,26 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
 }
 
 }  // namespace
+
+bool check_fusion(Run& run) {
+  if (run.answer.fused.empty()) return true;
+  const Order& order = run.answer.order;
+  IdVector<NodeId, std::size_t> kernel_of(order.size(), kNoStep);
+  for (const Window window : run.answer.fused) {
+    for (const NodeId node : std::span(order).subspan(window.first, window.size())) kernel_of[node] = window.first;
+  }
+  const auto inside = std::ranges::find_if(run.truth.edges, [&](const oracle::Edge& edge) {
+    return kernel_of[edge.earlier] != kNoStep && kernel_of[edge.earlier] == kernel_of[edge.later];
+  });
+  if (inside == run.truth.edges.end()) return true;
+  run.fail(
+      Check::kDependency, "a node is fused with one that it needs",
+      text("{} runs in one kernel with {}, which it must follow.", run.name(inside->later), run.name(inside->earlier)),
+      evidence_of(run, order, 0)
+          .set("earlier", run.graph().name(inside->earlier))
+          .set("later", run.graph().name(inside->later)));
+  return false;
+}
 
 bool check_order(Run& run, const Order& order, std::size_t move) {
   thread_local IdVector<NodeId, std::size_t> step_of;

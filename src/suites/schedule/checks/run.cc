@@ -38,7 +38,7 @@ void check_run(Run& run) {
   run.applied(Check::kTimeout);
   if (run.answer.mishap) return report_mishap(run, *run.answer.mishap);
   if (run.request.method == kEstimateMethod) return check_estimates(run);
-  if (!check_order(run, run.answer.order, 0)) return;
+  if (!check_order(run, run.answer.order, 0) || !check_fusion(run)) return;
   check_moves(run);
   check_estimates(run);
 }

@@ -24,6 +24,7 @@ enum class Check : std::uint8_t {
   kDependency,
   kOrdering,
   kCollectiveOrder,
+  kRankDivergence,
   kDrift,
   kPrediction,
   kBudget,
@@ -31,6 +32,7 @@ enum class Check : std::uint8_t {
   kEstimate,
   kParity,
   kMetamorphic,
+  kCost,
   kCrash,
   kTimeout,
 };
@@ -40,11 +42,13 @@ struct CheckInfo {
   std::string_view summary;
 };
 
-inline constexpr std::array<CheckInfo, 13> kChecks = {{
+inline constexpr std::array<CheckInfo, 15> kChecks = {{
     {"permutation", "a node is lost or repeated"},
     {"dependency", "a node runs before something that it reads"},
     {"ordering", "an `after` edge that guards a value is broken, at the end or after any move"},
     {"collective-order", "chained collectives change their order (a hazard, where a setting allows it)"},
+    {"rank-divergence",
+     "with --ranks: ranks issue a group's collectives in different orders, or deadlock across groups"},
     {"drift", "after a move, the tracked memory differs from a full re-estimation at some step"},
     {"prediction", "the peak predicted for a move's steps differs from their re-estimated peak"},
     {"budget", "the peak ends above what the method promises"},
@@ -52,6 +56,7 @@ inline constexpr std::array<CheckInfo, 13> kChecks = {{
     {"estimate", "an estimator's peak or timeline differs from the oracle's"},
     {"parity", "the order differs from the native one, and no other check says why (a hazard)"},
     {"metamorphic", "renaming, scaling all sizes or running again changes the order"},
+    {"cost", "the method's counted steps grow much faster than its graph (a hazard, unless it promises otherwise)"},
     {"crash", "the method raises, or its worker dies, on a valid case"},
     {"timeout", "the method hangs on a valid case"},
 }};
@@ -102,5 +107,7 @@ bool check_order(Run& run, const Order& order, std::size_t move);
 // Checks the budget too, since a broken one is traced to the move that broke it.
 void check_moves(Run& run);
 void check_estimates(Run& run);
+// Returns whether no node of a fused kernel needs another node of it.
+bool check_fusion(Run& run);
 
 }  // namespace peakfuzz

@@ -56,6 +56,25 @@ TEST_F(Checks, JudgeAnOrder) {
   EXPECT_THAT(verdict("C A D W B", {.budget = 0.49}), ElementsAre("budget"));
 }
 
+TEST_F(Checks, HoldAllTheOutputsOfAFusedKernelAtOnce) {
+  answer.fused = {{0, 1}};
+  EXPECT_THAT(verdict("A C D W B", {.budget = 0.5}), IsEmpty());
+  EXPECT_THAT(verdict("A C D W B", {.budget = 0.49}), ElementsAre("budget"));
+  EXPECT_THAT(verdict("A C D W B", {.budget = 0.49, .may_pass_budget = true}), ElementsAre("budget?"));
+  EXPECT_THAT(verdict("A B C D W"), ElementsAre("dependency"));
+}
+
+TEST_F(Checks, JudgeABaselineAndATimelineThatWasBuiltStepByStep) {
+  answer.timeline = {{4, 0}, {2, 2}, {3, 2}, {2, 0}, {1, 0}};
+  answer.baseline = 4;
+  EXPECT_THAT(verdict("A C D W B"), IsEmpty());
+  answer.baseline = 3;
+  EXPECT_THAT(verdict("A C D W B"), ElementsAre("estimate?"));
+  answer.baseline = 5;
+  answer.timeline[2].after_free = 3;
+  EXPECT_THAT(verdict("A C D W B"), ElementsAre("drift", "estimate"));
+}
+
 TEST_F(Checks, PassARightMove) {
   move(0, "C A", {{2, 2}, {6, 2}}, 6);
   EXPECT_THAT(verdict("C A D W B"), IsEmpty());

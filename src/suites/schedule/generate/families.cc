@@ -194,4 +194,18 @@ Graph generate_graph(const Family& family, std::size_t nodes, Random& random) {
   return draft.build();
 }
 
+Graph with_effects(const Graph& graph, Random& random) {
+  constexpr std::array kEffects = {Effect::kSend, Effect::kReceive, Effect::kConditional, Effect::kRandom};
+  const Effect favourite = random.pick(kEffects);
+  const unsigned mixed = random.one_of({0U, 0U, 50U});
+  const unsigned chance = random.one_of({15U, 40U, 70U});
+  Draft draft(graph);
+  for (Draft::Node& node : draft.nodes) {
+    const bool unpacks = !node.outputs.empty() && draft.buffers[node.outputs.front()].member_of != kNoBuffer;
+    if (node.kind != Kind::kCompute || unpacks || !random.percent(chance)) continue;
+    node.effect = random.percent(mixed) ? random.pick(kEffects) : favourite;
+  }
+  return draft.build();
+}
+
 }  // namespace peakfuzz

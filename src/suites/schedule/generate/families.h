@@ -25,4 +25,7 @@ const Family& family_named(std::string_view name);
 // Has exactly `nodes` nodes.
 Graph generate_graph(const Family& family, std::size_t nodes, Random& random);
 
+// Makes some plain compute nodes sends, receives, conditionals or random draws.
+Graph with_effects(const Graph& graph, Random& random);
+
 }  // namespace peakfuzz

@@ -153,6 +153,9 @@ GraphFile mutate_graph(const Graph& graph, Settings settings, std::size_t most_n
       nudge_to_budget(editor, graph, settings);
     } else if (roll < 58) {
       change_setting(graph, settings, random);
+    } else if (roll < 59) {
+      const auto effect = static_cast<Effect>(random.below(kEffectNames.size()));
+      editor.any_node().effect = effect;
     } else {
       edit_in_place(draft, random);
     }

@@ -1,0 +1,86 @@
+"""Internal: the edges that this PyTorch really gives to sends, receives, conditionals and random draws.
+
+A graph has an edge for every order that its effects demand. Inductor lacks some of those, so the passes that are on by
+default get only the edges that a compile would give them, and are judged on all.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import pathlib
+import re
+
+from torch._inductor import comms, scheduler
+from torch._inductor.virtualized import V
+
+from peakfuzz._suite import Json
+from peakfuzz.schedule._furnishing import furnish
+from peakfuzz.schedule._staging import stage
+
+# Operations that are registered as ordered effects keep their order among themselves. We take these to be so.
+_POINT_TO_POINT = {"send", "receive"}
+_COLLECTIVE = {"collective", "sync_collective"}
+
+
+def has_effects(graph: Json) -> bool:
+    return any("effect" in node for node in graph["nodes"])
+
+
+def with_inductors_edges(graph: Json) -> Json:
+    maker = {out["name"]: node for node in graph["nodes"] for out in node.get("outputs", [])}
+    storage: dict[str, str] = {}
+    for node in graph["nodes"]:
+        for out in node.get("outputs", []):
+            if "mutates" in out:
+                storage[out["name"]] = storage.get(out["mutates"], out["mutates"])
+
+    def stays(earlier: Json, later: Json) -> bool:
+        touched = [*earlier.get("reads", []), *(out["name"] for out in earlier["outputs"])]
+        written = {storage[out["name"]] for out in later.get("outputs", []) if "mutates" in out}
+        return not _only_effects_order(earlier, later) or any(storage.get(name, name) in written for name in touched)
+
+    nodes = [
+        node | {"after": [name for name in node.get("after", []) if name not in maker or stays(maker[name], node)]}
+        for node in graph["nodes"]
+    ]
+    for later, name in _edges_added(graph | {"nodes": nodes}):
+        if "effect" in nodes[later] or "effect" in maker[name]:
+            nodes[later]["after"].append(name)
+    return graph | {"nodes": nodes}
+
+
+def _only_effects_order(earlier: Json, later: Json) -> bool:
+    roles = {node.get("effect") or node.get("kind", "compute") for node in (earlier, later)}
+    if roles == {"random"}:
+        return not _chains_random_draws()
+    talks = roles <= {"conditional", *_POINT_TO_POINT, *_COLLECTIVE}
+    return talks and not roles <= _POINT_TO_POINT and not roles <= _COLLECTIVE
+
+
+def _edges_added(graph: Json) -> list[tuple[int, str]]:
+    """Runs the scheduler's own ordering steps, as patched. Returns each new edge as a step and a buffer."""
+    case = stage(graph)
+    furnish(case, graph)
+    owner, name_of = case.graph.scheduler, {staged: name for name, staged in case.names.items()}
+    before = [{dep.name for dep in node.unmet_dependencies} for node in case.nodes]
+    with V.set_graph_handler(case.graph):
+        if all(node.get_outputs() for node in case.nodes):  # It chains by outputs, which every real node has.
+            comms.decide_global_ordering_of_comms(case.nodes, case.buffers, owner.name_to_fused_node)
+        for step in vars(scheduler.Scheduler):
+            if re.fullmatch(r"_enforce_\w+_ordering", step):
+                getattr(owner, step)()
+    return [
+        (step, name_of[dep.name])
+        for step, node in enumerate(case.nodes)
+        for dep in node.unmet_dependencies
+        if dep.name not in before[step]
+    ]
+
+
+@functools.cache
+def _chains_random_draws() -> bool:
+    """An FX pass does that. Its module is read, since importing it takes a second."""
+    inductor = importlib.util.find_spec("torch._inductor")
+    source = pathlib.Path(str(inductor and inductor.origin)).with_name("fx_passes") / "post_grad.py"
+    return source.is_file() and "_chain_random_ops" in source.read_text(encoding="utf-8")

@@ -1,0 +1,193 @@
+#include "src/suites/schedule/cost.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/base/text.h"
+#include "src/graph/draft.h"
+#include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/forms.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::size_t kLargestMotif = 12;
+constexpr std::size_t kFirstRung = 16;  // In nodes. Each rung has twice as many as the one before.
+constexpr int kRungs = 5;
+constexpr std::uint64_t kMostWork = 1'500'000;  // Past this, the next rung would take many seconds.
+constexpr std::size_t kLongChain = 2560;        // Inductor allows Python 2,000 frames.
+constexpr double kSteep = 2.4;  // Quadratic work is common, and its lower terms can make it look a little worse.
+constexpr double kNearLinear = 1.3;
+
+CasePtr motif_of(const ScheduleCase& judged) {
+  Random random(judged.fingerprint());
+  Draft draft(on_rank(judged.graph, 0));
+  draft.nodes.resize(std::min<std::size_t>(draft.nodes.size(), random.between(1, kLargestMotif)));
+  draft.repeat = random.one_of({Repeat::kSideBySide, Repeat::kInSeries});
+  return make_case(draft.build(), judged.settings);
+}
+
+// One method's way up the rungs.
+struct Climb {
+  struct Rung {
+    std::size_t copies;
+    std::size_t nodes;
+    std::uint64_t work;
+  };
+
+  const MethodInfo* method;
+  std::vector<Rung> rungs;
+  bool failed = false;
+
+  // Between a rung and the one before it, counted from the top.
+  double exponent(std::size_t from_top) const {
+    if (rungs.size() < from_top + 2) return 0;
+    const auto upper = rungs.rbegin() + static_cast<std::ptrdiff_t>(from_top);
+    return std::log2(static_cast<double>(upper->work + 1) / static_cast<double>((upper + 1)->work + 1));
+  }
+  // One steep doubling may only be a budget that has come to allow more moves.
+  bool is_steep() const {
+    return std::min(exponent(0), exponent(1)) > kSteep && rungs.back().work > rungs.back().nodes * rungs.back().nodes;
+  }
+};
+
+class CostCheck {
+ public:
+  CostCheck(Bench& bench, const ScheduleCase& motif, std::span<const std::string> methods)
+      : bench_(bench), motif_(motif), settings_(bench.requested(motif)) {
+    for (const std::string& method : methods) climbs_.push_back({bench.target.info().find(method)});
+  }
+
+  std::vector<Failure> run() && {
+    std::size_t copies = (kFirstRung + motif_.nodes() - 1) / motif_.nodes();
+    for (int rung = 0; rung < kRungs && bench_.target.info().counts_work; ++rung, copies *= 2) {
+      climb(copies, false, [&](const Climb& climb) {
+        return std::cmp_equal(climb.rungs.size(), rung) && (rung == 0 || climb.rungs.back().work <= kMostWork) &&
+               (rung < 3 || climb.exponent(0) > kNearLinear) && !climb.is_steep();
+      });
+    }
+    for (const Climb& climb : climbs_) {
+      if (climb.rungs.size() > 1) ++bench_.counts.checks[index_of(Check::kCost)];
+      if (climb.is_steep()) report_growth(climb);
+    }
+    const bool only_growth = bench_.query.focus != nullptr && bench_.query.focus->check == name_of(Check::kCost);
+    if (motif_.graph.repeat() == Repeat::kInSeries && !only_growth) {
+      climb(std::max<std::size_t>(kLongChain / motif_.nodes(), 1), true,
+            [](const Climb& climb) { return climb.exponent(0) <= kNearLinear; });
+    }
+    return std::move(found_);
+  }
+
+ private:
+  template <class Wanted>
+  void climb(std::size_t copies, bool is_long_chain, Wanted wanted) {
+    std::vector<Climb*> asked;
+    for (Climb& climb : climbs_) {
+      if (!climb.failed && wanted(climb)) asked.push_back(&climb);
+    }
+    if (asked.empty()) return;
+    const CasePtr whole = make_case(repeated(motif_.graph, copies), motif_.settings);
+    std::deque<Graph> converted;
+    std::vector<Request> requests;
+    for (const Climb* climb : asked) {
+      const Graph* graph = &ScheduleCase::of(*whole).graph;
+      if (auto other = in_form_for(*climb->method, *graph)) graph = &converted.emplace_back(std::move(*other));
+      requests.push_back({.graph = graph, .settings = &settings_, .method = climb->method->name, .count = true});
+    }
+    std::vector<Answer> answers(requests.size());
+    bench_.target.run(requests, answers, bench_.query.impatient);
+    for (std::size_t i = 0; i < asked.size(); ++i) {
+      ++bench_.counts.checks[index_of(Check::kCrash)];
+      asked[i]->failed = answers[i].mishap.has_value();
+      if (const auto work = answers[i].work) asked[i]->rungs.push_back({copies, whole->nodes(), *work});
+      if (!asked[i]->failed) continue;
+      if (is_long_chain) {
+        report_mishap(requests[i], answers[i], copies);
+      } else if (bench_.query.focus == nullptr) {
+        bench_.examine(whole, asked[i]->method->name);  // It does not take a long graph, so it is an ordinary failure.
+      }
+    }
+  }
+
+  void report_growth(const Climb& climb) {
+    Json growth = Json::array();
+    for (const Climb::Rung& rung : climb.rungs)
+      growth.push(Json::object({{"copies", rung.copies}, {"nodes", rung.nodes}, {"steps", rung.work}}));
+    const Climb::Rung& top = climb.rungs.back();
+    const Climb::Rung& below = climb.rungs[climb.rungs.size() - 2];
+    found_.push_back(
+        {.cause = {climb.method->name, std::string(name_of(Check::kCost)), "its work grows much faster than its graph"},
+         .headline = text("From {} to {} nodes, its work grows from {} to {} steps: as the power {:.1f} of the graph.",
+                          below.nodes, top.nodes, below.work, top.work, climb.exponent(0)),
+         .evidence = Json::object({{"copies", top.copies}, {"growth", growth}, {"steep", kSteep}}),
+         .hazard = !climb.method->bounded_work});
+  }
+
+  void report_mishap(const Request& request, const Answer& answer, std::size_t copies) {
+    Truth truth(*request.graph);
+    CheckCounts uncounted{};
+    Run run = {truth, request, answer, {}, uncounted, {}};
+    check_run(run);
+    for (Failure& failure : run.failures) {
+      failure.headline +=
+          text(" That case is {} copies of this one in series, {} nodes in all.", copies, request.graph->node_count());
+      failure.evidence.set("copies", copies);
+      found_.push_back(std::move(failure));
+    }
+  }
+
+  Bench& bench_;
+  const ScheduleCase& motif_;
+  Settings settings_;
+  std::vector<Climb> climbs_;
+  std::vector<Failure> found_;
+};
+
+}  // namespace
+
+Graph repeated(const Graph& motif, std::size_t copies) {
+  const Draft one(on_rank(motif, 0));
+  const bool in_series = motif.repeat() == Repeat::kInSeries;
+  Draft all;
+  BufferId last_result = kNoBuffer;
+  BufferId last_collective = kNoBuffer;
+  for (std::size_t copy = 0; copy < copies; ++copy) {
+    const auto shift = [offset = all.buffers.size()](BufferId& id) {
+      if (id != kNoBuffer) id = static_cast<BufferId>(index_of(id) + offset);
+    };
+    for (Draft::Buffer buffer : one.buffers) {
+      shift(buffer.mutates);
+      shift(buffer.member_of);
+      if (in_series) buffer.size += static_cast<Bytes>(copies - 1 - copy);
+      all.buffers.push_back(std::move(buffer));
+    }
+    for (const BufferId input : one.inputs) shift(all.inputs.emplace_back(input));
+    const BufferId before = last_result;
+    for (Draft::Node node : one.nodes) {
+      const bool is_source = std::ranges::all_of(node.reads, [&](BufferId read) { return motif[read].is_input(); });
+      for (auto* list : {&node.reads, &node.after, &node.outputs}) std::ranges::for_each(*list, shift);
+      if (in_series && is_source) node.reads.push_back(before);
+      if (is_collective(node.kind)) node.after.push_back(last_collective);
+      if (!node.outputs.empty()) last_result = node.outputs.back();
+      if (!node.outputs.empty() && is_collective(node.kind)) last_collective = node.outputs.front();
+      all.nodes.push_back(std::move(node));
+    }
+  }
+  all.forget_names();
+  return all.build(Bytes{1} << 52);  // A worker may keep its figures in doubles.
+}
+
+void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods) {
+  if (judged.nodes() == 0) return;
+  const CasePtr motif = judged.graph.repeat() == Repeat::kNone ? motif_of(judged) : nullptr;
+  for (Failure& failure : CostCheck(bench, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {
+    failure.reproducer = motif;
+    bench.failures.push_back(std::move(failure));
+  }
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,22 @@
+// How a method's work grows, and whether it survives a long chain. The case is a motif of a few nodes, which is what
+// gets minimized, and the method runs on more and more copies of it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "src/graph/graph.h"
+#include "src/suites/schedule/bench.h"
+#include "src/suites/schedule/case.h"
+
+namespace peakfuzz {
+
+// The copies, joined as the motif's `repeat` says. Their collectives form one chain. In series, each copy reads the one
+// before, and its buffers are a byte smaller, so that an order by size runs against the edges.
+Graph repeated(const Graph& motif, std::size_t copies);
+
+// A case without `repeat` gives a motif that follows from its graph. `methods` holds no pipelines.
+void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods);
+
+}  // namespace peakfuzz

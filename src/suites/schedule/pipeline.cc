@@ -1,0 +1,96 @@
+#include "src/suites/schedule/pipeline.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "src/base/text.h"
+#include "src/graph/draft.h"
+#include "src/graph/graph_file.h"
+#include "src/oracle/oracle.h"
+#include "src/reorder/methods.h"
+#include "src/suites/schedule/checks/run.h"
+
+namespace peakfuzz {
+namespace {
+
+Bytes starting_peak(const Graph& graph) { return oracle::Memory(graph).peak(starting_order(graph)); }
+
+struct Stage {
+  std::string method;
+  Bytes peak;
+};
+
+Failure overspending(const std::string& pipeline, Bytes start, Bytes allowed, const std::vector<Stage>& stages,
+                     const Graph& result) {
+  Json peaks = Json::array();
+  for (const Stage& stage : stages) peaks.push(Json::object({{"method", stage.method}, {"peak", stage.peak}}));
+  return {.cause = {pipeline, std::string(name_of(Check::kPipelineBudget)), "the budgets add up", {}},
+          .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} B, where the "
+                           "largest budget allows {}.",
+                           start, stages.back().peak, allowed),
+          .evidence = Json::object({{"peak_before", start},
+                                    {"allowed", allowed},
+                                    {"peak_after", stages.back().peak},
+                                    {"stages", peaks},
+                                    {"order", order_json(result, starting_order(result))}}),
+          .hazard = true};
+}
+
+// The stages' own failures go to the bench. Returns the failure of the whole.
+std::optional<Failure> run_stages(Bench& bench, const ScheduleCase& judged, const std::string& pipeline,
+                                  bool beside_singles) {
+  const CasePtr first = make_case(judged.graph, judged.settings);
+  CasePtr current = first;
+  std::optional<double> largest_budget = 0;
+  std::vector<Stage> stages;
+  for (const std::string& method : split(pipeline, '+')) {
+    const std::size_t known = bench.failures.size();
+    bench.examine(current, method);
+    const Promises promises = bench.promises(method, judged);
+    const bool broke_its_own =
+        std::ranges::any_of(std::span(bench.failures).subspan(known), [](const Failure& failure) {
+          return failure.cause.check == name_of(Check::kBudget) || failure.cause.method == kEstimateMethod;
+        });
+    const bool binding = promises.budget && !promises.may_pass_budget && !broke_its_own;
+    largest_budget = binding && largest_budget ? std::max(promises.budget, largest_budget) : std::nullopt;
+    if (beside_singles && current == first) bench.failures.resize(known);
+    const Order* order = bench.examiner.last_order();
+    if (order == nullptr) return std::nullopt;
+    if (!std::ranges::is_sorted(*order))
+      current = make_case(reordered(ScheduleCase::of(*current).graph, *order), judged.settings);
+    stages.push_back({method, starting_peak(ScheduleCase::of(*current).graph)});
+  }
+  if (!largest_budget) return std::nullopt;
+  ++bench.counts.checks[index_of(Check::kPipelineBudget)];
+  const Bytes start = starting_peak(judged.graph);
+  const Bytes allowed = oracle::allowance(start, *largest_budget);
+  if (stages.back().peak <= allowed) return std::nullopt;
+  return overspending(pipeline, start, allowed, stages, ScheduleCase::of(*current).graph);
+}
+
+}  // namespace
+
+std::vector<std::string> stock_pipelines(const TargetInfo& target) {
+  std::vector<std::string> pipelines = {"reorder_for_peak_memory+simple_overlap",
+                                        text("{0}+{1}+{0}", kRaiseMethod, kSinkMethod)};
+  std::erase_if(pipelines, [&](const std::string& pipeline) { return !target.has_all(pipeline); });
+  return pipelines;
+}
+
+void check_pipeline(Bench& bench, const ScheduleCase& judged, const std::string& pipeline, bool beside_singles) {
+  Counts aside;
+  const Query plain = {.focus = bench.query.focus, .thorough = bench.query.thorough};
+  Bench beside = {bench.target, bench.examiner, bench.pinned, bench.tests_estimators, plain, aside, bench.failures};
+  std::optional<Failure> failure = run_stages(beside_singles ? beside : bench, judged, pipeline, beside_singles);
+  for (std::size_t i = 0; i < kChecks.size(); ++i) bench.counts.checks[i] += aside.checks[i];
+  ++bench.counts.methods[pipeline];
+  if (!failure) return;
+  std::vector<Failure> unreported;
+  Bench trial = {bench.target, bench.examiner, bench.pinned, false, {.focus = &failure->cause}, aside, unreported};
+  bench.failures.push_back(bench.with_fewest_stages(*failure, [&](const std::string& fewer) {
+    return fewer.contains('+') ? run_stages(trial, judged, fewer, false) : std::nullopt;
+  }));
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,226 @@
+#include "src/suites/schedule/ranks.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "src/base/text.h"
+#include "src/graph/draft.h"
+#include "src/graph/graph_file.h"
+#include "src/oracle/collective_order.h"
+#include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/forms.h"
+#include "src/suites/schedule/rank_figures.h"
+
+namespace peakfuzz {
+namespace {
+
+using Type = oracle::Divergence::Type;
+
+// A stored graph gets several sets of made-up ranks, and a generated one a single set.
+std::size_t draws_for(const ScheduleCase& judged, const Query& query) {
+  constexpr std::size_t kSmallGraph = 200;
+  if (!query.thorough || judged.graph.rank_count() > 1) return 1;
+  return judged.nodes() <= kSmallGraph ? 24 : 4;
+}
+
+// One method or pipeline on its way through one rank.
+struct Passage {
+  std::vector<std::string> stages;
+  CasePtr current;
+  Order order;  // By the ids of the first graph.
+  bool sound = true;
+};
+
+bool is_sound(const Request& request, const Answer& answer) {
+  if (answer.mishap) return false;
+  Truth truth(*request.graph);
+  CheckCounts uncounted{};
+  Run run = {truth, request, answer, {}, uncounted, {}};
+  return check_order(run, answer.order, 0);
+}
+
+// All passages take their next stage in one batch, so that a worker stages their common graph once.
+bool advance(Bench& bench, std::vector<Passage>& passages, std::size_t stage, const Settings& settings) {
+  std::deque<Graph> converted;
+  std::vector<Request> requests;
+  std::vector<Passage*> asked;
+  for (Passage& passage : passages) {
+    if (!passage.sound || stage >= passage.stages.size()) continue;
+    const Graph* graph = &ScheduleCase::of(*passage.current).graph;
+    if (auto other = in_form_for(*bench.target.info().find(passage.stages[stage]), *graph))
+      graph = &converted.emplace_back(std::move(*other));
+    requests.push_back({.graph = graph, .settings = &settings, .method = passage.stages[stage]});
+    asked.push_back(&passage);
+  }
+  std::vector<Answer> answers(requests.size());
+  bench.target.run(requests, answers, bench.query.impatient);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    Passage& passage = *asked[i];
+    passage.sound = is_sound(requests[i], answers[i]);
+    if (!passage.sound && bench.query.focus == nullptr) bench.examine(passage.current, passage.stages[stage]);
+    if (!passage.sound || std::ranges::is_sorted(answers[i].order)) continue;
+    const Order before = passage.order;
+    std::ranges::transform(answers[i].order, passage.order.begin(), [&](NodeId id) { return before[index_of(id)]; });
+    if (stage + 1 == passage.stages.size()) continue;
+    const ScheduleCase& current = ScheduleCase::of(*passage.current);
+    passage.current = make_case(reordered(current.graph, answers[i].order), current.settings);
+  }
+  return !asked.empty();
+}
+
+// What one rank does, and the node behind each event.
+struct Script {
+  oracle::RankEvents events;
+  Order nodes;
+};
+
+Script script_of(const Graph& graph, const Order& order) {
+  Script script;
+  for (const NodeId node : order) {
+    const auto add = [&](NodeId collective, bool awaits) {
+      script.events.push_back({std::to_string(graph[collective].group), std::to_string(index_of(collective)), awaits});
+      script.nodes.push_back(node);
+    };
+    if (is_collective(graph[node].kind)) add(node, false);
+    if (graph[node].kind == Kind::kSyncCollective) add(node, true);
+    if (graph[node].kind != Kind::kWait) continue;
+    for (const BufferId read : graph.reads(node)) {
+      const NodeId source = graph[graph[read].member_of != kNoBuffer ? graph[read].member_of : read].producer;
+      if (source != kNoNode && graph[source].kind == Kind::kCollective) add(source, true);
+    }
+  }
+  return script;
+}
+
+std::optional<Failure> divergence(const Graph& graph, const std::string& method, const std::vector<Order>& orders,
+                                  bool allowed) {
+  std::vector<oracle::RankEvents> events;
+  events.reserve(orders.size());
+  for (const Order& order : orders) events.push_back(script_of(graph, order).events);
+  const std::optional<oracle::Divergence> found = oracle::find_divergence(events);
+  if (!found) return std::nullopt;
+  const std::size_t a = found->places[0].rank;
+  const std::size_t b = found->places[1].rank;
+  const std::string at_a = graph.name(script_of(graph, orders[a]).nodes[found->places[0].event]);
+  const std::string at_b = graph.name(script_of(graph, orders[b]).nodes[found->places[1].event]);
+
+  constexpr std::array<std::string_view, 3> kTypes = {"order", "deadlock", "crossed"};
+  constexpr std::array<std::string_view, 3> kSymptoms = {"ranks issue a group's collectives in different orders",
+                                                         "ranks deadlock across groups",
+                                                         "ranks interleave their groups differently"};
+  Failure failure = {
+      .cause = {method, std::string(name_of(Check::kRankDivergence)),
+                text("{}{}", kSymptoms[index_of(found->type)], allowed ? "" : ", though no setting allows it")},
+      .hazard = found->type == Type::kCrossed};
+  failure.headline = found->type == Type::kDeadlock
+                         ? text(
+                               "Rank {} blocks in {} and rank {} in {}, each on a collective that another has yet to "
+                               "issue, so the job "
+                               "hangs.",
+                               a, display(at_a), b, display(at_b))
+                         : text("Rank {} issues {} where rank {} issues {}, {}.", a, display(at_a), b, display(at_b),
+                                failure.hazard ? "which is safe only if their two groups can run at once"
+                                               : "in one process group, so the job hangs or mixes up their data");
+  failure.evidence = Json::object({{"type", kTypes[index_of(found->type)]},
+                                   {"ranks", Json::array({a, b})},
+                                   {"at", Json::array({at_a, at_b})},
+                                   {"order", order_json(graph, orders[a])},
+                                   {"other_order", order_json(graph, orders[b])},
+                                   {"differences", rank_differences(graph, a, b)}});
+  if (!graph.other_ranks().runtimes_ns.empty()) failure.cause.add_conditions({"running times differ"});
+  if (!graph.other_ranks().sizes.empty()) failure.cause.add_conditions({"sizes differ"});
+  return failure;
+}
+
+std::vector<Failure> divergences(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods) {
+  const Settings settings = bench.requested(judged);
+  const bool aligned = bench.target.info().effective(settings).on(Setting::kAlignRuntimes);
+  const Graph graph = aligned ? with_aligned_runtimes(judged.graph) : judged.graph;
+  std::vector<std::vector<Order>> orders(methods.size());
+  for (std::size_t rank = 0; rank < graph.rank_count() && graph.rank_count() > 1; ++rank) {
+    const CasePtr own = make_case(on_rank(graph, rank), judged.settings);
+    std::vector<Passage> passages;
+    for (const std::string& method : methods) passages.push_back({split(method, '+'), own, starting_order(graph)});
+    for (std::size_t stage = 0; advance(bench, passages, stage, settings);) ++stage;
+    for (std::size_t i = 0; i < methods.size(); ++i) {
+      if (passages[i].sound) orders[i].push_back(std::move(passages[i].order));
+    }
+  }
+  std::vector<Failure> found;
+  for (std::size_t i = 0; i < methods.size(); ++i) {
+    if (orders[i].size() != graph.rank_count()) continue;
+    ++bench.counts.checks[index_of(Check::kRankDivergence)];
+    if (std::ranges::count(orders[i], orders[i].front()) == std::ssize(orders[i])) continue;
+    const bool allowed = std::ranges::any_of(split(methods[i], '+'), [&](const std::string& stage) {
+      return bench.promises(stage, judged).may_reorder_collectives;
+    });
+    if (auto failure = divergence(graph, methods[i], orders[i], allowed)) found.push_back(std::move(*failure));
+  }
+  return found;
+}
+
+// Tries a method aside: nothing is counted, and nothing else is reported.
+std::optional<Failure> attempt(const Bench& bench, const Settings& pinned, const ScheduleCase& judged,
+                               const Cause& cause, const std::string& method) {
+  Counts uncounted;
+  std::vector<Failure> unreported;
+  Bench aside = {bench.target, bench.examiner, pinned, false, {.focus = &cause}, uncounted, unreported};
+  std::vector<Failure> found = divergences(aside, judged, std::span(&method, 1));
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::size_t count_collectives(const Graph& graph) {
+  std::size_t count = 0;
+  for (const NodeId node : graph.nodes()) count += is_collective(graph[node].kind) ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+void check_ranks(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods, std::size_t ranks) {
+  const bool has_its_own = judged.graph.rank_count() > 1;
+  if ((!has_its_own && ranks < 2) || count_collectives(judged.graph) < 2) return;
+  const std::optional<Graph> chained = with_chained_collectives(judged.graph);
+  if (bench.query.focus != nullptr && (chained || !has_its_own)) return;
+  const Graph& graph = chained ? *chained : judged.graph;
+
+  std::vector<std::string> open(methods.begin(), methods.end());
+  std::vector<Cause> reported;
+  for (std::size_t draw = 0; draw < draws_for(judged, bench.query) && !open.empty(); ++draw) {
+    Random random(judged.fingerprint(), draw);
+    const CasePtr ranked = make_case(has_its_own ? graph : with_other_ranks(graph, ranks, random), judged.settings);
+    const ScheduleCase& subject = ScheduleCase::of(*ranked);
+    for (const Failure& failure : divergences(bench, subject, open)) {
+      if (!failure.hazard) std::erase(open, failure.cause.method);
+      if (std::ranges::contains(reported, failure.cause)) continue;
+      reported.push_back(failure.cause);
+      bench.failures.push_back(bench.with_fewest_stages(failure, [&](const std::string& fewer) {
+        return attempt(bench, bench.pinned, subject, failure.cause, fewer);
+      }));
+      if (chained || !has_its_own) bench.failures.back().reproducer = ranked;
+    }
+  }
+}
+
+Json preventing_settings(Bench& bench, const ScheduleCase& failing, const Failure& failure) {
+  const auto prevents = [&](const Settings& change) {
+    return !attempt(bench, bench.pinned.overridden_by(change), failing, failure.cause, failure.cause.method);
+  };
+  Json changes = Json::array();
+  const Settings safe_raising = Settings().set(Setting::kRaiseUnsafe, 0);
+  const Settings safe_sinking = Settings().set(Setting::kSinkUnsafe, 0);
+  for (const Settings& change : {safe_raising, safe_sinking}) {
+    if (prevents(change)) changes.push(change.json());
+  }
+  const Settings both = safe_raising.overridden_by(safe_sinking);
+  if (changes == Json::array() && prevents(both)) changes.push(both.json());
+  const Settings aligning = Settings().set(Setting::kAlignRuntimes, 1);
+  if (prevents(aligning)) changes.push(aligning.json());
+  return changes;
+}
+
+}  // namespace peakfuzz
