@@ -33,3 +33,21 @@ cc_binary(
     malloc = "//src/allocator",
     deps = ["//src/cli:main"],
 )
+
+alias(
+    name = "scheduler",
+    actual = "//src/api:scheduler",
+    visibility = ["//visibility:public"],
+)
+
+alias(
+    name = "properties",
+    actual = "//src/api:properties",
+    visibility = ["//visibility:public"],
+)
+
+alias(
+    name = "fuzzer",
+    actual = "//src/api:fuzzer",
+    visibility = ["//visibility:public"],
+)

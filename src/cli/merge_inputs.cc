@@ -12,6 +12,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/finding.h"
+#include "src/report/pages/run_page.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -64,6 +65,8 @@ class Search {
  private:
   bool take(const std::string& file) {
     const std::string folder = parent_folder(file);
+    // What `inspect` writes is only a view of a case or of a finding.
+    if (path_exists(text("{}/{}", folder, kInspectionFile))) return false;
     if (is_finding(folder)) {
       // What `diff` puts under fixed/ fails no longer.
       if (!is_finding(file) || file_name(parent_folder(folder)) == "fixed") return false;

@@ -1,0 +1,65 @@
+"""The worker example and the workflows. Bazel tests the C++ example, and packages_test.py the Python one."""
+
+import re
+import shlex
+import subprocess
+
+from support import CLEAN, FINDINGS, ROOT, CommandTest
+
+WORKER = ROOT / "examples/worker/worker.js"
+WORKFLOW = ROOT / "examples/github/peakfuzz.yml"
+TOOLS = (ROOT / "tools/env", "--use", "examples")
+
+
+class ExamplesTest(CommandTest):
+    def target(self, script):
+        node = subprocess.run([*TOOLS, "sh", "-c", "command -v node"], stdout=subprocess.PIPE, text=True, check=True)
+        return "--target", "exec:" + shlex.join([node.stdout.strip(), str(script)])
+
+    def test_the_worker_passes_every_check_that_it_turns_on(self):
+        summary = self.fuzz(*self.target(WORKER), runs=3000, expect=CLEAN)
+        self.assertEqual(summary["hazards"], [])
+        for check in ("dependency", "ordering", "budget", "estimate", "drift", "prediction"):
+            self.assertGreater(summary["counts"]["checks"][check], 500, check)
+
+    def test_one_slip_in_its_bookkeeping_is_caught_and_minimized(self):
+        # It takes a second move past the same node to show.
+        line = "for (const buffer of handedOver) buffer.lastUser = first;"
+        self.assertIn(line, WORKER.read_text())
+        slipped = self.write("slipped.js", WORKER.read_text().replace(line, ""))
+        findings = self.fuzz(*self.target(slipped), runs=300)["findings"]
+        drift = min((finding for finding in findings if finding["check"] == "drift"), key=lambda f: f["nodes"])
+        self.assertLessEqual(drift["nodes"], 4)
+        self.peakfuzz("replay", drift["path"], expect=FINDINGS)
+        self.peakfuzz("replay", drift["path"], *self.target(WORKER))
+
+    def test_actionlint_accepts_the_workflows_and_not_a_broken_one(self):
+        def lint(*files):
+            return subprocess.run([*TOOLS, "actionlint", *files], capture_output=True, text=True, cwd=self.folder)
+
+        result = lint(WORKFLOW, *ROOT.glob(".github/workflows/*.yml"))
+        self.assertEqual((result.returncode, result.stdout), (0, ""), result.stderr)
+        broken = self.write("broken.yml", WORKFLOW.read_text().replace("matrix.shard", "matrix.part"))
+        self.assertIn('"part" is not defined', lint(broken).stdout)
+
+    def test_the_workflows_commands_run(self):
+        """On the native target, for a moment, and with the copying that the actions would do."""
+        text = WORKFLOW.read_text().replace("--target torch", "--target native")
+        fuzz, prune, merge = re.findall(r"^ +(?:run: )?(peakfuzz \w+ .*(?:\n +--.*)?)", text, re.MULTILINE)
+
+        def run(command, **variables):
+            words = shlex.split(re.sub(r"\$(\w+)", lambda name: variables[name[1]], command.partition("||")[0]))
+            self.peakfuzz(*words[1:])
+
+        self.write("peakfuzz-known.json", {"format": "peakfuzz.known", "version": 1, "entries": []})
+        for shard in range(2):
+            run(
+                fuzz + " --jobs 1 --method simple_overlap", TIME="50ms", GITHUB_RUN_ID="12345678901", SHARD=f"{shard}/2"
+            )
+            run(prune)
+            (self.folder / f"shards/{shard}").mkdir(parents=True)
+            for uploaded in ("peakfuzz-out", "peakfuzz-corpus"):
+                (self.folder / uploaded).rename(self.folder / f"shards/{shard}" / uploaded)
+        run(merge, GITHUB_STEP_SUMMARY=self.write("page.md", ""))
+        self.assertIn("Merged from 2 runs", (self.folder / "page.md").read_text())
+        self.assertTrue(list((self.folder / "findings/corpus").iterdir()))
