@@ -103,7 +103,7 @@ class CiOutputTest(CommandTest):
         self.assertNotIn("<b>", re.sub(r"\\.", "", prose))
 
     def test_sarif_points_at_pytorchs_pass_or_at_the_patch_that_replaced_it(self):
-        patch = "from torch._inductor import comms\n\ndef mine(snodes):\n    return snodes[::-1]\n\ncomms.sink_waits = mine\n"
+        patch = "from torch._inductor import comms\n\ncomms.sink_waits = lambda snodes: snodes[::-1]\n"
         flags = ("--python", torch_python("2.14.1"), "--patch", self.write("my patch.py", patch), "--jobs", 1)
         case = ROOT / "corpus/known/cases/ordering-raise.json"
         self.peakfuzz("check", case, "--method", RAISE, "--method", "sink_waits", *flags, *FILES, expect=FINDINGS)

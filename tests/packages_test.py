@@ -1,4 +1,4 @@
-"""The tarball and the wheel, outside the checkout. tools/test-packages has the checks that need a build of their own."""
+"""The tarball and the wheel, outside the checkout. tools/test-packages has the slow checks."""
 
 import json
 import re
