@@ -279,6 +279,7 @@ cc_unit(
         "//src/base:text",
         "//src/engine:finding",
         "//src/engine:saved_summary",
+        "//src/report/pages:run_page",
         "//src/suites",
     ],
 )
