@@ -57,6 +57,8 @@ std::string effort_text(const Summary& summary) {
   out += ".\n";
   out += counts_text(summary, "methods", "Runs of each method");
   out += counts_text(summary, "checks", "Checks applied");
+  out += counts_text(summary, "updated_nodes", "Nodes in correct updates");
+  out += counts_text(summary, "unjudged_rounds", "Rounds not judged");
   out += counts_text(summary, "patched", "Calls of patched code");
   out += counts_text(summary, "workers", "Workers");
   if (!summary.tally.furthest_from_optimum.empty()) {

@@ -14,6 +14,7 @@ cc_unit(
         "//src/base:json",
         "//src/base:text",
         "//src/engine:suite",
+        "//src/suites/metadata:suite",
         "//src/suites/program:suite",
         "//src/suites/schedule:suite",
     ],

@@ -7,13 +7,14 @@
 #include "src/base/error.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/suites/metadata/suite.h"
 #include "src/suites/program/suite.h"
 #include "src/suites/schedule/suite.h"
 
 namespace peakfuzz {
 
 std::span<const SuiteKind* const> suites() {
-  static const std::array kSuites = {&schedule_suite(), &program_suite()};
+  static const std::array kSuites = {&schedule_suite(), &program_suite(), &metadata_suite()};
   return kSuites;
 }
 

@@ -1,0 +1,1 @@
+"""Internal: the worker's side of the `metadata` suite."""

@@ -1,0 +1,122 @@
+// The checks that compare a target with the native code: parity and query.
+#include "src/suites/metadata/checks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/base/text.h"
+#include "src/suites/metadata/comparison.h"
+
+namespace peakfuzz::metadata {
+namespace {
+
+// PyTorch lays out symbolic tensors by other rules, and each propagation has its own symbols for unknown sizes.
+bool is_comparable(const EditsCase& judged, const Value& native, std::string_view aspect) {
+  if (native.tensors.front().data_source != 0) return aspect == "dtype" || aspect == "device";
+  const bool is_layout = aspect == kStrides || aspect == kIdleStrides || aspect == kOffset || aspect == kStorage;
+  return !aspect.empty() && !(is_layout && judged.has_symbolic_input());
+}
+
+Json value_json(const Metadata& metadata, NodeId node, const IdVector<NodeId, std::string>& usual_names) {
+  Json tensors = Json::array();
+  for (const Tensor& tensor : metadata[node].tensors) {
+    tensors.push(Json::object({{"dtype", name_of(tensor.dtype)},
+                               {"device", name_of(tensor.device)},
+                               {"shape", Json::list(tensor.shape)},
+                               {"strides", Json::list(tensor.strides)},
+                               {"offset", tensor.offset},
+                               {"fx_storage", usual_names[metadata.holder(tensor).first]}}));
+  }
+  return tensors;
+}
+
+std::string answer_text(std::string_view method, std::int64_t figure) {
+  return method == kFlops ? std::to_string(figure) : figure != 0 ? "true" : "false";
+}
+
+}  // namespace
+
+std::optional<Failure> check_parity(const EditsCase& judged, const Answer& answer) {
+  Failure failure = {.cause = {std::string(kPropagate), std::string(kParityCheck)}, .hazard = true};
+  if (answer.rounds.empty()) {
+    failure.cause.symptom = "the target declines a graph that the native rules take";
+    failure.headline = text("The target's full propagation declines the graph: {}", display(answer.declined));
+    failure.evidence = Json::object({{"error", answer.declined}});
+    return failure;
+  }
+  const State& state = judged.states.back();
+  const Metadata native(state.graph, state.values);
+  const Metadata theirs(state.graph, answer.rounds.front().full);
+  for (const NodeId node : state.graph.order()) {
+    const std::string_view aspect = difference(native, theirs, node);
+    if (node == kOutputNode || !is_comparable(judged, native[node], aspect)) continue;
+    const auto names = judged.names();
+    const auto usual_names = judged.script.usual_names();
+    failure.cause.symptom = text("the metadata differs from the native one: {}", aspect);
+    failure.cause.conditions = {std::string(state.graph[node].op->name)};
+    failure.headline = text("The target has {} for {}, where the native rules give {}.", theirs.describe(node, names),
+                            display(names[node]), native.describe(node, names));
+    failure.evidence = Json::object({{"node", names[node]},
+                                     {"fx_node", usual_names[node]},
+                                     {"found", value_json(theirs, node, usual_names)},
+                                     {"expected", value_json(native, node, usual_names)}});
+    return failure;
+  }
+  return std::nullopt;
+}
+
+std::vector<Question> questions_for(std::string_view method, const TypedGraph& graph) {
+  static const Operation* const kSin = find_operation("sin");
+  static const Operation* const kRelu = find_operation("module_relu");
+  std::vector<Question> questions;
+  for (const NodeId node : graph.order()) {
+    if (method != kMatches) {
+      questions.push_back({node});
+      continue;
+    }
+    // Each module with the node's own function and with another, where a module could match at all.
+    const Call& call = graph[node];
+    const Operation* own = call.op->target.empty() ? kSin : call.op;
+    const bool reads_module =
+        std::ranges::any_of(call.reads, [&](NodeId read) { return graph[read].op->group == Group::kModule; });
+    for (const Operation& module : reads_module ? operations() : std::span(kRelu, 1)) {
+      if (module.style != Style::kModule) continue;
+      questions.push_back({node, {&module, own}});
+      if (reads_module && own != kSin) questions.push_back({node, {&module, kSin}});
+    }
+  }
+  return questions;
+}
+
+std::optional<Failure> check_query(const EditsCase& judged, const Request& request, const Answer& answer,
+                                   const Lowering& lowering) {
+  const State& state = request.states.front();
+  for (std::size_t i = 0; i < request.questions.size(); ++i) {
+    const Question& question = request.questions[i];
+    const std::int64_t expected = answer_natively(request.method, state.graph, state.values, question, lowering);
+    const std::int64_t given = answer.figures[i];
+    if (given == expected) continue;
+    const std::string name = judged.names()[question.node];
+    const Pattern pattern = question.pattern;
+    Failure failure = {{std::string(request.method), std::string(kQueryCheck),
+                        text("the answer differs from the native one: {}", request.method != kFlops
+                                                                               ? answer_text(request.method, given)
+                                                                           : given > expected ? "too high"
+                                                                                              : "too low")},
+                       text("{} gives {} for {}{}, where the native query gives {}.", request.method,
+                            answer_text(request.method, given), display(name),
+                            pattern.module == nullptr
+                                ? ""
+                                : text(" and the pattern ({}, {})", pattern.module->target, pattern.function->target),
+                            answer_text(request.method, expected)),
+                       Json::object({{"node", name},
+                                     {"question", question_json(question, judged.script.usual_names())},
+                                     {"answer", given},
+                                     {"expected", expected}})};
+    if (request.method == kFlops) failure.cause.conditions = {std::string(state.graph[question.node].op->name)};
+    return failure;
+  }
+  return std::nullopt;
+}
+
+}  // namespace peakfuzz::metadata

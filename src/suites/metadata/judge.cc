@@ -1,0 +1,242 @@
+#include "src/suites/metadata/judge.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "src/base/field.h"
+#include "src/base/random.h"
+#include "src/base/text.h"
+#include "src/engine/judging.h"
+#include "src/suites/metadata/case.h"
+#include "src/suites/metadata/checks.h"
+#include "src/suites/metadata/comparison.h"
+
+namespace peakfuzz::metadata {
+namespace {
+
+using Counts = decltype(Tally::counts);
+
+constexpr const char* kOutsidePromise = "outside the promise";
+
+std::string graph_table(const State& state, const IdVector<NodeId, std::string>& names) {
+  const Metadata metadata(state.graph, state.values);
+  std::vector<std::vector<std::string>> rows;
+  for (const NodeId node : state.graph.order())
+    rows.push_back(
+        {call_text(node, state.graph[node], names), node == kOutputNode ? "" : metadata.describe(node, names)});
+  return table(rows);
+}
+
+std::string update_details(const EditsCase& failing, const Json& evidence) {
+  const auto names = failing.names();
+  const Field facts(evidence, "the evidence");
+  const std::size_t rounds = facts.find("round") ? facts["round"].natural() : failing.states.size() - 1;
+  std::string out = "The graph, with its metadata:\n" + graph_table(failing.states.front(), names);
+  for (std::size_t round = 1; round <= rounds; ++round) {
+    out += text("\nRound {}{}:\n", round,
+                failing.script.reuses_addresses ? ", in which new arguments get the addresses of the old" : "");
+    for (const Step& step : failing.states[round].steps) {
+      if (step.before.op != nullptr) out += text("  - {}\n", call_text(step.node, step.before, names));
+      if (step.after.op != nullptr) out += text("  + {}\n", call_text(step.node, step.after, names));
+    }
+  }
+  std::vector<std::vector<std::string>> rows = {{"node", "recomputed", "kept by the updater", "full propagation"}};
+  for (const Field& row : facts.items("stale")) {
+    rows.push_back({display(row["node"].string()),
+                    !row.find("recomputed")    ? "?"
+                    : row["recomputed"].flag() ? "yes"
+                                               : "no",
+                    row["kept"].string(), row["full"].string()});
+  }
+  if (rows.size() > 1) out += "\nStale after the update:\n" + table(rows);
+  if (facts.find("recomputed"))
+    out += text("\nThe update recomputed {}, and had to recompute {}.\n",
+                counted(facts["recomputed"].natural(), "node"), facts["needed"].natural());
+  return out;
+}
+
+// What each needed node is, what about it was edited, and what became of its value.
+void add_features(const EditsCase& judged, std::size_t round, const std::vector<NodeId>& needed,
+                  std::vector<std::uint32_t>& features) {
+  const State& last = judged.states[round - 1];
+  const State& now = judged.states[round];
+  const auto add = [&](std::initializer_list<std::uint64_t> parts) {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t part : parts) hash = scramble(hash + part + 1);
+    features.push_back(static_cast<std::uint32_t>(hash));
+  };
+  for (const NodeId node : needed) {
+    const Call& call = now.graph[node];
+    if (!last.graph.has(node)) continue;
+    const Call& old = last.graph[node];
+    const Tensor& a = last.values[node].tensors.back();
+    const Tensor& b = now.values[node].tensors.back();
+    std::uint64_t changed = 0;
+    for (const bool same : {a.shape == b.shape, a.strides == b.strides, a.offset == b.offset, a.dtype == b.dtype,
+                            a.device == b.device, a.storage == b.storage})
+      changed = 2 * changed + (same ? 0 : 1);
+    const std::uint64_t literal = std::ranges::mismatch(call.literals, old.literals).in1 - call.literals.begin();
+    add({stable_hash(call.op->name), call.op == old.op ? 0U : 1U, call.reads == old.reads ? 0U : 1U, literal,
+         changed == 0 ? 0U : 1U});
+    add({index_of(call.op->group), changed});
+  }
+}
+
+class MetadataJudge final : public Judge {
+ public:
+  MetadataJudge(std::unique_ptr<Target> target, const std::vector<std::string>& methods)
+      : target_(std::move(target)),
+        info_(target_->info()),
+        methods_(chosen_methods(methods, info_.methods, info_.name)) {
+    for (const std::string& method : methods) {
+      if (std::ranges::contains(info_.references, method))
+        gaps_.push_back({text("the answers of {}", method), "the native one is what other targets are compared with"});
+    }
+  }
+
+  std::vector<Failure> judge(const Case& any, const Query& query) override {
+    const EditsCase& judged = EditsCase::of(any);
+    Counts uncounted;
+    Counts& counts = query.focus == nullptr ? counts_ : uncounted;
+    std::vector<Request> requests;
+    for (const std::string& method :
+         query.focus == nullptr ? std::span(methods_) : std::span(&query.focus->method, 1)) {
+      if (!std::ranges::contains(info_.methods, method)) continue;
+      Request request = request_for(judged, method);
+      request.cover = query.features != nullptr;
+      if (method == kUpdate) pass_over(counts, kOutsidePromise, judged.states.size() - request.states.size());
+      if (method != kUpdate || request.states.size() > 1) requests.push_back(std::move(request));
+    }
+    const std::vector<Answer> answers = target_->run(requests, query.impatient);
+
+    std::vector<Failure> failures;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (answers[i].mishap && answers[i].mishap->type == Mishap::Type::kNotRun) continue;
+      const std::string method(requests[i].method);
+      ++counts["methods"][method];
+      ++counts["checks"]["crash"];
+      if (query.features != nullptr)
+        query.features->insert(query.features->end(), answers[i].covered.begin(), answers[i].covered.end());
+      if (std::optional<Failure> failure = examine(judged, requests[i], answers[i], query, counts)) {
+        failure->cause.add_conditions(conditions_of(judged, method));
+        failures.push_back(std::move(*failure));
+      } else if (query.outcomes != nullptr) {
+        query.outcomes->push_back({method, outcome(judged, requests[i], answers[i])});
+      }
+    }
+    return failures;
+  }
+
+  Explanation explain(const Case& any, const Failure& failure) override {
+    const EditsCase& failing = EditsCase::of(any);
+    Explanation explanation;
+    if (std::string script =
+            target_->repro(request_for(failing, failure.cause.method), failure.cause.check, failure.evidence);
+        !script.empty())
+      explanation.files.push_back({"repro.py", std::move(script)});
+    explanation.details = failure.cause.method == kUpdate ? update_details(failing, failure.evidence)
+                                                          : "The graph, with its native metadata:\n" +
+                                                                graph_table(failing.states.back(), failing.names());
+    if (const auto error = Field(failure.evidence, "the evidence").find("error"))
+      explanation.details += text("\n{}\n", error->string());
+    return explanation;
+  }
+
+  std::string target_name() const override { return info_.name; }
+  std::vector<std::string> methods() const override { return methods_; }
+
+  Tally tally(bool with_coverage) override {
+    Tally tally = target_->tally(with_coverage);
+    tally.add({.not_tested = gaps_, .counts = counts_});
+    const bool ran = !counts_.empty() && std::ranges::contains(methods_, kUpdate);
+    if (ran && !(counts_.contains("checks") && counts_.at("checks").contains(std::string(kStaleCheck))))
+      tally.not_tested.push_back({std::string(kStaleCheck),
+                                  "no case had a round of edits that the updater promises to follow, and finished it"});
+    return tally;
+  }
+
+ private:
+  static void pass_over(Counts& counts, const char* why, std::size_t rounds) {
+    if (rounds != 0) counts["unjudged_rounds"][why] += rounds;
+  }
+
+  bool is_promised(const State& start, const Values& start_values, const State& state, const Values& values) const {
+    const auto is_function = [&](NodeId node) { return state.graph[node].op->group != Group::kModule; };
+    return (!info_.functions_only || std::ranges::all_of(state.graph.order(), is_function)) &&
+           (!info_.fixed_outputs || boundary(state.graph, values) == boundary(start.graph, start_values));
+  }
+
+  Request request_for(const EditsCase& judged, std::string_view method) const {
+    const std::span states(judged.states);
+    if (method == kPropagate) return {method, &judged.script, states.last(1)};
+    if (method != kUpdate) return {method, &judged.script, states.last(1), questions_for(method, states.back().graph)};
+    const auto outside = std::ranges::find_if_not(
+        states, [&](const State& state) { return is_promised(states[0], states[0].values, state, state.values); });
+    return {method, &judged.script, states.first(std::max<std::size_t>(1, outside - states.begin()))};
+  }
+
+  std::optional<Failure> examine(const EditsCase& judged, const Request& request, const Answer& answer,
+                                 const Query& query, Counts& counts) const {
+    if (answer.mishap) return failure_of(*answer.mishap, request.method);
+    if (request.method == kUpdate) return examine_update(judged, answer, query, counts);
+    if (std::ranges::contains(info_.references, request.method)) return std::nullopt;
+    // Whether PyTorch can trace a graph on symbols is not something that the native rules know.
+    const bool has_symbols = judged.has_symbolic_input() || judged.has(Group::kDataDependent);
+    if (!answer.declined.empty() && (has_symbols || request.method != kPropagate)) return std::nullopt;
+    ++counts["checks"][std::string(request.method == kPropagate ? kParityCheck : kQueryCheck)];
+    return request.method == kPropagate ? check_parity(judged, answer)
+                                        : check_query(judged, request, answer, info_.lowering);
+  }
+
+  std::optional<Failure> examine_update(const EditsCase& judged, const Answer& answer, const Query& query,
+                                        Counts& counts) const {
+    for (std::size_t round = 1; round < answer.rounds.size(); ++round) {
+      const Round& update = answer.rounds[round];
+      const Values& start = answer.rounds.front().full;
+      // The target's own metadata has the last word on what its outputs are.
+      if (!start.empty() && !update.full.empty() &&
+          !is_promised(judged.states.front(), start, judged.states[round], update.full)) {
+        pass_over(counts, kOutsidePromise, answer.rounds.size() - round);
+        break;
+      }
+      ++counts["checks"][std::string(kStaleCheck)];
+      const std::vector<NodeId> needed = needed_nodes(judged, round);
+      if (query.features != nullptr) add_features(judged, round, needed, *query.features);
+      if (std::optional<Failure> failure = check_update(judged, round, update)) return failure;
+      if (!update.recomputed) continue;
+      counts["updated_nodes"]["all"] += judged.states[round].graph.order().size() - 1;
+      counts["updated_nodes"]["recomputed"] += update.recomputed->size();
+      counts["updated_nodes"]["needed"] += needed.size();
+    }
+    pass_over(counts, "declined by full propagation", answer.declined.empty() ? 0 : 1);
+    return std::nullopt;
+  }
+
+  // Whatever else an answer holds has been checked, and so is the same on every target.
+  static std::string outcome(const EditsCase& judged, const Request& request, const Answer& answer) {
+    if (request.method != kUpdate) return "the native answer";
+    const auto names = judged.names();
+    Json rounds = Json::array();
+    for (const Round& round : std::span(answer.rounds).subspan(std::min<std::size_t>(1, answer.rounds.size()))) {
+      Json recomputed = Json::array();
+      for (const NodeId node : round.recomputed.value_or(std::vector<NodeId>())) recomputed.push(names[node]);
+      rounds.push(std::move(recomputed));
+    }
+    return "the rounds recompute " + rounds.line();
+  }
+
+  std::unique_ptr<Target> target_;
+  const TargetInfo& info_;
+  std::vector<std::string> methods_;
+  std::vector<NotTested> gaps_;
+  Counts counts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Judge> make_judge(std::unique_ptr<Target> target, const std::vector<std::string>& methods) {
+  return std::make_unique<MetadataJudge>(std::move(target), methods);
+}
+
+}  // namespace peakfuzz::metadata
