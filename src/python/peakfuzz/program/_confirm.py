@@ -177,6 +177,9 @@ def confirm(job: Job) -> Verdict:
         ordinary = Ordinary(case, hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut"))
     except Inexpressible as obstacle:
         return Verdict(None, f"The case cannot be written as an ordinary program: {obstacle}.")
+    reader = job.finding["evidence"].get("reader")
+    if reader is not None and job.cases["case.json"]["operations"][reader]["kind"] == "wait":
+        ordinary.liberties.append("the fake process group gathers at once, so a write before the wait does no harm")
     verdict = job.first_that_shows(_scripts(job, case, ordinary))
     if verdict.confirmed:
         return verdict

@@ -22,7 +22,7 @@ def fake_tensor(size: Any, dtype: str, device: str) -> Any:
     mode = torch._guards.active_fake_mode() or virtualized.V.fake_mode
     # Labelling a meta tensor needs no driver, as making a CUDA tensor would.
     with _python_dispatch._disable_current_modes():
-        meta = torch.empty([size], dtype=getattr(torch, dtype), device="meta")
+        meta = torch.empty_strided([size], [1], dtype=getattr(torch, dtype), device="meta")
     return FakeTensor(mode, meta, torch.device("cuda:0" if device == "cuda" else device))
 
 
@@ -37,9 +37,8 @@ def lower_compute(reads: Any, sizes: Any, dtypes: Any, device: str) -> Any:
     node = virtualized.V.graph.current_node
     layout = ir.FallbackKernel.tensor_to_layout(node.meta["val"])
     inputs = [ir.ExternKernel.realize_input(read) for read in reads]
-    return ir.TensorBox.create(
-        ir.ExternKernelOut(layout, inputs, python_kernel_name="compute", op_overload=node.target)
-    )
+    kernel = ir.ExternKernelOut(layout, inputs, tuple(sizes), python_kernel_name="compute", op_overload=node.target)
+    return ir.TensorBox.create(kernel)
 
 
 def lower_index_put(writes: Any, reads: Any, *_results: Any) -> Any:
@@ -72,7 +71,7 @@ def custom_operation(kind: str, results: int, unsafe: bool, family: int) -> Any:
     returns = "Tensor(a)" if kind == "view" else f"({', '.join(['Tensor'] * results)})"
     tags = [torch.Tag.cudagraph_unsafe] if unsafe else []
     LIBRARY.define(f"{name}({arguments}, {RESULTS}) -> {returns}", tags=[torch.Tag.flexible_layout, *tags])
-    fake = (lambda base, *_: base.view_as(base)) if kind == "view" else fake_results
+    fake = (lambda base, *_: base.detach()) if kind == "view" else fake_results
     torch.library.register_fake(f"peakfuzz::{name}", fake, lib=LIBRARY)
     operation = getattr(torch.ops.peakfuzz, name).default
     if kind in LOWERINGS:

@@ -28,7 +28,7 @@ SEEN = dict[str, Any]()  # Of the latest compile.
 
 def after(owner: Any, name: str, note: Callable[..., None]) -> None:
     """Calls `note(result, *arguments)` after each call, but for those in the branch of a conditional."""
-    if not hasattr(owner, name):
+    if owner is None or not hasattr(owner, name):
         return
     original = getattr(owner, name)
 
