@@ -45,6 +45,7 @@ const OptionInfo& info(Option option) {
       {"cudagraph_unsafe_unbacked_ops", Json::array(), "partitions: keep out what uses a size from these operators"},
       {"cudagraph_skip_dynamic_graphs", false, "partitions: keep out what has a dynamic size"},
       {"allow_buffer_reuse", true, "give a dead buffer's storage to a later one"},
+      {"gpu_is_mps", false, "PyTorch: compile the cuda tensors for Apple's GPU, whose code has no device guards"},
   }};
   return kOptions[index_of(option)];
 }

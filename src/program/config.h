@@ -1,4 +1,4 @@
-// The settings that choose and steer the stages, under PyTorch's names.
+// The settings that choose and steer the stages, under PyTorch's names where it has them.
 #pragma once
 
 #include <array>
@@ -26,8 +26,9 @@ enum class Option : std::uint8_t {
   kUnsafeSizeRules,
   kSkipDynamic,
   kReuse,
+  kMps,
 };
-inline constexpr std::size_t kOptionCount = 10;
+inline constexpr std::size_t kOptionCount = 11;
 
 struct OptionInfo {
   std::string_view name;

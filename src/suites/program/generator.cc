@@ -197,6 +197,7 @@ Config random_config(const Program& program, bool partitioned, const std::vector
   config.set(Option::kPartition, true);
   flip(Option::kPartitionReorders, 15);
   flip(Option::kSkipDynamic, 8);
+  flip(Option::kMps, 35);
   if (random.percent(15)) config.set(Option::kPartitionBudget, random.one_of({1.0, 1.5, 4.0}));
   name_an_operator(Option::kCustomRules, 25);
   name_an_operator(Option::kUnsafeSizeRules, 8);

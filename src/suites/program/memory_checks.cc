@@ -34,7 +34,7 @@ bool check_claims(Run& run, const Function& function) {
         claim.freed < claim.needed ? std::span(full).first(claim.needed).subspan(claim.freed + 1) : std::span<Bytes>();
     if (claim.predicted && !gap.empty()) {
       run.applied(Check::kPrediction);
-      if (const Bytes peak = std::ranges::max(gap); peak != *claim.predicted) {
+      if (const Bytes peak = std::ranges::max(gap); std::max<Bytes>(peak, 0) != std::max<Bytes>(*claim.predicted, 0)) {
         run.fail(kReuseStage, Check::kPrediction, "the peak between a free and its reuse is misjudged",
                  text("Before {} reuses storage, the steps in between peak at {} B, but the planner says {}.", subject,
                       peak, *claim.predicted),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import types
 from collections.abc import Iterator
@@ -63,6 +64,14 @@ def configured(program: Json, module: Any) -> Iterator[None]:
             setattr(holder, name, value)
 
 
+def on_mps(program: Json) -> Json:
+    moved = copy.deepcopy(program)
+    for tensor in moved["inputs"] + [t for operation in moved["operations"] for t in operation.get("results", [])]:
+        if tensor.get("device") == "cuda":
+            tensor["device"] = "mps"
+    return moved
+
+
 def write_call(kernel: Any, number: int, arguments: list[str], wrapper: Any) -> None:
     """Stands in for a kernel's own line, which differs from release to release."""
     if kernel.should_allocate():
@@ -103,7 +112,7 @@ def lower(program: Json, lowering: Any) -> Any:
 def lowered(program: Json) -> Iterator[tuple[Any, Any]]:
     """A `GraphLowering` that is ready for `codegen()`, and its names."""
     prepare()
-    module, mode = trace(program)
+    module, mode = trace(on_mps(program) if program.get("settings", {}).get("gpu_is_mps") else program)
     inputs = [node.meta["val"] for node in module.graph.find_nodes(op="placeholder")]
     context = virtualized.V
     with configured(program, module), context.set_fake_mode(mode), context.set_debug_handler(debug.DebugContext()):

@@ -23,7 +23,7 @@ def fake_tensor(size: Any, dtype: str, device: str) -> Any:
     # Labelling a meta tensor needs no driver, as making a CUDA tensor would.
     with _python_dispatch._disable_current_modes():
         meta = torch.empty_strided([size], [1], dtype=getattr(torch, dtype), device="meta")
-    return FakeTensor(mode, meta, torch.device("cuda:0" if device == "cuda" else device))
+    return FakeTensor(mode, meta, torch.device(device if device == "cpu" else f"{device}:0"))
 
 
 def fake_results(*arguments: Any) -> Any:

@@ -69,7 +69,7 @@ def run_compiled(program: Json, seen: Json) -> tuple[list[Any], int]:
     tensor_in = {buffers[tensor["name"]]: tensor for tensor in tensors}
     read = {name for operation in program["operations"] for name in operation.get("reads", [])}
 
-    def allocate(name: str, *_sizes: Any, old: Any = None) -> Any:
+    def allocate(name: str, old: Any = None) -> Any:
         storage = new_storage(tensor_in[name], None, old is None)
         if old is None:
             return storage
@@ -80,7 +80,7 @@ def run_compiled(program: Json, seen: Json) -> tuple[list[Any], int]:
     start = re.search(r"(?m)^(def partition_|class Runner|def call)", seen["code"])
     code = re.split(r"\ndef (?:get_args|benchmark_compiled_module)", seen["code"][start.start() if start else 0 :])[0]
     code = re.sub(r"(?m)^(\w+ = None  #|from |import |del async|async_compile).*$", "", code)
-    code = re.sub(r"(\w+) = empty_strided_\w+\(", r"\1 = allocate('\1', ", code)
+    code = re.sub(r"(\w+) = empty_strided\w*\(.*", r"\1 = allocate('\1')", code)
     code = re.sub(
         r"(\w+) = (?:reinterpret_tensor\()?(\w+).*(; del \w+|;) +# reuse", r"\1 = allocate('\1', old=\2)\3", code
     )

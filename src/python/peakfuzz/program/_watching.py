@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -74,6 +75,7 @@ def figures_of(estimate: Any) -> list[int]:
     # Reading the tree settles its pending updates, which could hide a fault in them.
     tree = copy.copy(estimate.segmented_tree)
     vars(tree).update({name: list(value) for name, value in vars(tree).items() if isinstance(value, list)})
+    tree.summary_op = operator.add  # Its maximum starts from 0, and 2.9's figures can be negative.
     return [tree.summarize_range(step, step) for step in range(len(virtualized.V.graph.scheduler.nodes))]
 
 
