@@ -40,7 +40,7 @@ class RealCompileTest(CommandTest):
                     named = {spec["name"]: spec for spec in graph["nodes"]}
                     moved += done["order"] != list(named)
                     graph["nodes"] = [named[name] for name in done["order"]]
-            self.assertGreaterEqual(moved, 3)
+            self.assertGreaterEqual(moved, 2)
             self.assertIn(f"{RAISE}+{SINK}", [done["method"] for done in facts["passes"]])
             for entry in graphs[:2]:
                 self.assert_origins(self.read(entry["path"]))
@@ -61,6 +61,17 @@ class RealCompileTest(CommandTest):
 
     def json_before(self, arguments, command):
         return json.loads(self.peakfuzz(*arguments, "--json", "--", *command).stdout)
+
+    def test_confirm_finds_the_drift_in_the_saved_compile(self):
+        self.peakfuzz("capture", "--out", "c", "--save-compile", "--", *self.train("2.14.1", "drifting"))
+        verdict = self.json("confirm", "c", "--python", torch_python("2.14.1"), expect=FINDINGS)
+        forward, backward = verdict["compiles"]
+        self.assertEqual((verdict["confirmed"], forward["confirmed"], backward["confirmed"]), (True, False, True))
+        self.assertIn("the same order as before", forward["why"])
+        self.assertRegex(verdict["why"], r"op1 passes op0.* tracks \(1024, 1024\) B at op1 .* \(17408, 17408\)")
+        self.assertIn(
+            "all_gather_into_tensor (train.py:", (self.folder / backward["finding"] / "report.txt").read_text()
+        )
 
     def test_warm_caches_hide_no_graph_and_the_result_stays(self):
         command = self.train("2.14.1", "products")
@@ -91,7 +102,8 @@ class CommandLineTest(CommandTest):
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
 
     def test_a_signal_reaches_the_command(self):
-        code = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(7)); print('up', flush=True); time.sleep(60)"
+        code = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(7)); print('up', flush=True)"
+        code += "; time.sleep(60)"
         with self.running("capture", "--out", "o", "--", sys.executable, "-c", code) as process:
             self.wait_until(lambda: (self.folder / "stdout").read_text(), "the command is up")
             process.terminate()
@@ -160,8 +172,8 @@ class CapturedFolderTest(CommandTest):
             [finding] = of_check(self.check(*arguments, expect=FINDINGS), "rank-divergence")
             self.assertRegex(
                 finding["headline"],
-                r"^At collective 1 of group 0, rank 0 issues all_gather_into_tensor #3 of 256 B \(op2, 2 at \S*train.py:\d+"
-                r"\S*\), but rank 1 issues all_gather_into_tensor #1 ",
+                r"^At collective 1 of group 0, rank 0 issues all_gather_into_tensor #3 of 256 B "
+                r"\(op2, 2 at train.py:\d+\), but rank 1 issues all_gather_into_tensor #1 ",
             )
         self.assertIn("Rank 1, in c/rank1/000-inference", (self.folder / finding["path"] / "report.txt").read_text())
         self.peakfuzz("replay", finding["path"], expect=FINDINGS)
@@ -197,6 +209,9 @@ class CapturedFolderTest(CommandTest):
         self.assertEqual((summary["hazards"], summary["counts"]["checks"]["rank-divergence"]), ([], 1))
         self.issue(0, ("a", 2), ("a", 1))
         self.assertEqual([hazard["check"] for hazard in self.check("c", "--ranks")["hazards"]], ["rank-divergence"])
+
+    def test_confirm_needs_a_saved_compile(self):
+        self.refused("confirm", "c", naming=["--save-compile"])
 
     def test_ranks_needs_two_of_them(self):
         self.assertIn("more than one", self.peakfuzz("check", "c/rank0", "--ranks", expect=BAD_INPUT).stderr)

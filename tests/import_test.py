@@ -134,6 +134,7 @@ class AsPeopleHaveThemTest(ImportTest):
         if text.startswith("V"):
             stamped = (f"2026-01-02T03:04:{i % 60:02}.5Z [default0]:{line}\n" for i, line in enumerate(lines))
             yield "prefixes", "".join(stamped).encode()
+            yield "a progress bar", text.replace("\nV", "\n 40%|##   | 2/5\rV").encode()
 
     def test_each_form_gives_the_same_graphs(self):
         run = self.unpack()

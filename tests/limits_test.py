@@ -32,10 +32,12 @@ class LimitsTest(CommandTest):
         self.past("limit of 1 GiB", "/dev/zero")
 
     def test_too_many_nodes(self):
-        nodes = ",".join(f'{{"name":"{number:x}"}}' for number in range(5_000_001))
-        start = '{"format": "peakfuzz.graph", "version": 1, "nodes": ['
-        self.past("limit of 5 million nodes", self.write("g.json", f"{start}{nodes}]}}"), READERS[:1])
+        nodes = "{}," * 5_000_000 + "{}"
         self.past("limit of 5 million nodes", self.write("g.json", f'{{"nodes": [{nodes}]}}'), READERS[1:])
+        # Bad syntax at the start shows that they are counted before any is read. The marks in the name must not count.
+        spec = json.dumps({"name": '"],'})
+        content = json.dumps(graph("HERE")).replace('"HERE"', f"{spec}," * 5_000_000 + spec).encode()
+        self.past("limit of 5 million nodes", "-", READERS[:1], stdin=content.replace(b"{", b"{!", 1))
 
     def test_deep_nesting(self):
         self.past("limit of 64 levels", self.write("deep.json", '{"nodes": [], "x": ' + "[" * 10**7))

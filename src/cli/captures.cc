@@ -204,7 +204,7 @@ CaseSource Neighbourhood::cases(std::vector<CasePtr> starts) const {
 }
 
 std::string Neighbourhood::remark() const {
-  const std::string searched = text("Searched near {} of the model.", counted(graphs_, "graph"));
+  std::string searched = text("Searched near {} of the model.", counted(graphs_, "graph"));
   if (large_graphs_ == 0) return searched;
   return text("{} The {} above {} ran in pieces; `peakfuzz check` runs them whole.", searched, large_graphs_,
               counted(most_nodes_, "node"));

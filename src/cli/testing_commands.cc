@@ -39,7 +39,7 @@ void add_testing_commands(Commands& commands) {
   commands
       .add("confirm", "Look for a finding's fault in a real compile; exit 1 if it shows there", confirm_command,
            {"confirm peakfuzz-out/simple_overlap-drift-5d1c09e2", "confirm FINDING --patch fix.py"})
-      .paths("FINDING", "A finding's folder")
+      .paths("FINDING", "A finding's folder, or a capture that was made with --save-compile")
       .one("-o,--output", options.output, "FILE", "Write the program here too")
       .one("--time", options.time, "TIME", "Give up on a compile after this long (default: 10m)")
       .target();

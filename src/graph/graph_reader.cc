@@ -12,6 +12,32 @@
 namespace peakfuzz {
 namespace {
 
+[[noreturn]] void refuse_node_count(std::string_view source) {
+  throw InputError(text("{}: more than the limit of 5 million nodes", source));
+}
+
+// Counts the items of "nodes" without parsing them, since reading 5 million takes more memory than a refusal should.
+bool has_too_many_nodes(std::string_view json) {
+  if (json.size() < 2 * kMaxNodes || std::cmp_less(std::ranges::count(json, ','), kMaxNodes)) return false;
+  std::size_t depth = 0;
+  std::size_t commas = 0;
+  bool in_nodes = false;
+  for (std::size_t at = 0; at < json.size() && commas < kMaxNodes; ++at) {
+    const char letter = json[at];
+    if (letter == '"') {
+      if (depth == 1) in_nodes = json.substr(at).starts_with(R"("nodes")");
+      for (++at; at < json.size() && json[at] != '"'; ++at) at += json[at] == '\\' ? 1 : 0;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == ',' && depth == 2 && in_nodes) {
+      ++commas;
+    }
+  }
+  return commas == kMaxNodes;
+}
+
 // Numbers names in the order of their first mention. A flat table, since following the pointers of std::unordered_map
 // took a third of the time for a large file.
 class NameTable {
@@ -90,7 +116,7 @@ class Reader {
     const bool is_node = list == "nodes";
     if (!is_node && list != "inputs") return false;
     const std::size_t position = is_node ? node_items_++ : input_items_++;
-    if (is_node && position == kMaxNodes) throw InputError(text("{}: more than the limit of 5 million nodes", source_));
+    if (is_node && position == kMaxNodes) refuse_node_count(source_);
     if (!problem_.empty()) return true;
     try {
       is_node ? add_node(Field(item, "")) : add_input(Field(item, ""));
@@ -283,6 +309,7 @@ class Reader {
 }  // namespace
 
 GraphFile parse_graph(std::string_view json_text, std::string_view source) {
+  if (has_too_many_nodes(json_text)) refuse_node_count(source);
   Reader reader(source);
   const Json rest =
       parse_json(json_text, source, [&](std::string_view list, const Json& item) { return reader.take(list, item); });

@@ -20,7 +20,8 @@ class ReportReader {
  public:
   ReportReader(const Passage& passage, Drift& drift) : passage_(passage), lines_(passage), drift_(drift) {
     // A last line without its end may have lost digits.
-    for (std::string_view line; !nodes_ended() && lines_.rest().contains('\n') && lines_.next(line);) add(line);
+    for (std::string_view line; !nodes_ended() && lines_.rest().contains('\n') && lines_.next(line);)
+      add(trimmed(line));
     if (drift.candidate.empty() || drift.group.empty() || !has_peaks_)
       passage.fail(passage.first_line, "the recompute error ends before it has named the move and its peaks");
   }

@@ -133,6 +133,7 @@ class FileImporter {
                  const std::string& name) {
     Drift drift = parse_drift(report, method, hints, name);
     std::vector<std::string> nodes;
+    nodes.reserve(drift.rows.size());
     for (const Drift::Row& row : drift.rows) nodes.push_back(row.node);
     std::ranges::sort(nodes);
     const std::string key = text("{} {} {}", compile, method, join(nodes, " "));

@@ -99,6 +99,7 @@ class LogReader {
   explicit LogReader(const std::function<void(const Artifact&)>& take) : take_(take) {}
 
   void add(std::string_view line, std::size_t number) {
+    line.remove_prefix(line.rfind('\r') + 1);  // A progress bar leaves its text before ours.
     if (const std::size_t tab = line.find('\t'); tab != std::string_view::npos) {
       if (Stream* stream = stream_of(line.substr(0, tab))) return extend(*stream, line.substr(tab + 1), number);
     }

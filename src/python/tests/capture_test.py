@@ -12,11 +12,12 @@ import unittest
 import warnings
 from unittest import mock
 
-import support
 import torch
 from torch._inductor import async_compile, compile_fx, config, memory, scheduler  # noqa: F401
 
+import support
 from peakfuzz._capture import _graph, _saved, capture
+from peakfuzz.schedule._settings import home_of
 
 TRAIN = support.SOURCE.parents[1] / "tests/programs/train.py"
 
@@ -36,6 +37,10 @@ def read(path):
 
 def cube(x):
     return x @ x @ x
+
+
+def half_a_millisecond(_node):
+    return 0.5
 
 
 class CaptureTest(unittest.TestCase):
@@ -70,11 +75,13 @@ class CaptureTest(unittest.TestCase):
 
     @forked
     def test_settings_and_running_times_are_those_of_the_compile(self):
-        options = {"reorder_for_peak_memory": False, "size_threshold_for_succ_based_strategy": 77}
-        with config.patch(options | {"estimate_op_runtime": lambda node: 0.5}), capture(self.folder) as recorded:
+        limit = "sink_waits_iterative_debug_limit_to_sink"
+        setattr(home_of(limit), limit, 77)
+        config.reorder_for_peak_memory, config.estimate_op_runtime = False, half_a_millisecond
+        with capture(self.folder) as recorded:
             torch.compile(cube)(torch.randn(4, 4))
         graph = read(recorded.graphs[0])
-        self.assertEqual(graph["settings"]["size_threshold_for_succ_based_strategy"], 77)
+        self.assertEqual(graph["settings"][limit], 77)
         self.assertEqual([node["runtime_ns"] for node in graph["nodes"]], [5e5, 5e5])
         self.assertEqual(read(recorded.graphs[0].with_name("compile.json"))["config_omitted"], ["estimate_op_runtime"])
 

@@ -28,7 +28,7 @@ def group_of(node: Any) -> str | None:
     """The name of the process group of a node that holds a collective."""
     call = next(part.node.fx_node for part in node.get_nodes() if utils.is_collective(part.node))
     names = [argument.name for argument in getattr(getattr(call.target, "_schema", None), "arguments", [])]
-    group = (dict(zip(names, call.args, strict=False)) | dict(call.kwargs)).get("group_name")
+    group: Any = (dict(zip(names, call.args, strict=False)) | dict(call.kwargs)).get("group_name")
     if hasattr(group, "meta"):  # The group itself is an input of the graph.
         value = group.meta.get("val")
         group = getattr(value, "real_obj", value)

@@ -87,7 +87,8 @@ def _configurations(methods: list[str], ran: list[str], as_it_ran: bool) -> Iter
 
 
 def _compile(job: Job, request: Json) -> Outcome:
-    body = f"from {__name__} import watch_saved\n\n\ndef check():\n    return watch_saved(json.loads({json.dumps(request)!r}))"
+    body = f"from {__name__} import watch_saved\n\n\n"
+    body += f"def check():\n    return watch_saved(json.loads({json.dumps(request)!r}))"
     outcome = job.run(job.script("A saved compile.", body))
     if outcome.shows is None:
         raise Unavailable(f"The saved graph of {request['folder']} could not be compiled: {outcome.why}")
