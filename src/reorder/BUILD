@@ -10,7 +10,10 @@ package(default_visibility = [
 
 cc_unit(
     name = "by_weight",
-    deps = ["//src/graph"],
+    deps = [
+        "//src/base:ids",
+        "//src/graph",
+    ],
 )
 
 cc_unit(

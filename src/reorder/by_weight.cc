@@ -1,37 +1,45 @@
 #include "src/reorder/by_weight.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <numeric>
+#include <utility>
+#include <vector>
 
 namespace peakfuzz {
 
-// A radix sort that passes over the bits in which all weights agree. Tensor sizes leave many of those.
-void sort_by_weight(std::vector<Weighed>& items) {
-  constexpr std::size_t kFewestWorthCounting = 48;
-  if (items.size() < kFewestWorthCounting) {
-    for (std::size_t next = 1; next < items.size(); ++next) {
-      const Weighed item = items[next];
-      std::size_t place = next;
-      for (; place > 0 && items[place - 1].weight > item.weight; --place) items[place] = items[place - 1];
-      items[place] = item;
+// Tensors come in few sizes, so this counts the nodes of each weight in a hash table, and sorts only the weights.
+IdVector<NodeId, std::uint32_t> places_by_weight(const IdVector<NodeId, std::uint64_t>& weights) {
+  struct Group {
+    std::uint64_t weight;
+    std::uint32_t number;
+  };
+  std::vector<Group> groups;
+  std::vector<std::uint32_t> counts;                                        // By the number of a group.
+  std::vector<std::uint32_t> slots(std::bit_ceil(2 * weights.size() + 2));  // Such a number plus one, or 0.
+  groups.reserve(weights.size());
+  counts.reserve(weights.size());
+  const int shift = 64 - std::countr_zero(slots.size());
+
+  IdVector<NodeId, std::uint32_t> places(weights.size());  // First the number of each node's group.
+  for (const NodeId node : weights.ids()) {
+    std::size_t at = weights[node] * 0x9E3779B97F4A7C15 >> shift;
+    while (slots[at] != 0 && groups[slots[at] - 1].weight != weights[node]) at = (at + 1) & (slots.size() - 1);
+    if (slots[at] == 0) {
+      groups.push_back({weights[node], static_cast<std::uint32_t>(groups.size())});
+      counts.push_back(0);
+      slots[at] = static_cast<std::uint32_t>(groups.size());
     }
-    return;
+    places[node] = slots[at] - 1;
+    ++counts[places[node]];
   }
-  std::uint64_t differing = 0;
-  for (const Weighed& item : items) differing |= item.weight ^ items.front().weight;
-  std::vector<Weighed> sorted(items.size());
-  while (differing != 0) {
-    const int shift = std::countr_zero(differing);
-    differing &= ~(std::uint64_t{0xFF} << shift);
-    const auto digit = [&](const Weighed& item) { return (item.weight >> shift) & 0xFF; };
-    std::array<std::uint32_t, 0x100> place{};
-    for (const Weighed& item : items) ++place[digit(item)];
-    std::exclusive_scan(place.begin(), place.end(), place.begin(), 0U);
-    for (const Weighed& item : items) sorted[place[digit(item)]++] = item;
-    items.swap(sorted);
+  std::ranges::sort(groups, {}, &Group::weight);
+  std::vector<std::uint32_t>& next_place = counts;
+  for (std::uint32_t first = 0; const Group& group : groups) {
+    const std::uint32_t count = std::exchange(next_place[group.number], first);
+    first += count;
   }
+  for (std::uint32_t& place : places) place = next_place[place]++;
+  return places;
 }
 
 }  // namespace peakfuzz

@@ -1,18 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
+#include "src/base/ids.h"
 #include "src/graph/graph.h"
 
 namespace peakfuzz {
 
-struct Weighed {
-  std::uint64_t weight = 0;
-  NodeId node = kNoNode;
-};
-
-// Sorts in linear time, the lightest first. Ties keep their order.
-void sort_by_weight(std::vector<Weighed>& items);
+// Each node's place when the lightest come first, and the earlier of two that weigh the same.
+IdVector<NodeId, std::uint32_t> places_by_weight(const IdVector<NodeId, std::uint64_t>& weights);
 
 }  // namespace peakfuzz

@@ -13,28 +13,28 @@ namespace peakfuzz {
 
 Schedule dfs(const PassInput& input) {
   const Plan& plan = input.plan;
-  std::vector<Weighed> roots(plan.size());
+  IdVector<NodeId, std::uint64_t> weights(plan.size());
   for (const NodeId node : plan.graph.nodes()) {
     std::uint64_t weight = plan.allocates[node];
     for (const BufferId used : plan.uses[node]) weight += plan.releases[used];
-    roots[index_of(node)] = {weight, node};
+    weights[node] = weight;
   }
-  sort_by_weight(roots);
 
   // A node's place in `roots`, until it is opened. It then stays on the stack, under its needs, until they are done.
   constexpr std::uint32_t kOpen = -2;
   constexpr std::uint32_t kDone = -1;
-  IdVector<NodeId, std::uint32_t> rank(plan.size());
-  for (std::uint32_t place = 0; const Weighed& root : roots) rank[root.node] = place++;
+  IdVector<NodeId, std::uint32_t> rank = places_by_weight(weights);
+  Order roots(plan.size());
+  for (const NodeId node : plan.graph.nodes()) roots[rank[node]] = node;
 
   Order order(plan.size());
   auto next = order.begin();
   // Each edge pushes one node at most.
   const auto stack = std::make_unique_for_overwrite<NodeId[]>(plan.needs.item_count() + 2);
-  for (const Weighed& root : roots) {
-    if (rank[root.node] == kDone) continue;
+  for (const NodeId root : roots) {
+    if (rank[root] == kDone) continue;
     NodeId* top = stack.get();
-    for (*top++ = root.node; top != stack.get();) {
+    for (*top++ = root; top != stack.get();) {
       const NodeId node = top[-1];
       if (rank[node] < kOpen) {
         rank[node] = kOpen;

@@ -71,12 +71,14 @@ TEST(ReadyQueue, GivesTheLeastWhateverTheOrderOfArrival) {
 
 TEST(ByWeight, SortsOnEveryBitAndKeepsTies) {
   Random random(1);
-  for (int bits = 0; bits < 64; ++bits) {
-    std::vector<Weighed> items;
-    for (const NodeId node : IdRange<NodeId>(0, bits % 2 == 0 ? 30 : 300))
-      items.push_back({random.below(5) << random.below(bits + 1), node});
-    sort_by_weight(items);
-    ASSERT_TRUE(std::ranges::is_sorted(items, {}, [](Weighed item) { return std::pair(item.weight, item.node); }));
+  for (std::size_t bits = 0; bits < 64; ++bits) {
+    IdVector<NodeId, std::uint64_t> weights(5 * bits);
+    for (std::uint64_t& weight : weights) weight = random.below(5) << random.below(bits + 1);
+    Order expected;
+    for (const NodeId node : weights.ids()) expected.push_back(node);
+    std::ranges::sort(expected, {}, [&](NodeId node) { return std::pair(weights[node], node); });
+    const auto places = places_by_weight(weights);
+    for (std::size_t place = 0; place < expected.size(); ++place) ASSERT_EQ(places[expected[place]], place);
   }
 }
 
