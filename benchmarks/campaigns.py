@@ -1,0 +1,125 @@
+"""The parts that run whole campaigns of the real binary."""
+
+import contextlib
+import json
+import resource
+import shlex
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from common import HERE, Json, Setup, Verdict, at_least, figure, give_up, print_table, run_json, times
+
+TARGETS = ["native", "torch"]
+MEMORY_PARTS = 6
+
+
+def fuzz_command(setup: Setup, target: str, *flags: object, python: object = None) -> list[str]:
+    # With the known file, PyTorch's faults are only counted while the campaign runs, as in a user's CI.
+    torch = ["--python", python or setup.python, "--known", setup.known] if target == "torch" else []
+    out = tempfile.mkdtemp(dir=setup.folder)
+    return list(map(str, [setup.peakfuzz, "fuzz", "--json", "--seed", 1, "--out", out, *torch, *flags]))
+
+
+def fuzz(setup: Setup, target: str, *flags: object, python: object = None) -> Json:
+    summary: Json = run_json(*fuzz_command(setup, target, *flags, python=python), exit_codes=(0, 1))
+    return summary
+
+
+def sampled_python(setup: Setup, report: Path) -> Path:
+    """Stands in for the interpreter, which peakfuzz calls as `python -B worker.py ...`."""
+    command = shlex.join([setup.python, "-B", str(HERE / "sampled_worker.py"), str(report)])
+    script = setup.folder / "python"
+    script.write_text(f'#!/bin/sh\nshift\nexec {command} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def rates(setup: Setup) -> list[Verdict]:
+    flags = ["--nodes", "2..16", "--jobs", 1, "--runs"]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cases = fuzz(setup, "native", *flags, 200_000)["cases"]
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    ours = cases / (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+    path = setup.folder / "report.json"
+    cases = fuzz(setup, "torch", *flags, 2_000, python=sampled_python(setup, path))["cases"]
+    report = json.loads(path.read_text())
+    theirs = cases / sum(report["seconds"].values())
+    print_table(
+        ["Cases a CPU second: PyTorch", "Native", "Ratio"], [[figure(theirs), figure(ours), times(ours / theirs)]]
+    )
+
+    shares = {owner: count / sum(report["samples"].values()) for owner, count in report["samples"].items()}
+    owners = {
+        "passes": "`memory.py` and `comms.py`",
+        "other_torch": "Other PyTorch code",
+        "peakfuzz": "The worker's own",
+    }
+    header = [*owners.values(), "The binary, on top of the worker"]
+    row = [*(shares.get(owner, 0) for owner in owners), report["seconds"]["harness"] / report["seconds"]["worker"]]
+    print_table(header, [[f"{share:.0%}" for share in row]])
+    inside = 1 - shares.get("peakfuzz", 0)
+    return [
+        at_least("A native campaign of 2 to 16 nodes, against PyTorch's", 100, ours / theirs),
+        Verdict("The worker's time inside PyTorch's own functions", "over 50%", f"{inside:.0%}", inside > 0.5),
+    ]
+
+
+def two_jobs(setup: Setup) -> list[Verdict]:
+    """The only part that needs an idle machine, since it goes by the wall clock."""
+    rows, verdicts = [], []
+    for target, seconds in zip(TARGETS, (4, 12), strict=True):
+        summaries = [fuzz(setup, target, "--jobs", jobs, "--time", f"{seconds}s") for jobs in (1, 2)]
+        one, two = (summary["cases"] / summary["seconds"] for summary in summaries)
+        rows.append([target, figure(one), figure(two), times(two / one)])
+        verdicts.append(at_least(f"2 jobs against 1, on {target}", 1.8, two / one))
+    print_table(["Cases a second", "1 job", "2 jobs", "Ratio"], rows)
+    return verdicts
+
+
+def resident_mib(pid: int) -> float:
+    """Of the process and its descendants."""
+    total = 0.0
+    with contextlib.suppress(OSError):  # It may have just ended.
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            total += sum(resident_mib(int(child)) for child in (task / "children").read_text().split())
+    return total
+
+
+def watch_memory(command: list[str], minutes: float) -> tuple[Json, list[float]]:
+    """The summary, and the most MiB in each of the equal parts of that time."""
+    peaks = [0.0] * MEMORY_PARTS
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.monotonic()
+        with subprocess.Popen(command, stdout=output, stderr=errors) as process:
+            while process.poll() is None:
+                part = int((time.monotonic() - start) / (minutes * 60) * MEMORY_PARTS)
+                if part < MEMORY_PARTS:
+                    peaks[part] = max(peaks[part], resident_mib(process.pid))
+                time.sleep(minutes / 10)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode not in (0, 1):
+            give_up(f"{shlex.join(command)} exited with {process.returncode}:\n{errors.read()[-2000:]}")
+        return json.load(output), peaks
+
+
+def memory(setup: Setup) -> list[Verdict]:
+    # A worker that a busy machine made time out would start afresh, and so hide its growth.
+    flags = ["--jobs", 1, "--time", f"{setup.minutes * 60}s", "--timeout", "20m"]
+    rows, verdicts = [], []
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(watch_memory, fuzz_command(setup, target, *flags), setup.minutes) for target in TARGETS]
+    for target, run in zip(TARGETS, runs, strict=True):
+        summary, peaks = run.result()
+        rows.append([target, f"{summary['cases']:,}", *(f"{peak:.1f}" for peak in peaks)])
+        growth = peaks[-1] / max(peaks[: MEMORY_PARTS // 2]) - 1
+        measure = f"Growth of memory in the second half, on {target}"
+        verdicts.append(Verdict(measure, "under 2%", f"{growth:.1%}", growth < 0.02))
+    ends = [f"To {setup.minutes * (part + 1) / MEMORY_PARTS:.3g} min" for part in range(MEMORY_PARTS)]
+    print_table(["Most MiB", "Cases", *ends], rows)
+    return verdicts
