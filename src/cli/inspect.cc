@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include "src/base/archive.h"
@@ -67,17 +66,13 @@ std::string read_bytes(const std::string& path) {
 std::string draw(const std::string& dot, Inspection& inspection) {
   const TempFolder scratch;
   write_file(scratch.path() + "/graph.dot", dot);
-  std::optional<Process> graphviz;
-  try {
-    graphviz.emplace(Process::Options{{"dot", "-Tsvg", "graph.dot", "-o", "graph.svg"}, scratch.path()});
-  } catch (const HarnessError&) {
-    return "Graphviz is not installed (there is no `dot` on PATH)";
-  }
+  Process graphviz({{"/bin/sh", "-c", "exec dot -Tsvg graph.dot -o graph.svg"}, scratch.path()});
   std::string line;
-  if (graphviz->receive(line, kDrawingSeconds, false) != Process::Event::kEnded)
+  if (graphviz.receive(line, kDrawingSeconds, false) != Process::Event::kEnded)
     return text("Graphviz did not finish in {} s", kDrawingSeconds);
-  if (graphviz->ending() != "exited with code 0" || !path_exists(scratch.path() + "/graph.svg"))
-    return text("Graphviz {}: {}", graphviz->ending(), quoted(graphviz->stderr_tail()));
+  if (graphviz.ending() == "exited with code 127") return "Graphviz is not installed (there is no `dot` on PATH)";
+  if (graphviz.ending() != "exited with code 0" || !path_exists(scratch.path() + "/graph.svg"))
+    return text("Graphviz {}: {}", graphviz.ending(), quoted(graphviz.stderr_tail()));
   inspection.add("graph.svg", read_bytes(scratch.path() + "/graph.svg"));
   return "";
 }

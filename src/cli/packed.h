@@ -26,7 +26,7 @@ class Unpacked {
   // Throws InputError.
   explicit Unpacked(const std::string& given);
 
-  // The given path, or the finding or the graph in the archive.
+  // The given path, or the graph in that debug folder, or the finding or the graph in that archive.
   const std::string& path() const { return path_; }
   bool is_archive() const { return folder_ != nullptr; }
   // The same error, naming the archive where it named the temporary folder.

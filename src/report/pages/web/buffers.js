@@ -37,8 +37,8 @@ export function aliveCard(inspection) {
     const atPeak = step === schedule.peakStep;
     const back = !atPeak && el("button", { onclick: () => inspection.update({ pinned: null }) }, "Back to the peak");
     const hint = [
-      `${bytesText(total)} in ${counted(alive.length, "buffer")} under ${inspection.method.method}, while `,
-      [el("span.name", node.name), ` runs in step ${grouped(step)}. `, originLabel(node), " ", back],
+      `${bytesText(total)} in ${counted(alive.length, "buffer")} while `,
+      [el("span.name", node.name), ` runs, in step ${grouped(step)} of ${inspection.orderName}. `, originLabel(node), " ", back],
     ];
     const strayNote =
       total < Number.MAX_SAFE_INTEGER &&

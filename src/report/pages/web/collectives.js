@@ -41,7 +41,7 @@ export function collectivesCard(inspection) {
     const outcome = timed
       ? `Compute leaves ${timeText(exposed)} of their ${timeText(all)} exposed (${shareText(exposed, all)}).`
       : "The graph has no running times, so their exposed time is unknown. One with no node before its wait is all exposed.";
-    hint.textContent = `${counted(flights.length, "collective")} under ${inspection.method.method}, each from its start to its wait. ${outcome}`;
+    hint.textContent = `${counted(flights.length, "collective")} in ${inspection.orderName}, each from its start to its wait. ${outcome}`;
     list.show(flights);
   });
   return card("collectives", "Collectives", hint, list.element);

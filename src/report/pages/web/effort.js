@@ -79,6 +79,11 @@ export function effortCards(runs) {
   const stale = runs
     .flatMap((run) => (run.latest ? run.stale_known : []))
     .map((entry) => [`${entry.check} in ${entry.method}`, entry.symptom]);
+  const scope = [
+    gaps.length === 0 && "Nothing that was asked for was left out. ",
+    "A run says nothing of other targets, suites, methods and checks than those under Coverage.",
+    runs.every((run) => run.target.startsWith("native")) && " The native target is peakfuzz's own code, and not PyTorch.",
+  ];
   const folded = (run, i) => {
     const label = el("summary", `${run.link} ${runLine(run)}`, !run.latest && el("span.hint", " earlier"));
     return el("details.run", { open: i === 0 }, label, runCoverage(run));
@@ -87,7 +92,7 @@ export function effortCards(runs) {
     card(
       "gaps",
       "Not tested",
-      !gaps.length && "Nothing that was asked for was left out.",
+      scope,
       gaps.length > 0 && facts(gaps),
     ),
     stale.length > 0 && card("stale", "Known entries that no longer reproduce", "", facts(stale)),

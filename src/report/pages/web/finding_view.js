@@ -19,7 +19,6 @@ export function findingChips(finding) {
     verdict && el(`span.chip.${tone}`, verdict),
     finding.known && el("span.chip", { title: "A known file lists it, so it does not fail a run" }, "known"),
     finding.other_run && el("span.chip", { title: "The latest run did not save it" }, "earlier run"),
-    finding.plants?.length > 0 && el("span.chip", { title: "From a fault that --plant put in" }, "planted"),
   ];
 }
 

@@ -10,7 +10,7 @@ import { card, notice, tile } from "./parts.js";
 function methodRow(inspection, method, timed) {
   const given = inspection.methods[0];
   const first = inspection.methods.find((other) => other.schedule === method.schedule);
-  const name = el("span.clip.name", { title: method.method }, method.method);
+  const name = el("span.clip", { title: method.method }, method.method);
   const note = method.note && el("span.note", { title: method.note }, method.note);
   if (method.schedule === undefined) return el("div.method.muted", el("span"), name, note);
   const took = method.seconds === undefined ? "" : `Took ${timeText(method.seconds * 1e9)}. `;

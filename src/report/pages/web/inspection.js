@@ -57,6 +57,11 @@ export class Inspection {
     return this.schedules[this.method.schedule];
   }
 
+  // The chosen order, for a sentence.
+  get orderName() {
+    return this.method === this.methods[0] ? "the given order" : `the order of ${this.method.method}`;
+  }
+
   get step() {
     return this.pinned ?? this.schedule.peakStep;
   }

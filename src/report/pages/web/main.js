@@ -11,7 +11,7 @@ function inspectionView(data) {
   const settings = Object.entries(comparison?.settings ?? {}).map(([name, value]) => `${name}=${plainText(value)}`);
   const how =
     comparison &&
-    el("p.headline", `The methods of ${comparison.target}, with ${settings.join(", ") || "default settings"}.`);
+    el("p.headline", `Target: ${comparison.target}, with ${settings.join(", ") || "default settings"}.`);
   const earlier = data.earlier?.map((name) => fileLink(`${name}/index.html`, name)).reverse();
   const notes = data.notes.map((note) => notice("", note));
   const { link, files, replay } = data;

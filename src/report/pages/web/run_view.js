@@ -22,7 +22,7 @@ function findingRow(finding) {
       "div",
       el("div.chips", el("b", findingTitle(finding)), findingChips(finding)),
       el("div", finding.headline),
-      finding.conditions.length > 0 && el("div.hint", `Only with: ${finding.conditions.join(", ")}`),
+      el("div.hint", `Cause: ${finding.symptom}`, finding.conditions.length > 0 && ` [${finding.conditions.join(", ")}]`),
     ),
     el("div.hint.number", sizes),
   );
@@ -59,7 +59,7 @@ function runTiles({ runs, severities }, findings, hazards) {
     tile("Hazards", grouped(hazards.length), "allowed, but risky"),
     runs.length ? tile("Cases", grouped(cases), `in ${counted(runs.length, "run")}`) : tile("Cases", "?", unknown),
     runs.length
-      ? tile("Not tested", grouped(gaps), gaps ? "listed below" : "nothing left out")
+      ? tile("Not tested", grouped(gaps), gaps ? "listed below" : "of what was asked for")
       : tile("Not tested", "?", unknown),
   );
 }
@@ -67,6 +67,7 @@ function runTiles({ runs, severities }, findings, hazards) {
 export function runView(data) {
   const { runs, severities } = data;
   const [findings, hazards] = [false, true].map((hazard) => data.findings.filter((f) => f.hazard === hazard));
+  const plants = new Set(data.findings.flatMap((finding) => finding.plants ?? []));
   const hazardHint = "A setting allows these, so they fail a run only under --fail-on CHECK.";
   return [
     el("div.intro", el("h1", verdictLine(runs, findings))),
@@ -75,6 +76,7 @@ export function runView(data) {
       (run) => run.latest && run.error && notice("bad", el("b", "The run could not test its target: "), run.error),
     ),
     data.problems.map((problem) => notice("bad", el("b", "Could not be read: "), problem)),
+    plants.size > 0 && notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
     runTiles(data, findings, hazards),
     findings.length > 0 &&
       card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),
