@@ -64,7 +64,12 @@ class Browser:
         if event == "Page.javascriptDialogOpening":
             self.send("Page.handleJavaScriptDialog", accept=False)
         fetched = event == "Network.requestWillBeSent" and not params["request"]["url"].startswith((self.url, "data:"))
-        noisy = ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded", "Page.javascriptDialogOpening")
+        noisy = (
+            "Runtime.exceptionThrown",
+            "Runtime.consoleAPICalled",
+            "Log.entryAdded",
+            "Page.javascriptDialogOpening",
+        )
         if fetched or event in noisy:
             self.complaints.append(params)
         return message

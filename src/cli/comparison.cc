@@ -105,22 +105,30 @@ struct Flight {
   Overlap overlap;
 };
 
+// As Exposure::of_collective() gives them, but in one pass: a wait may be far from its collective.
 std::vector<Flight> flights(const GraphFile& file, const Order& order) {
   const Graph& graph = file.graph;
-  IdVector<NodeId, NodeId> first_reader(graph.node_count(), kNoNode);
-  for (const NodeId node : order) {
+  const Exposure exposure(graph, file.settings, order);
+  std::vector<long double> compute_from(order.size() + 1);
+  IdVector<NodeId, std::size_t> first_read(order.size(), order.size());
+  std::size_t next_sync = order.size();
+  std::vector<Flight> all;
+  for (std::size_t step = order.size(); step-- > 0;) {
+    const NodeId node = order[step];
+    const double runtime = exposure.runtime_ns(node);
+    if (graph[node].kind == Kind::kSyncCollective) {
+      all.push_back({node, kNoNode, {runtime}});
+      next_sync = step;
+    } else if (const std::size_t wait = first_read[node]; graph[node].kind == Kind::kCollective) {
+      const auto hiding = static_cast<double>(compute_from[step + 1] - compute_from[std::min(wait, next_sync)]);
+      all.push_back({node, wait < order.size() ? order[wait] : kNoNode, {runtime, hiding}});
+    }
+    compute_from[step] = compute_from[step + 1] + (is_collective(graph[node].kind) ? 0 : runtime);
     for (const BufferId read : graph.reads(node)) {
-      if (!graph[read].is_input() && first_reader[graph[read].producer] == kNoNode)
-        first_reader[graph[read].producer] = node;
+      if (!graph[read].is_input()) first_read[graph[read].producer] = step;
     }
   }
-  const Exposure exposure(graph, file.settings, order);
-  std::vector<Flight> all;
-  for (std::size_t step = 0; step < order.size(); ++step) {
-    const NodeId node = order[step];
-    if (graph[node].kind == Kind::kCollective) all.push_back({node, first_reader[node], exposure.of_collective(step)});
-    if (graph[node].kind == Kind::kSyncCollective) all.push_back({node, kNoNode, {exposure.runtime_ns(node)}});
-  }
+  std::ranges::reverse(all);
   return all;
 }
 

@@ -30,7 +30,7 @@
 namespace peakfuzz {
 namespace {
 
-constexpr std::size_t kMostNodesDrawn = 1000;
+constexpr std::size_t kMostNodesDrawn = 10'000;
 constexpr double kDrawingSeconds = 30;
 // A browser takes seconds to open the page of such a graph.
 constexpr std::size_t kMostNodesOnPage = 200'000;
@@ -150,8 +150,11 @@ Inspection inspect_finding(const Options& options, const std::string& path) {
 Inspection inspect(const Options& options) {
   const Unpacked input(options.paths.front());
   try {
-    const bool finding = is_folder(input.path()) || is_finding(input.path());
-    return finding ? inspect_finding(options, input.path()) : inspect_graph(options, input.path());
+    const std::string& path = input.path();
+    if (is_finding(path)) return inspect_finding(options, path);
+    if (!is_folder(path)) return inspect_graph(options, path);
+    throw InputError(
+        text("{}: the folder is no finding; name a graph file in it, or see `peakfuzz report`", display(path)));
   } catch (const InputError& error) {
     throw input.located(error);
   }
@@ -214,7 +217,13 @@ ExitCode inspect_command(const Options& options) {
   inspection.add(kIndexFile, page_html(PageKind::kInspection, inspection.title, page.set("link", "")));
   write_folder(folder, inspection.files);
   const std::string archive = options.archive ? folder + ".tar.gz" : "";
-  if (options.archive) write_file(archive, tar_bytes(name, inspection.files));
+  if (options.archive) {
+    // Whoever gets the archive has no such folder.
+    Json packed = page;
+    packed.set("replay", replay_line(file_name(archive)));
+    inspection.add(kIndexFile, page_html(PageKind::kInspection, inspection.title, packed));
+    write_file(archive, tar_bytes(name, inspection.files));
+  }
 
   // The newest page stands at the top too, and leads to the earlier ones.
   Json earlier = Json::array();

@@ -18,7 +18,8 @@ void use_packed_patches(StoredFinding& finding) {
 }
 
 Unpacked::Unpacked(const std::string& given) : given_(given), path_(given) {
-  if (const std::string graph = text("{}/{}", given, kPackedGraph); !is_finding(given) && path_exists(graph)) path_ = graph;
+  if (const std::string graph = text("{}/{}", given, kPackedGraph); !is_finding(given) && path_exists(graph))
+    path_ = graph;
   if (!peakfuzz::is_archive(given)) return;
   folder_ = std::make_shared<TempFolder>();
   std::vector<std::string> findings;

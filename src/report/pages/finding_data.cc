@@ -23,6 +23,10 @@ class Frames {
  public:
   Frames(const Graph& graph, const Field& evidence) : graph_(graph), evidence_(evidence), memory_(graph) {
     for (const NodeId node : graph.nodes()) ids_[graph.name(node)] = node;
+    if (const auto judged = evidence.find("true_timeline"); judged && evidence.find("order")) {
+      const Order order = order_of(evidence["order"]);
+      translated_ = can_run(graph, order) && timeline_json(memory_.timeline(order)) != judged->json();
+    }
   }
 
   Json all() {
@@ -37,6 +41,8 @@ class Frames {
       frames.push(std::move(first));
     }
     if (!has_order) return frames;
+    if (evidence_.find("ranks") && evidence_.find("other_order"))
+      return frames.push(rank_frame(0, "order")).push(rank_frame(1, "other_order").set("failing", true));
 
     const std::optional<Field> number = evidence_.find("move");
     Json failing = move_frame(evidence_, is_estimate ? "Estimate" : "Result").set("failing", true);
@@ -87,6 +93,7 @@ class Frames {
       Json figures = Json::array();
       for (const Field& figure : step.json().as<Json::Array>() != nullptr ? step.items() : std::vector{step})
         figures.push(exact_json(figure.integer()));
+      if (figures == Json::array()) step.fail("has no figure");
       list.push(std::move(figures));
     }
     return list;
@@ -94,7 +101,18 @@ class Frames {
 
   Json frame(std::string_view title, const Order& order) {
     Json json = Json::object({{"title", title}, {"order", order_data(order)}});
-    if (can_run(graph_, order)) json.set("truth", timeline_data(memory_.timeline(order)));
+    if (!translated_ && can_run(graph_, order)) json.set("truth", timeline_data(memory_.timeline(order)));
+    return json;
+  }
+
+  // Ranks differ in their figures, so the graph's own say nothing of their memory.
+  Json rank_frame(std::size_t side, std::string_view key) const {
+    const std::vector<Field> ranks = evidence_.items("ranks");
+    if (ranks.size() != 2) evidence_["ranks"].fail("must name two ranks");
+    Json json = Json::object({{"title", text("Rank {}", ranks[side].natural())}});
+    json.set("order", order_data(order_of(evidence_[key])));
+    if (const std::vector<Field> at = evidence_.items("at"); at.size() == 2 && node_of(at[side]) != kNoNode)
+      json.set("diverges_at", index_of(node_of(at[side])));
     return json;
   }
 
@@ -113,6 +131,7 @@ class Frames {
     for (const auto* key : {"steps", "timeline"}) {
       if (const auto steps = move.find(key)) json.set("claimed", claimed(*steps));
     }
+    if (const auto judged = move.find("true_timeline"); judged && translated_) json.set("truth", claimed(*judged));
     return json;
   }
 
@@ -120,6 +139,7 @@ class Frames {
   Field evidence_;
   oracle::Memory memory_;
   std::map<std::string, NodeId> ids_;
+  bool translated_ = false;  // The target was judged on its own form of the graph, so only the stored figures hold.
 };
 
 void add_picture(const StoredFinding& stored, const Field& file, Json& data) {

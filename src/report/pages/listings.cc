@@ -14,6 +14,7 @@ namespace {
 template <class Range>
 std::string names(const Graph& graph, const Range& ids) {
   std::vector<std::string> list;
+  list.reserve(ids.size());
   for (const auto id : ids) list.push_back(display(graph.name(id)));
   return join(list, ", ");
 }
@@ -41,6 +42,11 @@ std::string dot_line(std::string_view raw) {
   for (std::size_t at = 0; at < raw.size(); ++at) {
     const auto c = static_cast<unsigned char>(raw[at]);
     if (at >= kMostBytes && (c & 0xC0) != 0x80) return out + "...";
+    if (const std::string_view next = raw.substr(at, 3); next == "\uFFFE" || next == "\uFFFF") {
+      out += "\uFFFD";  // XML forbids those two, and Graphviz would pass them on.
+      at += 2;
+      continue;
+    }
     if (c == '"' || c == '\\') out += '\\';
     out += c == '&' ? "&amp;" : c < ' ' ? text("\\\\x{:02x}", c) : std::string(1, raw[at]);
   }

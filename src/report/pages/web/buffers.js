@@ -37,8 +37,14 @@ export function aliveCard(inspection) {
     const atPeak = step === schedule.peakStep;
     const back = !atPeak && el("button", { onclick: () => inspection.update({ pinned: null }) }, "Back to the peak");
     const hint = [
-      `${bytesText(total)} in ${counted(alive.length, "buffer")} while `,
-      [el("span.name", node.name), ` runs, in step ${grouped(step)} of ${inspection.orderName}. `, originLabel(node), " ", back],
+      `${bytesText(total)} in ${counted(alive.length, "buffer")}, in step ${grouped(step)} of ${inspection.orderName}, `,
+      [
+        "which runs ",
+        el("span.name", node.name),
+        node.origin !== undefined && [" (", originLabel(node), ")"],
+        ". ",
+        back,
+      ],
     ];
     const strayNote =
       total < Number.MAX_SAFE_INTEGER &&

@@ -39,7 +39,7 @@ export function collectivesCard(inspection) {
     const flights = inspection.schedule.collectives;
     const [all, exposed] = ["communication_ns", "exposed_ns"].map((key) => flights.reduce((sum, f) => sum + f[key], 0));
     const outcome = timed
-      ? `Compute leaves ${timeText(exposed)} of their ${timeText(all)} exposed (${shareText(exposed, all)}).`
+      ? `Compute leaves ${timeText(exposed)} of their ${timeText(all)} exposed (${shareText(exposed, all)}). Times are scaled by the multiplier settings, as the passes see them.`
       : "The graph has no running times, so their exposed time is unknown. One with no node before its wait is all exposed.";
     hint.textContent = `${counted(flights.length, "collective")} in ${inspection.orderName}, each from its start to its wait. ${outcome}`;
     list.show(flights);

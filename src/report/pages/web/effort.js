@@ -82,19 +82,15 @@ export function effortCards(runs) {
   const scope = [
     gaps.length === 0 && "Nothing that was asked for was left out. ",
     "A run says nothing of other targets, suites, methods and checks than those under Coverage.",
-    runs.every((run) => run.target.startsWith("native")) && " The native target is peakfuzz's own code, and not PyTorch.",
+    runs.every((run) => run.target.startsWith("native")) &&
+      " The native target is peakfuzz's own code, and not PyTorch.",
   ];
   const folded = (run, i) => {
     const label = el("summary", `${run.link} ${runLine(run)}`, !run.latest && el("span.hint", " earlier"));
     return el("details.run", { open: i === 0 }, label, runCoverage(run));
   };
   return [
-    card(
-      "gaps",
-      "Not tested",
-      scope,
-      gaps.length > 0 && facts(gaps),
-    ),
+    card("gaps", "Not tested", scope, gaps.length > 0 && facts(gaps)),
     stale.length > 0 && card("stale", "Known entries that no longer reproduce", "", facts(stale)),
     card("coverage", "Coverage", "", runs.length === 1 ? runCoverage(runs[0]) : runs.map(folded)),
   ];

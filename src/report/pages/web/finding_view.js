@@ -29,6 +29,7 @@ function findingFacts(finding) {
     ["Cause", finding.symptom],
     ["Conditions", finding.conditions.join(", ")],
     ["Target", finding.target],
+    ["Suite", finding.suite],
     ["Planted", finding.plants?.join(", ")],
     ["Patches", finding.patches?.join(", ")],
     ["Settings", settings.join(", ")],
@@ -45,7 +46,12 @@ export function findingView(finding, severities) {
   const replay = finding.replay
     ? [commandBox(finding.replay), fileLinks(finding.link, finding.files)]
     : notice("", "The summary lists this finding, but its folder is not here.");
-  const report = el("details", { open: !finding.picture }, el("summary", "report.txt"), el("pre", finding.report));
+  const report = el(
+    "details",
+    { open: !finding.picture?.frames.some((frame) => frame.failing) },
+    el("summary", "report.txt"),
+    el("pre", finding.report),
+  );
   return [
     el("div.intro", el("div.chips", level, hazard, findingChips(finding)), el("h1", findingTitle(finding))),
     el("p.headline", finding.headline),
@@ -53,7 +59,12 @@ export function findingView(finding, severities) {
     finding.picture && stepperCard(finding.picture),
     el(
       "div.halves",
-      card("replay", "Replay", "It exits 1 for as long as the fault is there.", replay),
+      card(
+        "replay",
+        "Replay",
+        `It ${finding.hazard ? "shows the hazard" : "exits 1"} for as long as the cause is there.`,
+        replay,
+      ),
       card("about", "Facts", "", findingFacts(finding)),
     ),
     finding.report && el("section.card.report", report),

@@ -29,7 +29,7 @@ export function shareText(part, whole) {
 }
 
 export function changeText(value, base) {
-  if (value === base || base === 0) return "";
+  if (value === base || base === 0) return "–";
   return value < base ? `−${shareText(base - value, base)}` : `+${shareText(value - base, base)}`;
 }
 
@@ -39,10 +39,10 @@ export function plainText(value) {
 
 // A node's origin may be any JSON. `capture` writes a module, an op, a source and its code.
 export function originText(origin) {
-  if (origin === undefined) return "";
+  if (origin === undefined || origin === null) return "";
   const source = origin.source ?? (origin.file && `${origin.file}:${origin.line ?? ""}`);
-  const parts = [origin.module, origin.op ?? origin.operation].filter(Boolean).map(plainText);
-  if (source) parts.push(plainText(source).replace(/^.*[/\\]/, ""));
+  const place = source && plainText(source).replace(/^.*[/\\]/, "");
+  const parts = [origin.module, place, origin.op ?? origin.operation].filter(Boolean).map(plainText);
   return parts.length ? parts.join(" · ") : plainText(origin);
 }
 

@@ -22,10 +22,9 @@ export function edgeArcs(graph, edges, rowOf, rowHeight, marked) {
     .filter(({ from, to }) => rowOf.has(from) && rowOf.has(to))
     .map((edge) => {
       const [from, to] = [rowOf.get(edge.from), rowOf.get(edge.to)];
-      const lean = (to > from ? 1 : -1) * (edge.kind === "after" ? 4 : 12);
+      const lean = (to > from ? 1 : -1) * (edge.kind === "after" ? 15 : 6);
       const [start, end] = [(from + 0.5) * rowHeight + lean, (to + 0.5) * rowHeight - lean];
-      const bend =
-        GUTTER - Math.min(GUTTER * 1.25, 26 * Math.abs(to - from) ** 0.8 + (edge.kind === "after" ? 24 : 10));
+      const bend = GUTTER - Math.min(GUTTER * 1.25, 26 * Math.abs(to - from) ** 0.8 + (edge.kind === "after" ? 6 : 16));
       const state = to > from ? "" : isMarked(edge) ? "broken offending" : "broken";
       const [earlier, later] = [graph.nodes[edge.from].name, graph.nodes[edge.to].name];
       return svgEl(

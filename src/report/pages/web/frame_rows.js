@@ -42,7 +42,8 @@ export function memoryScale(frames) {
   for (const figure of frames.flatMap((frame) => [frame.truth ?? [], frame.claimed ?? []]).flat(2)) {
     [low, high] = [Math.min(low, Number(figure)), Math.max(high, Number(figure))];
   }
-  return (bytes) => (Number(bytes) - low) / (high - low);
+  const digits = Math.max(grouped(low).length, grouped(high).length);
+  return { digits, share: (bytes) => (Number(bytes) - low) / (high - low) };
 }
 
 export function figuresDiffer(claimed, truth) {
@@ -52,12 +53,12 @@ export function figuresDiffer(claimed, truth) {
 // The pale bar is the memory after allocating, and the solid one after freeing.
 export function memoryLine(label, figures, scale, { truth, allowed }) {
   const bar = (bytes, tone) => {
-    const ends = [scale(0), scale(bytes)].sort((a, b) => a - b);
+    const ends = [scale.share(0), scale.share(bytes)].sort((a, b) => a - b);
     return el(`span.bar.${tone}`, { style: { left: percent(ends[0]), right: percent(1 - ends[1]) } });
   };
   const over = allowed !== undefined && BigInt(figures[0]) > BigInt(allowed);
   const wrong = figures.map((figure, i) => (truth ? figure !== truth[i] : over && i === 0));
-  const limit = allowed !== undefined && el("span.limit", { style: { left: percent(scale(allowed)) } });
+  const limit = allowed !== undefined && el("span.limit", { style: { left: percent(scale.share(allowed)) } });
   return el(
     `div.gauge.${label === "true" ? "true" : "claimed"}.${wrong.includes(true) ? "wrong" : ""}`,
     el("span.muted", label),

@@ -23,7 +23,10 @@ function methodRow(inspection, method, timed) {
     el(`span.swatch.${first === method ? "" : "hollow"}`, { style: { "--color": seriesColor(method.schedule) } }),
     name,
     el("span.number", bytesText(method.peak)),
-    el(`span.number.${method.peak > given.peak ? "worse" : "better"}`, changeText(method.peak, given.peak)),
+    el(
+      `span.number.${["better", "muted", "worse"][Math.sign(method.peak - given.peak) + 1]}`,
+      changeText(method.peak, given.peak),
+    ),
     timed && el("span.number", timeText(method.exposed_ns)),
     note,
   );
@@ -46,8 +49,8 @@ function methodList(inspection) {
 function graphTiles(inspection) {
   const { graph, methods, lowerBound, proved } = inspection;
   const given = methods[0];
-  // The solver's order comes last, and is no method's.
-  const contenders = methods.slice(0, -1).filter((method) => method.schedule !== undefined);
+  // The solver's order comes last, and is no method's. One with a note may be unsafe.
+  const contenders = methods.slice(0, -1).filter((method) => !method.note);
   const best = contenders.reduce((a, b) => (b.peak < a.peak ? b : a));
   const saving = best === given ? "no method lowers it" : `${changeText(best.peak, given.peak)} with ${best.method}`;
   const gap =

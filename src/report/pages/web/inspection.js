@@ -1,5 +1,7 @@
 // What the reader has chosen in a graph's view: a method, a step, and the range of steps in sight.
 
+export const SERIES_COLORS = 12;
+
 // An order, with what follows from it.
 class Schedule {
   constructor(data, graph, index) {
@@ -84,5 +86,5 @@ export class Inspection {
 }
 
 export function seriesColor(index) {
-  return `var(--series-${index % 10})`;
+  return `var(--series-${index % SERIES_COLORS})`;
 }

@@ -1,17 +1,21 @@
 // Chooses the view from the page's data, and from the address.
 import { el, fill } from "./dom.js";
 import { findingView } from "./finding_view.js";
-import { plainText } from "./format.js";
+import { counted, plainText } from "./format.js";
 import { graphView } from "./graph_view.js";
-import { card, commandBox, fileLink, fileLinks, notice } from "./parts.js";
+import { card, commandBox, facts, fileLink, fileLinks, notice } from "./parts.js";
 import { findingAnchor, runView } from "./run_view.js";
+
+// A captured graph states every setting, so they are folded away.
+function targetLine({ target, settings }) {
+  const stated = Object.entries(settings).map(([name, value]) => [name, plainText(value)]);
+  if (stated.length === 0) return el("p.headline", `Target: ${target}, with the default settings.`);
+  const summary = el("summary", `Target: ${target}, with ${counted(stated.length, "setting")} stated.`);
+  return el("details.headline", summary, facts(stated));
+}
 
 function inspectionView(data) {
   const { comparison, finding } = data;
-  const settings = Object.entries(comparison?.settings ?? {}).map(([name, value]) => `${name}=${plainText(value)}`);
-  const how =
-    comparison &&
-    el("p.headline", `Target: ${comparison.target}, with ${settings.join(", ") || "default settings"}.`);
   const earlier = data.earlier?.map((name) => fileLink(`${name}/index.html`, name)).reverse();
   const notes = data.notes.map((note) => notice("", note));
   const { link, files, replay } = data;
@@ -19,7 +23,7 @@ function inspectionView(data) {
     finding && findingView({ ...finding, link, files, replay }, data.severities),
     comparison && el("div.intro", el("h1", finding ? "The same graph under every method" : data.title)),
     !comparison && !finding && el("div.intro", el("h1", data.title)),
-    how,
+    comparison && targetLine(comparison),
     comparison && graphView(comparison),
     finding ? notes : card("folder", "Files", "", fileLinks(link, files), notes),
     !finding && card("replay", "Run every check on it", "", commandBox(replay)),

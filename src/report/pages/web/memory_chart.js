@@ -85,12 +85,15 @@ export function memoryChart(inspection) {
   const paint = () => paintMemory(canvas, inspection);
   new ResizeObserver(paint).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
+  let painted = {};
   inspection.watch(() => {
     const share = inspection.position(inspection.step + 0.5);
     pin.hidden = inspection.pinned === null || share < 0 || share > 1;
     pin.style.left = percent(share);
     reset.hidden = inspection.range[1] - inspection.range[0] === inspection.steps;
-    paint();
+    const { schedule, range } = inspection;
+    if (schedule !== painted.schedule || String(range) !== String(painted.range)) paint();
+    painted = { schedule, range };
   });
   return el("div.chart", canvas, area, reset);
 }

@@ -1,18 +1,14 @@
 // Paints the memory of every schedule on a canvas. The work grows with the pixels, once there are more steps than those.
 import { bytesText, grouped } from "./format.js";
+import { SERIES_COLORS } from "./inspection.js";
 
 export const MARGIN = { left: 68, right: 12, top: 22, bottom: 26 };
 
-// A round distance that cuts `span` into about `parts`. Bytes are round in their binary unit.
-export function tickSize(span, parts, base = 1000) {
-  const unit = base ** Math.max(0, Math.floor(Math.log(span) / Math.log(base)));
-  const rough = span / unit / parts;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  return Math.max(1, Math.round(unit * power * [1, 2, 5, 10].find((factor) => factor * power >= rough)));
-}
-
+// About `parts` round steps within the range.
 export function stepTicks([from, to], parts) {
-  const size = tickSize(to - from, parts);
+  const rough = Math.max(1, (to - from) / parts);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const size = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const ticks = [];
   for (let step = Math.ceil(from / size) * size; step < to; step += size) ticks.push(step);
   return ticks;
@@ -60,7 +56,8 @@ export function paintMemory(canvas, inspection) {
     pen.fillText(words, atX, atY);
   };
 
-  for (let bytes = 0, size = tickSize(top, 6, 1024); bytes <= top; bytes += size) {
+  const tick = 2 ** Math.max(0, Math.ceil(Math.log2(top / 8)));
+  for (let bytes = 0; bytes <= top; bytes += tick) {
     pen.fillStyle = color("line");
     pen.fillRect(MARGIN.left, Math.round(y(bytes)), right - MARGIN.left, 1);
     label(bytesText(bytes), MARGIN.left - 8, y(bytes) + 4, "right", color("muted"));
@@ -72,8 +69,8 @@ export function paintMemory(canvas, inspection) {
   const chosen = inspection.schedule;
   for (const schedule of [...inspection.schedules.filter((other) => other !== chosen), chosen]) {
     const path = staircase(schedule.live, inspection.range, x, y, right - MARGIN.left);
-    pen.strokeStyle = pen.fillStyle = color(`series-${schedule.index % 10}`);
-    Object.assign(pen, schedule === chosen ? { lineWidth: 2, globalAlpha: 1 } : { lineWidth: 1, globalAlpha: 0.75 });
+    pen.strokeStyle = pen.fillStyle = color(`series-${schedule.index % SERIES_COLORS}`);
+    Object.assign(pen, schedule === chosen ? { lineWidth: 2, globalAlpha: 1 } : { lineWidth: 1, globalAlpha: 0.65 });
     pen.stroke(path);
     if (schedule !== chosen) continue;
     path.lineTo(right, bottom);
@@ -97,14 +94,12 @@ export function paintMemory(canvas, inspection) {
     color("ink"),
   );
   if (peakX < MARGIN.left || peakX > right) return;
-  label(
-    `peak ${bytesText(chosen.peak)}`,
-    peakX + (peakOnLeft ? 7 : -7),
-    peakY - 8,
-    peakOnLeft ? "left" : "right",
-    color("ink"),
-  );
-  pen.fillStyle = color(`series-${chosen.index % 10}`);
+  // Above the plot, where it hides no line.
+  pen.fillStyle = color("muted");
+  pen.fillRect(Math.round(peakX), 4, 1, peakY - 4);
+  const [shift, align] = peakOnLeft ? [6, "left"] : [-6, "right"];
+  label(`peak ${bytesText(chosen.peak)}`, peakX + shift, 14, align, color("ink"));
+  pen.fillStyle = color(`series-${chosen.index % SERIES_COLORS}`);
   pen.beginPath();
   pen.arc(peakX, peakY, 4, 0, 2 * Math.PI);
   pen.fill();

@@ -22,7 +22,11 @@ function findingRow(finding) {
       "div",
       el("div.chips", el("b", findingTitle(finding)), findingChips(finding)),
       el("div", finding.headline),
-      el("div.hint", `Cause: ${finding.symptom}`, finding.conditions.length > 0 && ` [${finding.conditions.join(", ")}]`),
+      el(
+        "div.hint",
+        `Cause: ${finding.symptom}`,
+        finding.conditions.length > 0 && ` [${finding.conditions.join(", ")}]`,
+      ),
     ),
     el("div.hint.number", sizes),
   );
@@ -68,7 +72,7 @@ export function runView(data) {
   const { runs, severities } = data;
   const [findings, hazards] = [false, true].map((hazard) => data.findings.filter((f) => f.hazard === hazard));
   const plants = new Set(data.findings.flatMap((finding) => finding.plants ?? []));
-  const hazardHint = "A setting allows these, so they fail a run only under --fail-on CHECK.";
+  const hazardHint = "These may be allowed or intended, so they fail a run only under --fail-on CHECK.";
   return [
     el("div.intro", el("h1", verdictLine(runs, findings))),
     runs.length === 1 && el("p.headline", `${runLine(runs[0])}.`),
@@ -76,7 +80,8 @@ export function runView(data) {
       (run) => run.latest && run.error && notice("bad", el("b", "The run could not test its target: "), run.error),
     ),
     data.problems.map((problem) => notice("bad", el("b", "Could not be read: "), problem)),
-    plants.size > 0 && notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
+    plants.size > 0 &&
+      notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
     runTiles(data, findings, hazards),
     findings.length > 0 &&
       card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),

@@ -12,6 +12,14 @@ function highestOf(steps) {
   return steps.reduce((high, [figure]) => (BigInt(figure) > high ? BigInt(figure) : high), 0n);
 }
 
+function breaksEdge({ order }, { edge }) {
+  return Boolean(edge?.every((id) => order.includes(id)) && order.indexOf(edge[1]) < order.indexOf(edge[0]));
+}
+
+function breaksBudget({ truth }, { allowed }) {
+  return Boolean(truth && allowed !== undefined && highestOf(truth) > BigInt(allowed));
+}
+
 function movedNodes(frame) {
   if (frame.move === undefined || !frame.window) return [];
   return frame.order.slice(frame.window[0], frame.window[1] + 1).filter((id) => id !== frame.candidate);
@@ -33,28 +41,39 @@ function frameStory({ graph, marks }, frame) {
   const present = new Set(frame.order);
   const lost = [...graph.nodes.keys()].filter((id) => !present.has(id));
   if (lost.length) tell(`Missing: ${names(lost)}.`, true);
-  if (
-    marks.edge?.every((id) => present.has(id)) &&
-    frame.order.indexOf(marks.edge[1]) < frame.order.indexOf(marks.edge[0])
-  )
-    tell(`${names([marks.edge[1]])} must come after ${names([marks.edge[0]])}.`, true);
-  if (!frame.truth) return [story, "This order can't run, so it has no memory figures."];
+  if (breaksEdge(frame, marks)) tell(`${names([marks.edge[1]])} must come after ${names([marks.edge[0]])}.`, true);
+  if (frame.diverges_at !== undefined)
+    return [story, `Where the ranks first differ, this one issues ${names([frame.diverges_at])}.`];
+  if (!frame.truth) return [story, "There are no memory figures for this order."];
   if (frame.predicted !== undefined && frame.window) {
     const truth = highestOf(frame.truth.slice(frame.window[0], frame.window[1] + 1));
     const right = truth === BigInt(frame.predicted);
     const verdict = right ? "which is right" : `but they peak at ${grouped(truth)} B`;
-    tell(`It predicts ${grouped(frame.predicted)} B for the moved steps, ${verdict}.`, !right);
+    tell(`The pass predicts ${grouped(frame.predicted)} B for the moved steps, ${verdict}.`, !right);
   }
   const wrong = frame.truth.filter((truth, step) => figuresDiffer(frame.claimed?.[step], truth)).length;
   if (frame.claimed)
     tell(`The ${marks.claimed_as} memory is ${wrong ? `wrong in ${counted(wrong, "step")}` : "right"}.`, wrong);
   const peak = highestOf(frame.truth);
-  const over = marks.allowed !== undefined && peak > BigInt(marks.allowed);
+  const over = breaksBudget(frame, marks);
   tell(
     `The true peak is ${grouped(peak)} B${over ? `, over the ${grouped(marks.allowed)} B that the budget allows` : ""}.`,
     over,
   );
   return story;
+}
+
+// Where only the result is known to be wrong, the move from which on it stayed wrong is the one to show.
+function offendingFrame({ frames, marks }) {
+  const failing = frames.findIndex((frame) => frame.failing);
+  if (failing < 0 || frames[failing].move !== undefined) return failing;
+  let first = failing;
+  for (let i = failing - 1; frames[i]?.move !== undefined; i--) {
+    if (frames[i].declined) continue;
+    if (!breaksEdge(frames[i], marks) && !breaksBudget(frames[i], marks)) break;
+    first = i;
+  }
+  return first;
 }
 
 // A node's box lasts from frame to frame, so that it slides to its new row.
@@ -65,7 +84,8 @@ class Stage {
     this.scale = memoryScale(picture.frames);
     this.boxes = new Map();
     [this.rows, this.nodes, this.arcs] = [el("div"), el("div.nodes"), svgEl("svg", { width: GUTTER })];
-    this.element = el("div.stage", { style: { "--row": `${STEP_HEIGHT}px` } }, this.rows, this.arcs, this.nodes);
+    const style = { "--row": `${STEP_HEIGHT}px`, "--digits": `${2 * this.scale.digits + 3}ch` };
+    this.element = el("div.stage", { style }, this.rows, this.arcs, this.nodes);
   }
 
   stepRow(frame, step) {
@@ -90,13 +110,17 @@ class Stage {
     const first = Math.max(0, Math.min(focus - 5, frame.order.length - MOST_STEPS_SHOWN));
     const order = frame.order.slice(first, first + MOST_STEPS_SHOWN);
     const [moved, rowOf, boxes] = [movedNodes(frame), new Map(), new Map()];
+    const broken = breaksEdge(frame, marks);
     order.forEach((id, row) => {
       const key = rowOf.has(id) ? `${id} again in ${row}` : id;
       const box = this.boxes.get(key) ?? this.nodes.appendChild(nodeBox(graph, graph.nodes[id]));
       const tag = rowOf.has(id) ? "repeated" : moved.includes(id) ? "moved" : id === frame.candidate ? "passed" : "";
       box.style.transform = `translateY(${row * STEP_HEIGHT}px)`;
       box.classList.toggle("moved", tag === "moved");
-      box.classList.toggle("offending", Boolean(frame.failing && (marks.edge?.includes(id) || tag === "repeated")));
+      box.classList.toggle(
+        "offending",
+        (broken && marks.edge.includes(id)) || id === frame.diverges_at || tag === "repeated",
+      );
       fill(box.querySelector(".tags"), tag && el(`span.chip.${tag}`, tag));
       boxes.set(key, box);
       if (!rowOf.has(id)) rowOf.set(id, row);
@@ -113,15 +137,27 @@ class Stage {
   }
 }
 
-function stageLegend(picture) {
-  const key = (sample, words) => el("span", el(`span.key.${sample}`), words);
+function keyed(sample, words) {
+  return el("span", el(`span.key.${sample}`), words);
+}
+
+function stageHeading() {
+  const figures = el(
+    "span.gauges",
+    "Bytes live ",
+    keyed("pale", "after allocating / "),
+    keyed("solid", "after freeing"),
+  );
+  return el("div.step.heading", el("span", "Step"), figures);
+}
+
+function stageLegend({ marks }) {
   return el(
     "p.legend.hint",
-    key("reads", "reads from"),
-    key("after", "must come after"),
-    picture.marks.edge && key("broken", "broken edge"),
-    picture.marks.allowed !== undefined && key("budget", "budget"),
-    el("span.end", "Bytes live:", key("pale", "after allocating /"), key("solid", "after freeing")),
+    keyed("reads", "is read by"),
+    keyed("after", "must come before"),
+    marks.edge && keyed("broken", "broken edge"),
+    marks.allowed !== undefined && keyed("budget", "budget"),
   );
 }
 
@@ -129,9 +165,10 @@ export function stepperCard(picture) {
   const { frames, marks } = picture;
   const stage = new Stage(picture);
   const story = el("p.story", { "aria-live": "polite" });
+  const failing = offendingFrame(picture);
   let current = 0;
   const tabs = frames.map((frame, i) => {
-    const classes = `${frame.failing ? "failing" : ""}.${frame.declined ? "declined" : ""}`;
+    const classes = `${i === failing ? "failing" : ""}.${frame.declined ? "declined" : ""}`;
     const label = frames.length > 8 ? (frame.move ?? frame.title) : frame.title;
     return el(`button.frame.${classes}`, { onclick: () => go(i) }, label);
   });
@@ -144,7 +181,6 @@ export function stepperCard(picture) {
     [back.disabled, next.disabled] = [index === 0, index === frames.length - 1];
     fill(story, el("b", `${frames[index].title}. `), frameStory(picture, frames[index]), stage.show(frames[index]));
   }
-  const failing = frames.findIndex((frame) => frame.failing);
   go(Math.max(0, failing));
   // One page shows one stepper at a time.
   document.body.onkeydown = (event) => {
@@ -154,11 +190,19 @@ export function stepperCard(picture) {
 
   const moves = frames.filter((frame) => frame.move !== undefined).length;
   const hint = [
-    frames.length > 1 ? "Step with the buttons or the arrow keys. The check fails at the red one." : "",
+    frames.length > 1 ? "Step with the buttons or the arrow keys. It goes wrong at the red one." : "",
     moves < marks.moves && ` The finding keeps ${moves} of the ${marks.moves} moves.`,
     moves > 0 && marks.moves === undefined && " The finding keeps no other move.",
   ];
   const controls = frames.length > 1 && el("div.controls", back, next, tabs);
   const title = failing < 0 ? "The graph" : "What happened";
-  return card("stepper", title, hint, controls, story, el("div.wide-scroll", stage.element), stageLegend(picture));
+  return card(
+    "stepper",
+    title,
+    hint,
+    controls,
+    story,
+    el("div.wide-scroll", stageHeading(), stage.element),
+    stageLegend(picture),
+  );
 }
