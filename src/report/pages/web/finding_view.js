@@ -48,7 +48,7 @@ export function findingView(finding, severities) {
     : notice("", "The summary lists this finding, but its folder is not here.");
   const report = el(
     "details",
-    { open: !finding.picture?.frames.some((frame) => frame.failing) },
+    { open: !finding.picture?.frames.some((frame) => frame.failing && frame.truth) },
     el("summary", "report.txt"),
     el("pre", finding.report),
   );
