@@ -143,7 +143,8 @@ def _scripts(job: Job, case: Json, ordinary: Ordinary) -> Iterator[str]:
 def _with_visible_writes(case: Json) -> Json:
     """On the fake process group an all-reduce changes no number. A write that feeds an all-gather moves as it does."""
     tensors = {t["name"]: t for t in case["inputs"] + [t for op in case["operations"] for t in op.get("results", [])]}
-    operations, outputs, gathering = [], list(case["outputs"]), {}
+    operations, outputs = [], list(case["outputs"])
+    gathering: dict[str, str] = {}
     for operation in case["operations"]:
         name = operation.get("writes", [None])[0]
         if operation["kind"] == "all_reduce":
@@ -174,13 +175,15 @@ def confirm(job: Job) -> Verdict:
     if (visible := _with_visible_writes(case)) != case and _still_fails(job, visible):
         case = visible
     try:
-        ordinary = Ordinary(case, hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut"))
+        has_out_variants = hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut")
+        # A seed makes its results count as unaligned, which changes what they may reuse.
+        ordinary, unseeded = (Ordinary(case, has_out_variants, seeded) for seeded in (True, False))
     except Inexpressible as obstacle:
         return Verdict(None, f"The case cannot be written as an ordinary program: {obstacle}.")
     reader = job.finding["evidence"].get("reader")
     if reader is not None and job.cases["case.json"]["operations"][reader]["kind"] == "wait":
         ordinary.liberties.append("the fake process group gathers at once, so a write before the wait does no harm")
-    verdict = job.first_that_shows(_scripts(job, case, ordinary))
+    verdict = job.first_that_shows(dict.fromkeys([*_scripts(job, case, ordinary), *_scripts(job, case, unseeded)]))
     if verdict.confirmed:
         return verdict
     if check == "ordering":

@@ -24,7 +24,7 @@ def operation(number, writes, reads, results, unwritten=(), out=False):
     """A custom operation that fills what it writes and what it returns with a digest of its arguments."""
     name = f"op{number}"
     arguments = [f"Tensor({chr(97 + i % 26) * (1 + i // 26)}!) w{i}" for i in range(writes)]
-    arguments = ", ".join(arguments + [f"Tensor r{i}" for i in range(reads)])
+    arguments += [f"Tensor r{i}" for i in range(reads)]
 
     def fake(*_):
         made = [torch.empty(shape, dtype=dtype) for shape, dtype in results]
@@ -37,12 +37,13 @@ def operation(number, writes, reads, results, unwritten=(), out=False):
             tensor.fill_(value)
         return made
 
-    LIBRARY.define(f"{name}({arguments}) -> ({', '.join(['Tensor'] * len(results))})")
-    LIBRARY.impl(name, real, "CPU")
+    LIBRARY.define(f"{name}({', '.join(arguments)}) -> ({', '.join(['Tensor'] * len(results))})")
+    LIBRARY.impl(name, real, "CompositeExplicitAutograd")
     torch.library.register_fake(f"confirm::{name}", fake, lib=LIBRARY)
     if out:  # With this overload, the compiled code allocates the result.
-        LIBRARY.define(f"{name}.out({arguments}, *, Tensor(z!) out) -> Tensor(z!)", tags=[torch.Tag.out])
-        LIBRARY.impl(f"{name}.out", real, "CPU")
+        schema = ", ".join([*arguments, "*", "Tensor(z!) out"])
+        LIBRARY.define(f"{name}.out({schema}) -> Tensor(z!)", tags=[torch.Tag.out])
+        LIBRARY.impl(f"{name}.out", real, "CompositeExplicitAutograd")
     return getattr(torch.ops.confirm, name).default
 '''
 
@@ -54,7 +55,9 @@ class Inexpressible(Exception):
 class Ordinary:
     """`source` defines `program` and `arguments()`. `liberties` lists where it departs from the case."""
 
-    def __init__(self, program: Json, has_out_variants: bool) -> None:
+    def __init__(self, program: Json, has_out_variants: bool, seeded: bool) -> None:
+        """With `seeded`, an operation that has no arguments takes an input, so that it is traced like any other."""
+        self._seeded = seeded
         self.liberties: list[str] = []
         self._has_out_variants = has_out_variants
         self._variables: dict[str, str] = {}  # A case's names never become code.
@@ -139,8 +142,7 @@ class Ordinary:
 
     def _call(self, number: int, operation: Json) -> str:
         names = operation.get("writes", []) + operation.get("reads", [])
-        # An operation without a tensor argument would be folded into a constant.
-        arguments = [self._variables[name] for name in names] or ["seed"]
+        arguments = [self._variables[name] for name in names] or ["seed"] * self._seeded
         types = [self._type(tensor) for tensor in operation.get("results", [])]
         call, extra = f"op{number}({', '.join(arguments)})", ""
         if unwritten := [i for i, name in enumerate(names) if self._bases[name] in self._unwritten]:

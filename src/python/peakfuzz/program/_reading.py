@@ -101,7 +101,7 @@ class _Reader:
         line: Json = {"in": tensors, "out": out, "sizes": [name for name in names if name not in self._variables]}
         if out[0] in self._allocated:
             line |= {"do": "reuse" if tensors else "allocate", "tensor": self._tensor_in[out[0]]}
-            return line | self._seen["reuses"].get(out[0], {})
+            return {**line, **self._seen["reuses"].get(out[0], {})}
         if isinstance(value, ast.Subscript):
             return line | {"do": "take", "index": ast.literal_eval(value.slice)}
         return line | {"do": "alias"}
