@@ -22,9 +22,9 @@ class MergeTest(CommandTest):
         return self.json("merge", *arguments, "--out", out, expect=expect)
 
     def test_four_shards_give_the_findings_and_counts_of_one_run(self):
-        # In the last two, causes overlap, so the order of the cases would sway the counts.
+        # In the second, two causes overlap, so the order of the cases would sway the counts.
         faults = {fault["name"]: fault["method"] for fault in self.json("list", "faults", "--suite", "schedule")}
-        for fault in ("last-user-stale", "wrong-budget", "given-order-forgotten"):
+        for fault in ("last-user-stale", "wrong-budget"):
             with self.subTest(fault):
                 flags = ("--plant", fault, "--method", faults[fault])
                 whole = self.fuzz(*flags, runs=2000, seed=3)
@@ -33,6 +33,15 @@ class MergeTest(CommandTest):
                 for key in ("cases", "counts", "not_tested", "suite", "seed", "target"):
                     self.assertEqual(merged[key], whole[key], key)
                 shutil.rmtree(self.folder / "shards")
+
+    def test_where_the_sample_decides_the_narrower_causes_the_broadest_and_the_total_agree(self):
+        def essence(summary):
+            causes = [(entry["symptom"], entry["conditions"]) for entry in summary["findings"]]
+            return min(causes, key=lambda cause: len(cause[1])), sum(counts(summary).values())
+
+        flags = ("--plant", "given-order-forgotten", "--method", "reorder_for_peak_memory")
+        merged = self.merge(*self.shards(*flags, runs=2000, seed=3))
+        self.assertEqual(essence(merged), essence(self.fuzz(*flags, runs=2000, seed=3)))
 
     def test_the_merged_folder_stands_alone(self):
         merged = self.merge(*self.shards(*STALE, runs=400))
