@@ -121,3 +121,19 @@ fuzz_target(
         "//src/suites/program:suite",
     ],
 )
+
+fuzz_target(
+    name = "updater",
+    seeds = "fuzz/seeds/edits",
+    deps = ["//src/suites/metadata:suite"],
+)
+
+fuzz_target(
+    name = "edits_reader",
+    seeds = "fuzz/seeds/edits",
+    deps = [
+        "//src/base:error",
+        "//src/base:files",
+        "//src/suites/metadata:suite",
+    ],
+)

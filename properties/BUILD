@@ -130,6 +130,20 @@ cc_gtest(
     ],
 )
 
+cc_gtest(
+    name = "metadata_test",
+    env = SEEDED,
+    deps = [
+        ":property",
+        "//src/engine:shrinks",
+        "//src/metadata:updater",
+        "//src/suites/metadata:case",
+        "//src/suites/metadata:checks",
+        "//src/suites/metadata:suite",
+        "//tools/third_party:rapidcheck",
+    ],
+)
+
 cc_binary(
     name = "optimum_report",
     srcs = ["optimum_report.cc"],

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_gtest", "cc_unit")
 
 package(default_visibility = [
     "//:testing",
@@ -56,4 +56,14 @@ cc_unit(
 cc_unit(
     name = "updater",
     deps = [":typed_graph"],
+)
+
+cc_gtest(
+    name = "metadata_test",
+    deps = [
+        ":edits_file",
+        ":queries",
+        ":updater",
+        "//src/base:text",
+    ],
 )

@@ -112,7 +112,9 @@ class UpdateCheck {
     } else {
       cause.symptom = text("a node that no change reaches goes stale: {}", aspect);
     }
-    if (cause.symptom != kEditMissed && (full_[node].is_tuple || graph_[node].is("getitem")))
+    // All that sets a getitem's own value apart from any other tensor is that a tuple holds its storage too.
+    const bool rests_on_tuple = graph_[node].is("getitem") && (aspect == kStorage || !recomputed(node));
+    if (cause.symptom != kEditMissed && (full_[node].is_tuple || rests_on_tuple))
       cause.add_conditions({"several results"});
     if (round_ > 1) cause.add_conditions({"later round"});
     return cause;

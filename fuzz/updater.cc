@@ -1,0 +1,8 @@
+#include "fuzz/target.h"
+#include "src/suites/metadata/suite.h"
+
+namespace peakfuzz {
+
+FuzzTarget fuzz_target() { return {.test_case = judge_methods, .suite = &metadata_suite()}; }
+
+}  // namespace peakfuzz
