@@ -8,6 +8,8 @@ import unittest
 
 from support import IMPORTS, RAISE, SINK, graph, node, random_graph, truth
 
+# isort: split
+# Importing `support` puts the package on the path.
 from peakfuzz.confirm._driver import preload
 from peakfuzz.confirm._job import Job
 from peakfuzz.confirm._script import standalone

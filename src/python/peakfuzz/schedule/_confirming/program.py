@@ -182,7 +182,7 @@ def _keep_collectives_in_the_backward(program: Program) -> None:
 
 
 def _return_dead_results(program: Program) -> None:
-    unread = set()
+    unread: set[str] = set()
     for step in program.steps:
         unread -= set(step.reads)
         unread.update(step.makes, step.writes)

@@ -154,10 +154,11 @@ class Script:
     def budget(self) -> str:
         evidence = self._evidence
         self._data["BUDGET"] = evidence.get("budget", evidence["allowed"] / max(1, evidence["peak_before"]) - 1)
+        without = self._without_the_pass()
         more = (
             "if fault and not seen.error:\n"
             "    measure = functools.partial(measured_peak, run)\n"
-            f"    high, low = (compiled(measure, program, options) for options in (OPTIONS, {self._without_the_pass()}))\n"
+            f"    high, low = (compiled(measure, program, options) for options in (OPTIONS, {without}))\n"
             "    fault += f' The profiler measures {high} B, and {low} without.' if high > low else ''\n"
         )
         call = "find_overspending(seen.runs[: len(PASSES)], BUDGET)"

@@ -64,7 +64,7 @@ class _Writer:
         return f"def program({', '.join(self._inputs)}):\n{function}\n\n\ndef run(function):\n{run}"
 
     def backward(self) -> str:
-        """The steps become a backward pass. Each result is the gradient of a parameter that is there for no other end."""
+        """The steps become a backward pass. Each result is the gradient of a parameter that has no other use."""
         saved = [name for name in self._inputs if name in self._program.freeable]
         gradients = ["gradient", *(name for name in self._inputs if name not in saved)]
         arguments = ", ".join(f"parameter{number}" for number in range(len(self._results)))
