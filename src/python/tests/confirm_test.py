@@ -146,7 +146,7 @@ class ProgramTest(unittest.TestCase):
         for change, words in [
             ({"conditions": ["stated sizes"]}, "stated outright"),
             ({"method": f"{SINK}+dfs"}, "cannot run"),
-            ({"method": "greedy"}, "does not run greedy"),
+            ({"method": "greedy"}, "has no greedy"),
             ({"evidence": {"validator": "validate_graph_acyclic"}}, "broken graph"),
         ]:
             self.assertIn(words, obstacle(finding | change, {"case.json": CHAINS}))

@@ -108,6 +108,9 @@ class _Confirmation:
                 graph = merged(trial.outcome.facts["graph"], trial.outcome.facts["other_graph"])
             if graph is None or any(node["name"].startswith("kernel#") for node in graph["nodes"]):
                 break
+            effects = dict(zip(program.labels(), (step.effect for step in program.steps), strict=True))
+            for node in graph["nodes"]:
+                node |= {"effect": effects[node["name"]]} if effects.get(node["name"]) else {}
             if (real := self._cause.evidence_in(graph | {"settings": program.settings})) is None:
                 break
             if Script(self._finding, program, real, off).text() == script.text():

@@ -20,8 +20,7 @@ def without_results(program: Program) -> Program:
     changed = copy.deepcopy(program)
     for name in [] if changed.is_backward else sorted(changed.returned):
         last = max(at for at, step in enumerate(changed.steps) if name in step.makes + step.uses)
-        changed.inputs.append(changed.new_tensor(1, "in"))
-        changed.steps.insert(last + 1, changed.new_step(reads=[name], writes=changed.inputs[-1:]))
+        changed.steps.insert(last + 1, changed.new_step(reads=[name], writes=[changed.new_input()]))
         changed.returned.remove(name)
     return mend(changed)
 

@@ -79,12 +79,14 @@ class _Lowering:
         (after if self._habits.guards_are_fake else reads).extend(guards)
         node: Json = {"name": label, "kind": step.kind, "reads": list(dict.fromkeys(reads))}
         node["after"] = [name for name in dict.fromkeys(after) if name not in reads]
-        node |= ({"runtime_ns": step.runtime} if step.runtime else {}) | ({"group": step.group} if step.group else {})
+        extras = {"runtime_ns": step.runtime, "group": step.group, "effect": step.effect}
+        node |= {key: value for key, value in extras.items() if value}
         if step.other_runtime is not None:
             node["other_runtimes_ns"] = [step.other_runtime]
         self._nodes.append(node)
 
-        if step.kind == "compute" and len(step.makes) > (0 if self._habits.wraps_results else 1):
+        wraps = self._habits.wraps_results or step.effect == "conditional"
+        if step.kind == "compute" and len(step.makes) > (0 if wraps else 1):
             node["outputs"] = [{"name": label, "tuple": True}]
             for name in step.makes:
                 self._members += 1

@@ -29,7 +29,9 @@ def obstacle(finding: Json, cases: dict[str, Json]) -> str | None:
         if method != "estimate" and not (
             method in METHODS and hasattr(METHODS[method].module, METHODS[method].function)
         ):
-            return f"The scheduler of this PyTorch does not run {method}."
+            return (
+                f"Only the scheduler's reorder passes are watched in a compile, and this PyTorch has no {method} there."
+            )
     if len(methods) > 1 and not all(map(is_overlap_pass, methods[methods[0] == BEST_OF :])):
         return f"A compile runs {BEST_OF} and then the overlap passes, so it cannot run {finding['method']}."
     if "validator" in evidence:

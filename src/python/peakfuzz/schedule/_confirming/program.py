@@ -25,6 +25,7 @@ class Step:
     runtime: float = 0
     other_runtime: float | None = None  # On the second rank, if it differs.
     group: str = ""
+    effect: str = ""
     origin: str = ""  # The node of the case that it stands for.
 
     @property
@@ -55,6 +56,10 @@ class Program:
         self.sizes[name] = size
         return name
 
+    def new_input(self) -> str:
+        self.inputs.append(self.new_tensor(1, "in"))
+        return self.inputs[-1]
+
     def copy_size(self, source: str, target: str) -> None:
         self.sizes[target] = self.sizes[source]
         self.other_sizes.pop(target, None)
@@ -75,6 +80,8 @@ class Program:
             even = {2 * source: "all_gather_into_tensor", source / 2: "reduce_scatter_tensor"}
             uneven = self.other_sizes.keys() & {step.reads[0], step.result}
             return even[result] if result in even and not uneven else "all_to_all_single"
+        if step.effect == "conditional":
+            return "cond"
         if step.kind == "gemm":
             return "addmm" if len(step.reads) == 2 else "mm"
         return {"collective": "all_reduce_", "sync_collective": "shard_dim_alltoall", "wait": "wait_tensor"}.get(
@@ -87,7 +94,7 @@ class Program:
         labels = []
         for step in self.steps:
             seen[kernel := self.kernel(step)] += 1
-            labels.append(kernel if step.kind == "compute" else f"{kernel}#{seen[kernel]}")
+            labels.append(kernel if kernel == step.name else f"{kernel}#{seen[kernel]}")
         return labels
 
 
@@ -120,13 +127,13 @@ def _keep_what_exists(program: Program) -> None:
             continue
         if step.kind == "sync_collective" or (step.kind == "collective" and not step.writes):
             step.reads, step.writes, step.makes = step.uses[:1], [], step.makes[:1]
-            if not step.reads:
-                step.reads = [program.new_tensor(1, "in")]
-                program.inputs += step.reads
+            step.reads = step.reads or [program.new_input()]
         elif step.kind in ("collective", "wait"):
             step.reads, step.writes, step.makes = [], step.writes[:1], []
-        elif step.kind == "gemm" and (step.writes or len(step.makes) > 1 or len(step.reads) > 2):
+        elif step.kind == "gemm" and (step.effect or step.writes or len(step.makes) > 1 or len(step.reads) > 2):
             step.kind = "compute"
+        if step.effect == "conditional":
+            step.reads, step.writes, step.makes = step.uses, [], step.makes[:1]
         if not step.makes and not step.writes:
             step.makes = [program.new_tensor(1)]
         exists.update(step.makes, program.inputs[-1:])
@@ -174,9 +181,8 @@ def _keep_collectives_in_the_backward(program: Program) -> None:
     for step in list(program.steps):
         if step.kind in COLLECTIVES and step.reads and (saved := step.reads[0]) in program.freeable:
             if saved not in gradients:
-                gradients[saved] = program.new_tensor(1, "in")
+                gradients[saved] = program.new_input()
                 program.copy_size(saved, gradients[saved])
-                program.inputs.append(gradients[saved])
                 program.steps.append(program.new_step(reads=[saved], makes=[program.new_tensor(1)]))
             step.reads = [gradients[saved]]
 

@@ -77,6 +77,7 @@ class _Reader:
         program, outputs = self._program, node.get("outputs", [])
         step = program.new_step(node.get("kind", "compute"))
         step.origin, step.runtime, step.group = node["name"], node.get("runtime_ns", 0), str(node.get("group", ""))
+        step.effect = node.get("effect", "")
         step.other_runtime = next(iter(node.get("other_runtimes_ns", [])), None)
         if re.fullmatch(r"op[0-9]{1,6}", step.origin) and all(other.name != step.origin for other in program.steps):
             step.name = step.origin
@@ -91,6 +92,8 @@ class _Reader:
         if step.kind == "wait":
             self._add_wait(step)
         else:
+            if step.kind in COLLECTIVES and not step.uses:
+                step.reads = [program.new_input()]
             program.steps.append(step)
         if step.kind == "collective":
             self._in_flight.update((step.writes or step.makes)[:1])
@@ -123,8 +126,9 @@ class _Reader:
         if awaited is None:
             awaited = made[0] if made and not with_user else program.new_tensor(1)
             sources = [at for at, step in enumerate(program.steps[:-1]) if set(step.makes + step.writes) & set(used)]
+            source = used[:1] or [program.new_input()]
             at = -1 if self._stray_wait is StrayWait.LATE else max(sources, default=-1) + 1
-            program.steps.insert(at, program.new_step("collective", reads=used[:1], makes=[awaited]))
+            program.steps.insert(at, program.new_step("collective", reads=source, makes=[awaited]))
         self._in_flight.discard(awaited)
         wait.reads, wait.writes, wait.makes = [], [awaited], []
         if with_user:
@@ -137,12 +141,13 @@ class _Reader:
         program = self._program
         if later.kind in COLLECTIVES or later.kind == "wait" or earlier is later or earlier not in program.steps:
             return
+        if later.effect and (earlier.effect or earlier.kind in COLLECTIVES):
+            return  # Their effects imply it.
         # An edge names a result by its latest write, so it may stand for a read by the step that made it.
         read = earlier.uses + [name for s in program.steps if set(s.makes) & set(earlier.writes) for name in s.uses]
         if set(read) & set(later.writes):
             return
         if earlier.kind == "compute" or not read:
-            read = [program.new_tensor(1, "in")]
-            program.inputs += read
+            read = [program.new_input()]
             earlier.reads += read
         later.writes.append(read[-1])

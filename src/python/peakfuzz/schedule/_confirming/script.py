@@ -61,7 +61,11 @@ class Script:
         program = source_of(self._program, by_rank=self._finding["check"] == "rank-divergence")
         imports, definitions = _library().quote(program, check)
         # The program comes first, and needs its operations defined.
-        early = [text for text in definitions if text.startswith(("def operation(", "def shard_dim_alltoall("))]
+        early = [
+            text
+            for text in definitions
+            if text.startswith(("ALWAYS", "def operation(", "def conditional(", "def shard_"))
+        ]
         rest = [text for text in definitions if text not in early]
         return "\n\n\n".join([imports, *early, program, data, check, *rest])
 

@@ -49,7 +49,7 @@ class _Writer:
         ]
         for step in self._program.steps:
             if step.kind == "compute":
-                lines.append(self._operation(step.name, step.makes, bool(step.writes)))
+                lines.append(self._operation(step.name, step.makes, bool(step.writes), step.effect))
         if self._program.is_backward:
             saved = [name for name in self._inputs if name in self._program.freeable]
             lines += [self._operation(f"save_{name}", [name], False) for name in saved]
@@ -60,7 +60,8 @@ class _Writer:
     def inference(self) -> str:
         function = _block([*self._body, f"return {_listed(self._results)}"])
         # What a step overwrote in an input is a result too.
-        run = _block([f"inputs = {self._tensors(self._inputs)}", "return [*function(*inputs), *inputs]"])
+        seed = ["torch.manual_seed(0)"] * any(step.effect == "random" for step in self._program.steps)
+        run = _block([*seed, f"inputs = {self._tensors(self._inputs)}", "return [*function(*inputs), *inputs]"])
         return f"def program({', '.join(self._inputs)}):\n{function}\n\n\ndef run(function):\n{run}"
 
     def backward(self) -> str:
@@ -88,9 +89,13 @@ class _Writer:
     def _tensors(self, names: list[str]) -> str:
         return _listed([f"torch.ones({self._floats[name]})" for name in names])
 
-    def _operation(self, name: str, makes: list[str], writes: bool) -> str:
+    def _operation(self, name: str, makes: list[str], writes: bool, effect: str = "") -> str:
         options = [f"makes={_listed([self._floats[tensor] for tensor in makes])}"] if makes else []
-        return f'{name} = operation("{name}", {", ".join(options + ["writes=True"] * writes)})'
+        options += ["writes=True"] * writes + ["random=True"] * (effect == "random")
+        definition = f'{name} = operation("{name}", {", ".join(options)})'
+        if effect in ("send", "receive"):
+            definition += f"\ntorch.fx.node.has_side_effect(torch.ops.example.{name}.default)  # A library's {effect}."
+        return definition
 
     def _input(self, name: str, floats: str) -> str:
         if name not in self._inputs:
@@ -99,10 +104,12 @@ class _Writer:
         return name
 
     def _statement(self, step: Step) -> str:
-        result, group = step.result, self._groups.get(step.group)
+        result, group = step.result, self._groups.get(step.group, "WORLD")
         if step.kind == "compute":
             # An operation with no tensor escapes functionalization, and one with no gradient may leave the backward.
             extra = ["gradient"] if self._program.is_backward else [] if step.uses else [self._input("seed", "1")]
+            if step.effect == "conditional":
+                return f"{result} = conditional({step.name}, {_listed(step.reads + extra)}, {group})"
             arguments = [_listed(step.reads + extra)] + ([_listed(step.writes)] if step.writes else [])
             return f"{', '.join(step.makes)} = " * bool(step.makes) + f"{step.name}({', '.join(arguments)})"
         if step.kind == "gemm":

@@ -135,9 +135,7 @@ def find_divergence(runs: Any, with_waits: bool) -> str | None:
         members = [name for name in group if with_waits or group[name] == chosen]
         orders = [[name for name in run.order or [] if name in members] for run in runs]
         if orders[0] != orders[1] and sorted(orders[0]) == sorted(orders[1]):
-            return (
-                f"Rank 0 compiles to {', '.join(orders[0])}, but rank 1 to {', '.join(orders[1])}, so they would hang."
-            )
+            return f"Rank 0 compiles to {', '.join(orders[0])}, but rank 1 to {', '.join(orders[1])}."
     return None
 
 

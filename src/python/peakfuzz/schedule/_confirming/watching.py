@@ -25,6 +25,7 @@ def labels(nodes: Any) -> dict[Any, str]:
     result = {}
     for node in sorted(nodes, key=lambda node: int(node.get_first_name().rpartition("op")[2])):
         path = getattr(node.node, "python_kernel_name", None) or "kernel"
+        path = "cond" if type(node.node).__name__ in ("Conditional", "Switch") else path
         name = "getitem" if isinstance(node.node, ir.MultiOutput) else path.removesuffix(".default").split(".")[-1]
         calls[name] += 1
         result[node] = name if ".example." in path else f"{name}#{calls[name]}"
@@ -79,7 +80,7 @@ def recording(module: Any, name: str, backward: bool, records: list[Any], probe:
     real = getattr(module, name)
 
     def recorder(nodes: Any, *args: Any, **kwargs: Any) -> Any:
-        if V.graph.is_backward != backward:
+        if V.graph.is_backward != backward or hasattr(V.graph, "parent"):
             return real(nodes, *args, **kwargs)
         label = labels(nodes)
         record = SimpleNamespace(name=name, label=label, graph=describe(nodes, label), order=None, error=None)
@@ -90,7 +91,8 @@ def recording(module: Any, name: str, backward: bool, records: list[Any], probe:
         except Exception as error:
             record.error = error
             raise
-        record.order = [label.get(node, "a stranger") for node in result]
+        ungrouped = [leaf for node in result for leaf in ([node] if node in label else getattr(node, "snodes", [node]))]
+        record.order = [label.get(node, "a stranger") for node in ungrouped]
         return result
 
     recorder.__name__ = name
