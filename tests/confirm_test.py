@@ -2,7 +2,7 @@
 
 import subprocess
 
-from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, of_check, torch_python
+from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, graph, node, of_check, torch_python
 
 CASES = ROOT / "corpus/known/cases"
 HONOUR_EVERY_EDGE = "from torch._inductor import comms\ncomms._is_fake_dep = lambda dep: False\n"
@@ -52,6 +52,21 @@ class ConfirmTest(CommandTest):
         self.write(f"{path}/finding.json", other)
         self.assertIs(self.json("confirm", path)["confirmed"], False)
         self.assertEqual(self.files(path)["report.txt"].count(b"In a real compile:"), 1)
+
+    def test_two_ranks_compile_to_different_orders(self):
+        # Only on the rank whose first result is small can the second collective rise within the budget.
+        case = graph(
+            node("A", "x", kind="collective", outputs=[{"name": "a", "size": 100, "other_sizes": [3]}]),
+            node("V", "a x", kind="wait", outputs=[{"name": "v", "mutates": "a"}]),
+            node("U", "v"),
+            node("B", "x", 100, kind="collective", after=["v"]),
+            node("W", "b x", kind="wait", outputs=[{"name": "w", "mutates": "b"}]),
+            inputs=[{"name": "x", "size": 1, "freeable": False}],
+            outputs=["u", "b"],
+        )
+        summary = self.findings("2.14.1", self.write("ranks.json", case), "--method", RAISE, "--ranks", 2)
+        verdict = self.json("confirm", of_check(summary, "rank-divergence")[0]["path"], expect=FINDINGS)
+        self.assertRegex(verdict["why"], r"Rank 0 compiles to .*, but rank 1 to ")
 
     def test_an_older_release_estimates_too_low(self):
         summary = self.findings("2.9.1", CASES / "estimate-outputs.json", "--method", "estimate")

@@ -35,6 +35,7 @@ EVERY_KIND = graph(
     node("W", "s n", mutates="n"),
     node("R", "m", kind="collective", mutates="m"),
     node("Q", "w", 3, "collective"),
+    *(node(effect.upper(), "r") | {"effect": effect} for effect in ("send", "conditional", "random")),
     node("Z", "g h r i", 7),
 ) | {"inputs": [X, {"name": "i", "size": 4}]}
 # Two large temporaries, which are never live together unless a pass makes them so.

@@ -29,6 +29,8 @@ from peakfuzz.schedule._confirming.search import Search
 
 _MOST_PROGRAMS = 12
 _MORE_FOR_A_WRONG_VALUE = 3
+# Communication that is out of order changes no value on the fake group.
+_MAY_CHANGE_A_VALUE = ("a value guard is broken", "a value guard is broken: random draws change order")
 
 
 @dataclasses.dataclass
@@ -68,7 +70,7 @@ class _Confirmation:
         shown = next((trial for trial in trials if trial.evidence is not None), None)
         if shown is None:
             shown = self._closest()
-        elif self._finding["check"] == "ordering" and not shown.has_wrong_value:
+        elif self._finding["symptom"] in _MAY_CHANGE_A_VALUE and not shown.has_wrong_value:
             more = itertools.islice(trials, _MORE_FOR_A_WRONG_VALUE)
             shown = next((trial for trial in more if trial.has_wrong_value), shown)
         return self._not_confirmed(shown) if shown.evidence is None else self._confirmed(self._plainest(shown))
@@ -123,6 +125,9 @@ class _Confirmation:
         why = trial.outcome.why
         if trial.script.off:
             why += f" To keep the program's order, the compile has {' and '.join(trial.script.off)} off."
+        own = self._finding.get("settings") or {}
+        if other := [f"{name}={value}" for name, value in trial.program.settings.items() if own.get(name) != value]:
+            why += f" Unlike the finding's case, the program sets {', '.join(other)}."
         return self._verdict(True, why, trial)
 
     def _not_confirmed(self, trial: _Trial) -> Verdict:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from peakfuzz.schedule._confirming.program import Program, Step, mend
 
@@ -63,7 +64,11 @@ def pinned(program: Program) -> Program:
     return mend(changed)
 
 
-def smaller(program: Program) -> Iterator[Program]:
+def smaller(program: Program, needed_settings: Container[str]) -> Iterator[Program]:
+    needless = [name for name in program.settings if name not in needed_settings]
+    for dropped in [needless] * (len(needless) > 1) + [[name] for name in needless]:
+        kept = {name: value for name, value in program.settings.items() if name not in dropped}
+        yield dataclasses.replace(program, settings=kept)
     for at in reversed(range(len(program.steps))):
         changed = copy.deepcopy(program)
         del changed.steps[at]

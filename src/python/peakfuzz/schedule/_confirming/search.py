@@ -75,8 +75,9 @@ class Search:
         return self._cause.evidence_in(graph_of(program, self._habits))
 
     def _shrunk(self, program: Program, evidence: Json) -> tuple[Program, Json]:
+        settings = self._finding.get("settings") or {}
         while True:
-            tried = ((candidate, self._evidence(candidate)) for candidate in edits.smaller(program))
+            tried = ((candidate, self._evidence(candidate)) for candidate in edits.smaller(program, settings))
             found = next(((candidate, shown) for candidate, shown in tried if shown is not None), None)
             if found is None:
                 return program, evidence
