@@ -139,7 +139,10 @@ class _Reader:
     def _guard(self, earlier: Step, later: Step) -> None:
         """A program gets an `after` edge by a write after a read, or from the chain of collectives."""
         program = self._program
-        if later.kind in COLLECTIVES or later.kind == "wait" or earlier is later or earlier not in program.steps:
+        if later.kind == "wait" or earlier is later or earlier not in program.steps:
+            return
+        gathered = {name for step in program.steps if step.kind in COLLECTIVES for name in step.makes + step.writes}
+        if later.kind in COLLECTIVES and (earlier.effect or gathered & set(earlier.makes + earlier.writes)):
             return
         if later.effect and (earlier.effect or earlier.kind in COLLECTIVES):
             return  # Their effects imply it.
@@ -147,6 +150,13 @@ class _Reader:
         read = earlier.uses + [name for s in program.steps if set(s.makes) & set(earlier.writes) for name in s.uses]
         if set(read) & set(later.writes):
             return
+        if later.kind in COLLECTIVES:
+            # A collective writes nothing of our choosing, but it follows an operation that writes its source.
+            at, later = program.steps.index(later), program.new_step(writes=later.uses[:1])
+            program.steps.insert(at, later)
+            if earlier.kind == "compute" and later.result in program.inputs:
+                earlier.reads.append(later.result)
+                return
         if earlier.kind == "compute" or not read:
             read = [program.new_input()]
             earlier.reads += read
