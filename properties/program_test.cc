@@ -106,7 +106,7 @@ TEST(Programs, TheMinimizerKeepsTheFaultAndLeavesNoStepToTake) {
     RC_ASSERT(failing.shown_by->text() == smallest->text());
     ++minimized;
   };
-  EXPECT_TRUE(holds_for_programs(property, 3));
+  EXPECT_TRUE(holds_for_programs(property, 30));
   EXPECT_GT(minimized, 3);
 }
 

@@ -273,5 +273,6 @@ cc_gtest(
         ":campaign",
         ":minimizer",
         ":triage",
+        "//src/base:clock",
     ],
 )

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kMostTrials = 6;
 constexpr int kMostHazardTrials = 1;  // On a slow target, more would crowd out the search for faults.
+constexpr int kMostResumptions = 3;
 constexpr int kMostRealismTrials = 3;
 constexpr std::size_t kLargestTrialCase = 64;
 constexpr double kHurriedSeconds = 5;
@@ -44,6 +45,12 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (entry != nullptr && !std::ranges::contains(matched_, entry)) matched_.push_back(entry);
 
   Group* cover = narrowest_cover(cause);
+  // A hang would only run out of time again.
+  if (cover != nullptr && !cover->complete && !hurried_ && cover->trials < kMostResumptions &&
+      cause.check != "timeout") {
+    resume(judge, *cover);
+    cover = narrowest_cover(cause);
+  }
   if (cover == nullptr && entry != nullptr) {
     cover = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.essence(cause), failing, seen);
     cover->postponed = true;
@@ -81,6 +88,19 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (!changed || folded_into(*group) != nullptr) return;
   save(judge, *group);
   if (options_.fail_fast && presented(*group).fails_run()) had_enough_ = true;
+}
+
+// Carries on where time ran out, and puts what comes of that in the group's place.
+void Triage::resume(Judge& judge, Group& group) {
+  const Group before = group;
+  std::erase_if(groups_, [&](const Group& other) { return other.finding.cause == before.finding.cause; });
+  Group& after = minimize_into_group(judge, before.smallest, before.finding.first_seen);
+  if (after.finding.count == 0) after.finding.original = before.finding.original;
+  after.finding.count += before.finding.count;
+  if (!after.complete) after.trials = before.trials + 1;
+  if (after.finding.cause == before.finding.cause) after.finding.path = before.finding.path;
+  if (folded_into(after) == nullptr) save(judge, after);
+  if (!before.finding.path.empty() && before.finding.path != after.finding.path) remove_finding(before.finding.path);
 }
 
 void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {

@@ -5,7 +5,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "src/base/clock.h"
 #include "src/engine/campaign.h"
 #include "src/engine/minimizer.h"
 
@@ -116,6 +118,30 @@ TEST(Triage, KeepsANewCauseApartFromAKnownOne) {
   KnownFile known;
   known.add({"words", {"spell", "check", "fails", {"a"}}});
   EXPECT_THAT(causes(fuzz({"a", "bc"}, 2, known)), ElementsAre("fails [a] known", "fails [b, c]"));
+}
+
+TEST(Triage, CarriesOnWithAMinimizationThatWasCutShort) {
+  struct SlowAtFirst final : Judge {
+    std::vector<Failure> judge(const Case& judged, const Query& query) override {
+      if (query.focus != nullptr && !std::exchange(has_stalled, true)) throw Interrupted();
+      return words.judge(judged, query);
+    }
+    Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
+    std::string target_name() const override { return "words"; }
+    std::vector<std::string> methods() const override { return {}; }
+    Tally tally(bool /*with_coverage*/) override { return {}; }
+    WordJudge words{{"ab"}};
+    bool has_stalled = false;
+  } judge;
+  const WordSuite suite({"ab"});
+  Triage triage(suite, {});
+  for (const CasePtr& failing : {word("xaybz"), word("abc")})
+    triage.add(judge, {failing, judge.judge(*failing, {}).front()}, {});
+  const std::vector<Finding> findings = triage.finish(judge);
+  ASSERT_THAT(causes(findings), ElementsAre("fails [a, b]"));
+  EXPECT_EQ(findings[0].caveat, "");
+  EXPECT_EQ(findings[0].count, 2U);
+  EXPECT_EQ(findings[0].original->text(), "xaybz");
 }
 
 TEST(Cause, CoversMoreDetailAndMoreConditionsOnly) {
