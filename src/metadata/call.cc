@@ -11,14 +11,13 @@ namespace {
 
 constexpr std::size_t kMostOperands = 4;
 
-std::vector<Operation> table() {
-  using enum Group;
-  using Int = std::int64_t;
-  constexpr unsigned kAnySize = kTakesUnknownSizes;
+using enum Group;
+using Int = std::int64_t;
+constexpr unsigned kAnySize = kTakesUnknownSizes;
+
+std::vector<Operation> elementwise_operations_and_views() {
   const Parameter other = {"other", Role::kScalar, Int{1}};
   const Parameter dim = {"dim", Role::kDim, Int{0}};
-  const Parameter dims = {"dims", Role::kDims, Dims()};
-  const Parameter keepdim = {"keepdim", Role::kFlag, false};
   const Parameter shape = {"shape", Role::kShape, Dims{-1}};
   const Parameter index = {"index", Role::kIndex, Int{0}};
   return {
@@ -86,7 +85,14 @@ std::vector<Operation> table() {
        rules::slice,
        {dim, {"start", Role::kIndex, Int{0}}, {"end", Role::kIndex, Int{1}}, {"step", Role::kCount, Int{1}}}},
       {"select", "aten.select.int", kSlice, rules::select, {dim, index}},
+  };
+}
 
+std::vector<Operation> other_operations() {
+  const Parameter dim = {"dim", Role::kDim, Int{0}};
+  const Parameter dims = {"dims", Role::kDims, Dims()};
+  const Parameter keepdim = {"keepdim", Role::kFlag, false};
+  return {
       {"sum",
        "aten.sum.dim_IntList",
        kReduction,
@@ -169,7 +175,11 @@ bool Operation::is_called_like(const Operation& other) const {
 }
 
 std::span<const Operation> operations() {
-  static const std::vector<Operation> kOperations = table();
+  static const std::vector<Operation> kOperations = [] {
+    std::vector<Operation> all = elementwise_operations_and_views();
+    for (Operation& op : other_operations()) all.push_back(std::move(op));
+    return all;
+  }();
   return kOperations;
 }
 
