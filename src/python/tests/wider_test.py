@@ -65,13 +65,16 @@ class WiderTest(unittest.TestCase):
                 case = graph(effect("A", first), effect("B", second, after="a"))
                 self.assertEqual(worker.run("reorder_for_peak_memory", case)["order"] == ["B", "A"], has_edge, first)
 
-    def test_a_patch_can_give_sends_their_edges(self):
+    def test_a_patch_can_tell_a_send_by_its_side_effect(self):
         case = graph(effect("S", "send", size=9), node("C", size=0, kind="collective", after="s"), wait("W", "c"))
         self.assertEqual(self.worker.run("raise_comms", case)["order"], names(case))
         if not support.HAS_SIMPLE_OVERLAP:
             return self.assertIn("simple_overlap", self.worker.not_tested)
         self.assertEqual(self.worker.run("simple_overlap", case)["order"][0], "C")
-        patch = "old = comms.contains_collective\ncomms.contains_collective = lambda n, *a: old(n, *a) or n.has_side_effects()"
+        patch = """
+            old = comms.contains_collective
+            comms.contains_collective = lambda node, *more: old(node, *more) or node.has_side_effects()
+        """
         with Worker(patch) as worker:
             self.assertEqual(worker.run("simple_overlap", case)["order"], names(case))
 
