@@ -223,7 +223,7 @@ class ScheduleJudge final : public Judge {
     if (evidence.find("growth")) {
       for (const std::size_t part : {2, 1}) add(repeated(failing.graph, evidence["copies"].natural() / part));
     }
-    return graphs.is_null() ? failure.evidence : Json(failure.evidence).set("graphs", std::move(graphs));
+    return graphs.is_null() ? failure.evidence : Json(failure.evidence).set("graphs", graphs);
   }
 
   std::unique_ptr<Target> target_;
