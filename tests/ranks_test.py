@@ -126,3 +126,8 @@ class Torch214Test(CommandTest):
         summary = self.torch("--method", "overlap_scheduling", "--method", "combo_kernels", runs=100, expect=CLEAN)
         self.assertGreater(summary["counts"]["checks"]["drift"], 30)
         self.assertIn(("overlap_scheduling", "estimate"), kinds(summary["hazards"]))
+
+    def test_each_entry_of_the_known_file_still_shows_on_its_own_case(self):
+        known = ("--known", ROOT / "corpus/known/torch-2.14.1.json")
+        summary = self.json("check", self.write("g.json", graph(node("A"))), "--python", torch_python("2.14.1"), *known)
+        self.assertEqual(summary["stale_known"], [])
