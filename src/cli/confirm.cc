@@ -62,7 +62,9 @@ ExitCode confirm_command(const Options& options) {
   const Confirmation confirmation =
       target.is_torch() ? confirm_by_compiling(input, document, seconds) : without_pytorch(target);
 
-  const std::string obstacle = why_not_stored(options, finding, target, Field(document, label), confirmation);
+  const std::string obstacle = input.source.is_archive()
+                                   ? "it is an archive"
+                                   : why_not_stored(options, finding, target, Field(document, label), confirmation);
   std::string program;
   if (obstacle.empty()) {
     store_confirmation(finding.folder, document, confirmation);
