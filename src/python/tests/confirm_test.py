@@ -21,7 +21,6 @@ from peakfuzz.schedule._confirming.ranks import ALIGNMENT, merged, pair_of
 from peakfuzz.schedule._confirming.reading import StrayWait, program_of
 from peakfuzz.schedule._confirming.script import EARLIER_PASSES, Script
 
-
 X = {"name": "x", "size": 1, "freeable": False}
 # Its program has op0, op1 and op2, and then a collective that can rise.
 CHAINS = graph(node("A", "x", 30), node("B", "a", 2), node("C", "x"), node("D", "x", 2, "collective")) | {"inputs": [X]}
