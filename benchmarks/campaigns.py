@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import HERE, Json, Setup, Verdict, at_least, figure, give_up, print_table, run_json, times
+from passes import METHODS
 
 TARGETS = ["native", "torch"]
 MEMORY_PARTS = 6
@@ -38,14 +39,15 @@ def sampled_python(setup: Setup, report: Path) -> Path:
 
 
 def rates(setup: Setup) -> list[Verdict]:
-    flags = ["--nodes", "2..16", "--jobs", 1, "--runs"]
+    # Named, since PyTorch has further methods that the native target lacks.
+    flags = [*(f"--method={name}" for name in ("estimate", *METHODS)), "--nodes", "2..16", "--jobs", 1, "--runs"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cases = fuzz(setup, "native", *flags, 200_000)["cases"]
+    cases = fuzz(setup, "native", *flags, 100_000)["cases"]
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     ours = cases / (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
     path = setup.folder / "report.json"
-    cases = fuzz(setup, "torch", *flags, 2_000, python=sampled_python(setup, path))["cases"]
+    cases = fuzz(setup, "torch", *flags, 1_500, python=sampled_python(setup, path))["cases"]
     report = json.loads(path.read_text())
     theirs = cases / sum(report["seconds"].values())
     print_table(

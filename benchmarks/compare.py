@@ -34,9 +34,7 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all but memory)")
     for flag in ("--peakfuzz", "--graph-bench", "--python", "--known"):
         parser.add_argument(flag, required=True, type=os.path.abspath, help=argparse.SUPPRESS)
-    parser.add_argument(
-        "--patience", type=float, default=10, help="sizes: the seconds that PyTorch may need for a call"
-    )
+    parser.add_argument("--patience", type=float, default=10, help="the CPU seconds that PyTorch gets for one call")
     parser.add_argument("--torch-nodes", type=int, default=100_000, help="sizes: the largest graph that PyTorch gets")
     parser.add_argument("--minutes", type=float, default=30, help="memory: the length of the campaigns")
     arguments = vars(parser.parse_args())

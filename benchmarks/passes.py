@@ -10,7 +10,8 @@ RAISE, SINK = "reorder_communication_preserving_peak_memory", "sink_waits_iterat
 ESTIMATORS = ["estimate_steps", "estimate_pairs", "estimate_windows"]
 SORTS = ["lpmf", "bfs", "dfs"]
 OVERLAPS = ["raise_comms", "sink_waits", "reorder_compute_for_overlap", RAISE, SINK, "simple_overlap"]
-OPERATIONS = ["plan", *ESTIMATORS, *SORTS, "reorder_for_peak_memory", *OVERLAPS]
+METHODS = [*SORTS, "reorder_for_peak_memory", *OVERLAPS]
+OPERATIONS = ["plan", *ESTIMATORS, *METHODS]
 SHAPES = ["training", "deep", "wide", "fan"]
 SIZES = [16, 100, 1_000, 10_000, 100_000, 1_000_000]
 
@@ -32,8 +33,16 @@ def any_of(names: list[str]) -> str:
 
 
 def side_by_side(setup: Setup, operations: list[str], files: list[Path], *flags: str) -> tuple[Timings, Timings]:
+    flags += (f"--patience={setup.patience}",)
     theirs = run_json(setup.python, "-B", HERE / "torch_side.py", *flags, ",".join(operations), *files)
     return theirs, native(setup, f"^{any_of(operations)}/", files)
+
+
+def ratio_text(theirs: Json, ours: Json) -> str:
+    ratio = times(theirs["seconds"] / ours["seconds"])
+    if "stopped" in theirs:
+        return f"over {ratio}"
+    return ratio if theirs["checksum"] == ours["checksum"] else f"{ratio} (another answer)"
 
 
 def deep_graph(setup: Setup, nodes: int) -> Path:
@@ -68,7 +77,7 @@ def real_graphs(setup: Setup) -> list[Verdict]:
 def generated_graphs(setup: Setup) -> list[Verdict]:
     shared = [nodes for nodes in SIZES if nodes <= setup.torch_nodes]
     files = [deep_graph(setup, nodes) for nodes in shared]
-    theirs, ours = side_by_side(setup, OPERATIONS, files, f"--patience={setup.patience}")
+    theirs, ours = side_by_side(setup, OPERATIONS, files, "--growing")
     if larger := [str(nodes) for nodes in SIZES if nodes not in shared]:
         alone = native(setup, f"^{any_of(OPERATIONS)}/deep/{any_of(larger)}$", [])
         ours |= {name.replace("/deep/", "/"): timing for name, timing in alone.items()}
@@ -79,22 +88,19 @@ def generated_graphs(setup: Setup) -> list[Verdict]:
         own = duration(ours[name]["seconds"])
         if "seconds" not in theirs.get(name, {}):
             return f"{own}, {theirs[name]['error']}" if name in theirs else own
-        differs = "" if theirs[name]["checksum"] == ours[name]["checksum"] else "*"
-        return f"{own}, {times(theirs[name]['seconds'] / ours[name]['seconds'])}{differs}"
+        return f"{own}, {ratio_text(theirs[name], ours[name])}"
 
     rows = [[f"`{operation}`", *(cell(f"{operation}/{nodes}") for nodes in SIZES)] for operation in OPERATIONS]
     print_table(["Native time, ratio", *(f"{nodes:,}" for nodes in SIZES)], rows)
-    print("\n`*`: PyTorch's answer differs.")
     return []
 
 
 def raising(setup: Setup) -> list[Verdict]:
     theirs, ours = (side[f"{RAISE}/3000"] for side in side_by_side(setup, [RAISE], [deep_graph(setup, 3000)]))
-    ratio = theirs["seconds"] / ours["seconds"]
-    same = "yes" if theirs["checksum"] == ours["checksum"] else "no"
-    row = [duration(theirs["seconds"]), duration(ours["seconds"]), times(ratio), same]
-    print_table(["PyTorch", "Native", "Ratio", "Same order"], [row])
-    return [at_least(f"`{RAISE}` on 3,000 nodes", 1000, ratio)]
+    row = [duration(theirs["seconds"]), duration(ours["seconds"]), ratio_text(theirs, ours)]
+    print_table(["PyTorch", "Native", "Ratio"], [row])
+    note = "or more, since PyTorch was stopped" if "stopped" in theirs else ""
+    return [at_least(f"`{RAISE}` on 3,000 nodes", 1000, theirs["seconds"] / ours["seconds"], note)]
 
 
 def scaling(setup: Setup) -> list[Verdict]:

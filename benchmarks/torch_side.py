@@ -8,7 +8,7 @@ import functools
 import gc
 import gzip
 import json
-import math
+import signal
 import statistics
 import sys
 import time
@@ -29,6 +29,14 @@ SECONDS_FOR_EACH = 0.03
 MODULUS = 1_000_000_007
 # The sets of ancestors grow with the square of the graph. Only the overlap methods read them.
 MOST_NODES_WITH_ANCESTORS = 5_000
+
+
+class OutOfPatience(BaseException):
+    """Not an `Exception`, which a pass might catch."""
+
+
+def lose_patience(*_signal: object) -> None:
+    raise OutOfPatience
 
 
 def plan(staged: Any) -> int:
@@ -55,17 +63,22 @@ def checksum(case: Case, answer: Any) -> int:
     return functools.reduce(lambda total, name: (total * 31 + index[name]) % MODULUS, case.order(answer), 0)
 
 
-def measure(case: Case, operation: str) -> dict[str, Any]:
+def measure(case: Case, operation: str, patience: float) -> dict[str, Any]:
     call = FIGURES.get(operation) or (lambda staged: METHODS[operation].call(staged, operation))
     samples: list[float] = []
     with case as staged:
         while sum(samples) < SECONDS_FOR_EACH:
+            signal.setitimer(signal.ITIMER_PROF, patience)
             start = time.thread_time()
             try:
                 answer = call(staged)
+                samples.append(time.thread_time() - start)
             except RecursionError:
                 return {"error": "PyTorch overflows its stack"}
-            samples.append(time.thread_time() - start)
+            except OutOfPatience:
+                return {"seconds": time.thread_time() - start, "stopped": True}
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
     return {"seconds": statistics.median_low(samples), "checksum": checksum(case, answer)}
 
 
@@ -84,10 +97,12 @@ def stage(path: Path) -> Case:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--patience", type=float, default=math.inf, help="for files of growing size: when to stop")
+    parser.add_argument("--patience", type=float, required=True, help="the CPU seconds that one call may take")
+    parser.add_argument("--growing", action="store_true", help="leave out a call that the last two show to be too long")
     parser.add_argument("operations")
     parser.add_argument("files", nargs="+", type=Path)
     arguments = parser.parse_args()
+    signal.signal(signal.SIGPROF, lose_patience)
     history: dict[str, list[float]] = {operation: [] for operation in arguments.operations.split(",")}
     timings = {}
     for path in arguments.files:
@@ -96,9 +111,9 @@ def main() -> None:
             needs_ancestors = operation in METHODS and METHODS[operation].call is _staging.call_comms
             if needs_ancestors and len(case.names) > MOST_NODES_WITH_ANCESTORS:
                 continue
-            if len(past) >= 2 and past[-1] * past[-1] / past[-2] > arguments.patience:
+            if arguments.growing and len(past) >= 2 and past[-1] * past[-1] / past[-2] > arguments.patience:
                 continue
-            timing = timings[f"{operation}/{path.name}"] = measure(case, operation)
+            timing = timings[f"{operation}/{path.name}"] = measure(case, operation, arguments.patience)
             past += [timing["seconds"]] if "seconds" in timing else []
     print(json.dumps(timings))
 
