@@ -64,27 +64,33 @@ void parse(benchmark::State& state, const SuiteKind* kind) {
   state.SetBytesProcessed(bytes);
 }
 
-// Failures of the suite's first few planted faults, all planted at once.
-void minimize_planted(benchmark::State& state, const SuiteKind* kind) {
-  constexpr std::size_t kFaults = 3;
+// Returns false, without measuring, if few cases show the fault.
+bool minimize_planted(benchmark::State& state, const SuiteKind* kind, const std::string& fault) {
   constexpr std::size_t kFailures = 8;
+  constexpr std::uint64_t kMostCases = 200;
   SuiteOptions options = of_size(state);
-  for (const CatalogueEntry& fault : kind->catalogue("faults")) {
-    if (options.target.plants.size() < kFaults) options.target.plants.push_back(fault.name);
-  }
+  options.target.plants = {fault};
   const auto suite = kind->make(options);
   const auto judge = suite->new_judge();
   std::vector<FailingCase> failing;
-  for (std::uint64_t number = 0; number < 2000 && failing.size() < kFailures; ++number) {
+  for (std::uint64_t number = 0; number < kMostCases && failing.size() < kFailures; ++number) {
     const CasePtr judged = numbered_case(*suite, number);
     std::vector<Failure> failures = judge->judge(*judged, {});
     const auto found = std::ranges::find_if(failures, [](const Failure& f) { return !f.hazard && !f.reproducer; });
     if (found != failures.end()) failing.push_back({judged, std::move(*found)});
   }
-  if (failing.size() < kFailures) return state.SkipWithError("too few cases show the planted faults");
+  if (failing.size() < kFailures) return false;
   while (state.KeepRunningBatch(kFailures)) {
     for (FailingCase one : failing) benchmark::DoNotOptimize(minimize_failure(*suite, *judge, one, {}));
   }
+  return true;
+}
+
+void minimize_first_common_fault(benchmark::State& state, const SuiteKind* kind) {
+  for (const CatalogueEntry& fault : kind->catalogue("faults")) {
+    if (minimize_planted(state, kind, fault.name)) return state.SetLabel(fault.name);
+  }
+  state.SkipWithError("too few cases show any planted fault");
 }
 
 // Of cases from 2 nodes up, through every method and check and the triage. An iteration is a case.
@@ -101,18 +107,18 @@ void campaign(benchmark::State& state, const SuiteKind* kind) {
 }
 
 void register_suite(const SuiteKind* kind) {
-  const auto add = [&](std::string_view work, std::int64_t most_nodes, auto function, auto... more) {
+  const auto add = [&](std::string_view work, std::int64_t most_nodes, auto function, const auto&... more) {
     return benchmark::RegisterBenchmark(text("{}/{}", work, kind->name), function, kind, more...)
         ->RangeMultiplier(4)
         ->Range(16, most_nodes)
         ->Complexity();
   };
   for (const CatalogueEntry& family : kind->catalogue("families")) {
-    add("generate_" + family.name, 1024, generate, family.name);
+    add("generate_" + family.name, 256, generate, family.name);
   }
-  add("mutate", 1024, mutate);
-  add("parse", 1024, parse);
-  add("minimize", 128, minimize_planted);
+  add("mutate", 256, mutate);
+  add("parse", 256, parse);
+  add("minimize", 128, minimize_first_common_fault);
   add("campaign", 128, campaign)->MeasureProcessCPUTime();
 }
 
