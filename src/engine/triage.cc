@@ -92,8 +92,8 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
 
 // Carries on where time ran out, and puts what comes of that in the group's place.
 void Triage::resume(Judge& judge, Group& group) {
-  const Group before = group;
-  std::erase_if(groups_, [&](const Group& other) { return other.finding.cause == before.finding.cause; });
+  const Group before = std::exchange(group, {});
+  std::erase_if(groups_, [](const Group& other) { return other.smallest.shown_by == nullptr; });
   Group& after = minimize_into_group(judge, before.smallest, before.finding.first_seen);
   if (after.finding.count == 0) after.finding.original = before.finding.original;
   after.finding.count += before.finding.count;

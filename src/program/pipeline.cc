@@ -32,8 +32,9 @@ class Emitter {
     }
   }
 
-  void emit(const Steps& steps, const Marks& marks, const std::vector<Bytes>& estimate) {
-    Function entry = {.returns = names_of(program_.outputs), .estimate = estimate};
+  void emit(const Steps& steps, const Marks& marks, std::vector<Bytes> estimate) {
+    estimate_ = std::move(estimate);
+    Function entry = {.returns = names_of(program_.outputs)};
     for (const TensorId input : program_.inputs) {
       const Tensor& tensor = program_.tensors[input];
       if (!tensor.constant) entry.parameters.push_back(static_cast<Name>(input));
@@ -48,7 +49,7 @@ class Emitter {
         continue;
       }
       while (last + 1 < marks.size() && marks[static_cast<NodeId>(last + 1)] == 0) ++last;
-      lines.push_back({add_partition(steps, {first, last}, estimate), first});
+      lines.push_back({add_partition(steps, {first, last}), first});
     }
     out_.functions.front() = planned(std::move(entry), std::move(lines));
   }
@@ -83,10 +84,9 @@ class Emitter {
   }
 
   // Returns the call.
-  Line add_partition(const Steps& steps, Window partition, const std::vector<Bytes>& estimate) {
+  Line add_partition(const Steps& steps, Window partition) {
     const Signature signature = pipeline_.signature(program_, steps, partition);
-    Function function = {
-        names_of(signature.inputs), {}, names_of(signature.outputs), names_of(signature.constants), estimate};
+    Function function = {names_of(signature.inputs), {}, names_of(signature.outputs), names_of(signature.constants)};
     for (const std::string& size : signature.symbols) function.parameters.push_back(symbol(size));
     Line call = {kCall, function.parameters, function.returns};
     call.index = out_.functions.size();
@@ -97,9 +97,10 @@ class Emitter {
     return call;
   }
 
-  Function planned(Function function, std::vector<PlannedLine> lines) const {
+  Function planned(Function function, std::vector<PlannedLine> lines) {
+    function.estimate = estimate_;
     pipeline_.trim(program_, lines, function.returns);
-    function.lines = memory_plan_reuse(program_, std::move(lines), function.estimate, pipeline_);
+    function.lines = memory_plan_reuse(program_, std::move(lines), estimate_, pipeline_);
     return function;
   }
 
@@ -108,6 +109,7 @@ class Emitter {
   const Config& config_;
   Compiled& out_;
   IdVector<TensorId, char> owns_storage_;
+  std::vector<Bytes> estimate_;
 };
 
 template <class List>

@@ -23,8 +23,8 @@ void drop_trailing_lines(std::vector<PlannedLine>& lines, const std::vector<Name
   while (!lines.empty() && is_idle(lines.back().line)) lines.pop_back();
 }
 
-std::vector<Line> memory_plan_reuse(const Program& program, std::vector<PlannedLine> lines, std::vector<Bytes> estimate,
-                                    const ReusePolicy& policy) {
+std::vector<Line> memory_plan_reuse(const Program& program, std::vector<PlannedLine> lines,
+                                    std::vector<Bytes>& estimate, const ReusePolicy& policy) {
   struct Dead {
     std::size_t line;
     std::size_t step;

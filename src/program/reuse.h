@@ -32,8 +32,9 @@ class ReusePolicy {
 // Drops the allocations and frees at the end, back to the last one for a name that the function returns.
 void drop_trailing_lines(std::vector<PlannedLine>& lines, const std::vector<Name>& returns);
 
-// `estimate` is the memory of each step of the whole schedule. An allocation takes the latest dead buffer that fits.
-std::vector<Line> memory_plan_reuse(const Program& program, std::vector<PlannedLine> lines, std::vector<Bytes> estimate,
-                                    const ReusePolicy& policy);
+// An allocation takes the latest dead buffer that fits. `estimate` is the memory of each step of the whole schedule,
+// and gains what each reuse holds. All functions must share it, since a buffer may be held across a partition's call.
+std::vector<Line> memory_plan_reuse(const Program& program, std::vector<PlannedLine> lines,
+                                    std::vector<Bytes>& estimate, const ReusePolicy& policy);
 
 }  // namespace peakfuzz::program

@@ -169,7 +169,10 @@ class Machine {
     const std::size_t caller_line = line_;
     Scope inner(scope.size());
     for (std::size_t i = 0; i < line.in.size(); ++i) bind(inner, function.parameters[i], load(scope, line.in[i]));
-    for (const Name name : line.handed_over) unbind(scope, name, Event::kBound);
+    for (const Name name : line.handed_over) {
+      if (!scope[name]) last_event_[name] = Event::kFreed;  // It is handed over twice.
+      unbind(scope, name, Event::kBound);
+    }
     const std::vector<Value> returned = run_function(line.index, inner);
     function_ = 0;
     line_ = caller_line;

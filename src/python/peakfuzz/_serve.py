@@ -17,7 +17,9 @@ from peakfuzz._failures import describe_failure
 from peakfuzz._patches import Patches
 from peakfuzz._suite import Json, Suite, Unavailable
 
-_ADVICE = "Pass --python with an interpreter that has PyTorch 2.9 or later (`tools/torch 2.14.1` makes one)."
+_ADVICE = (
+    "Pass --python with an interpreter that has PyTorch 2.9 or later. In a checkout, `tools/torch 2.14.1` makes one."
+)
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=int).encode
 
 

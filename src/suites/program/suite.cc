@@ -113,7 +113,8 @@ class ProgramSuite final : public Suite {
 
  private:
   static CasePtr or_else(const ProgramCase& parent, Program child) {
-    return make_case(child.operations.empty() ? parent.program : std::move(child), parent.config);
+    if (child.operations.empty()) child = parent.program;
+    return make_case(std::move(child), parent.config);
   }
 
   // Every case goes through every stage that it has settings for. --method makes sure that its own are among them.

@@ -61,10 +61,12 @@ std::string code_of(const ProgramFile& file) {
   return code_listing(file.program, Pipeline().compile(file.program, file.config));
 }
 
-const std::vector<std::string> kReadThroughView = {"x:4", "write &x", "v:4 = view x", "r:1 = fallback v", "write &x"};
+ProgramFile read_through_view() {
+  return sketch({"x:4", "write &x", "v:4 = view x", "r:1 = fallback v", "write &x"}, {"r"});
+}
 
 TEST(Dependencies, AWriteWaitsForAReadThroughAView) {
-  const Dependencies found = analyze(sketch(kReadThroughView, {"r"}).program);
+  const Dependencies found = analyze(read_through_view().program);
   EXPECT_EQ(found.needs.back().readers, ops({1, 2}));
   EXPECT_EQ(found.suppliers(OpId{2}), ops({1, 0}));
 }
@@ -117,7 +119,7 @@ TEST(Reuse, HappensOnlyWhereThePeakAllowsIt) {
 }
 
 struct Execute : testing::Test {
-  ProgramFile file = sketch(kReadThroughView, {"r"});
+  ProgramFile file = read_through_view();
   Compiled compiled = Pipeline().compile(file.program, file.config);
   std::vector<Line>& lines = compiled.functions.front().lines;
 

@@ -92,9 +92,9 @@ Worker::Worker(TargetSpec spec, std::string_view suite) : spec_(std::move(spec))
 
 void Worker::start() {
   const std::string who = spec_.is_torch() ? "the PyTorch worker" : "the worker " + quoted(command_.back());
-  const std::string advice = spec_.is_torch()
-                                 ? "\nGive --python an interpreter that has torch (`tools/torch 2.14.1` makes one)."
-                                 : "\ndocs/protocol.md says what a worker must print first.";
+  const std::string advice =
+      spec_.is_torch() ? "\nGive --python an interpreter that has torch. In a checkout, `tools/torch 2.14.1` makes one."
+                       : "\ndocs/protocol.md says what a worker must print first.";
   try {
     process_ = std::make_unique<Process>(Process::Options{command_, spec_.folder, spec_.memory_bytes, spec_.verbose});
   } catch (const HarnessError& error) {

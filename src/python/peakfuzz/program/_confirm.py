@@ -89,7 +89,8 @@ def check():
 
     scheduler.Scheduler.codegen = estimating
     held = measured_peak(compiled(allow_buffer_reuse=False))
-    return (estimates[-1] - held) * SIGN > NOISE, f"Inductor estimates a peak of {estimates[-1]} B, and {held} B are measured."
+    why = f"Inductor estimates a peak of {estimates[-1]} B, and {held} B are measured."
+    return (estimates[-1] - held) * SIGN > NOISE, why
 """
 
 _CHECKS = {
@@ -143,7 +144,8 @@ def _scripts(job: Job, case: Json, ordinary: Ordinary) -> Iterator[str]:
 def _with_visible_writes(case: Json) -> Json:
     """On the fake process group an all-reduce changes no number. A write that feeds an all-gather moves as it does."""
     tensors = {t["name"]: t for t in case["inputs"] + [t for op in case["operations"] for t in op.get("results", [])]}
-    operations, outputs = [], list(case["outputs"])
+    operations: list[Json] = []
+    outputs = list(case["outputs"])
     gathering: dict[str, str] = {}
     for operation in case["operations"]:
         name = operation.get("writes", [None])[0]
