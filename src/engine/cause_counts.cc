@@ -41,7 +41,9 @@ void CauseCounts::add(const Cause& cause, std::uint64_t count) {
     if (at >= bits.size()) bits.resize(at + 1, '0');
     bits[at] = '1';
   }
-  symptom.counts[bits] += count;
+  const auto [entry, is_new] = symptom.counts.try_emplace(bits);
+  entry->second += count;
+  combinations_ += is_new ? 1 : 0;
 }
 
 void CauseCounts::add(const CauseCounts& other) {

@@ -21,6 +21,8 @@ class CauseCounts {
  public:
   void add(const Cause& cause, std::uint64_t count = 1);
   void add(const CauseCounts& other);
+  // A long run never stops meeting new combinations of conditions, so from here on its caller counts broader causes.
+  bool is_full() const { return combinations_ >= 20'000; }
 
   // For each of `causes`, the failures of which it is the narrowest cover. At least 1, since it was seen.
   std::vector<std::uint64_t> shares(std::span<const Cause> causes) const;
@@ -40,6 +42,7 @@ class CauseCounts {
   void for_each(const Visit& visit) const;
 
   std::map<std::tuple<std::string, std::string, std::string>, Symptom> symptoms_;  // By method, check and symptom.
+  std::size_t combinations_ = 0;
 };
 
 }  // namespace peakfuzz

@@ -40,7 +40,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   const InPhase minimizing(Phase::kMinimizing);
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
   const Cause& cause = failing.failure.cause;
-  failures_.add(cause);
+  note(cause, 1);
   const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
   if (entry != nullptr && !std::ranges::contains(matched_, entry)) matched_.push_back(entry);
 
@@ -103,8 +103,13 @@ void Triage::resume(Judge& judge, Group& group) {
   if (!before.finding.path.empty() && before.finding.path != after.finding.path) remove_finding(before.finding.path);
 }
 
+void Triage::note(const Cause& cause, std::uint64_t times) {
+  const Group* cover = failures_.is_full() ? narrowest_cover(cause) : nullptr;
+  failures_.add(cover != nullptr ? cover->finding.cause : cause, times);
+}
+
 void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
-  failures_.add(cause, repeats);
+  note(cause, repeats);
   if (Group* cover = narrowest_cover(cause)) cover->finding.count += repeats;
 }
 

@@ -73,6 +73,7 @@ class Triage {
   Group* narrowest_cover(const Cause& cause);
   Group& group_for(const Cause& cause, const FailingCase& failing, Sighting seen);
   Group& minimize_into_group(Judge& judge, const FailingCase& original, Sighting seen);
+  void note(const Cause& cause, std::uint64_t times);
   void resume(Judge& judge, Group& group);
   void try_realistic(Judge& judge, Group& group, FailingCase failing);
   void count(Group& group, Sighting seen);

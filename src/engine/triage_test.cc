@@ -144,6 +144,20 @@ TEST(Triage, CarriesOnWithAMinimizationThatWasCutShort) {
   EXPECT_EQ(findings[0].original->text(), "xaybz");
 }
 
+TEST(Triage, KeepsCountingOnceItStopsTellingCombinationsApart) {
+  const WordSuite suite({"a"});
+  WordJudge judge({"a"});
+  Triage triage(suite, {});
+  constexpr std::uint64_t kWords = 1 << 15;
+  for (std::uint64_t bits = 0; bits < kWords; ++bits) {
+    std::string letters = "a";
+    for (int i = 0; i < 15; ++i) letters.append((bits >> i) & 1, static_cast<char>('b' + i));
+    triage.add(judge, {word(letters), judge.judge(Word(letters), {}).front()}, {});
+  }
+  EXPECT_EQ(triage.finish(judge).at(0).count, kWords);
+  EXPECT_LT(triage.failures().json().line().size(), 25 * 20'000U);
+}
+
 TEST(Cause, CoversMoreDetailAndMoreConditionsOnly) {
   const Cause broad = {"m", "drift", "wrong", {"a"}};
   EXPECT_TRUE(broad.covers({"m", "drift", "wrong: too low", {"a", "b"}}));

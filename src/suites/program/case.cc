@@ -81,13 +81,15 @@ bool has_dead_code(const Program& program) { return std::ranges::contains(Meanin
 
 Program with_results_returned(Program edited) {
   Program program = mended(std::move(edited));
+  IdVector<OpId, char> matters = Meaning(program).matters;
   for (std::size_t i = program.operations.size(); i-- > 0;) {
     const auto id = static_cast<OpId>(i);
     const Operation& operation = program.operations[id];
     const TensorId product = operation.results.empty() ? operation.writes.front() : operation.results.front();
-    if (Meaning(program).matters[id] != 0) continue;
+    if (matters[id] != 0) continue;
     program.outputs.push_back(product);
     program = mended(std::move(program));  // It may be a view from before a write.
+    matters = Meaning(program).matters;
   }
   return without_dead_code(std::move(program));
 }
