@@ -88,6 +88,17 @@ cc_unit(
     name = "reductions",
     deps = [
         ":case",
+        ":slices",
+        "//src/engine:suite",
+        "//src/oracle/program:meaning",
+    ],
+)
+
+cc_unit(
+    name = "slices",
+    deps = [
+        ":case",
+        "//src/base:random",
         "//src/engine:suite",
         "//src/oracle/program:meaning",
     ],

@@ -7,6 +7,7 @@
 
 #include "src/oracle/program/meaning.h"
 #include "src/suites/program/case.h"
+#include "src/suites/program/slices.h"
 
 namespace peakfuzz::program {
 namespace {
@@ -225,6 +226,7 @@ constexpr std::array kReductions = {
     reduction<tensors, make_borrowed>("simplify inputs"),
     reduction<tensors, make_float32>("simplify dtypes"),
     reduction<arguments, take_first_tensor>("share one input"),
+    Reduction{"slice to one storage", count_slices, slice},
     reduction<sizes, shrink<to_rank>>("number the sizes"),
     reduction<sizes, shrink<to_power>>("round the sizes"),
     reduction<sizes, shrink<to_half>>("halve sizes"),

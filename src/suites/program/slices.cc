@@ -1,0 +1,61 @@
+#include "src/suites/program/slices.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "src/base/random.h"
+#include "src/oracle/program/meaning.h"
+#include "src/suites/program/case.h"
+
+namespace peakfuzz::program {
+namespace {
+
+// A written storage, and mostly a busy one. None if nothing is written.
+TensorId any_storage(const Program& program, const Meaning& meaning, Random& random) {
+  IdVector<TensorId, std::size_t> uses(program.tensors.size());
+  std::vector<TensorId> tickets;
+  for (const Operation& operation : program.operations) {
+    for (const TensorId argument : operation.arguments()) {
+      const TensorId base = meaning.base[argument];
+      if (!meaning.writers[base].empty()) tickets.insert(tickets.end(), std::min<std::size_t>(++uses[base], 8), base);
+    }
+  }
+  return tickets.empty() ? kNoTensor : random.pick(tickets);
+}
+
+}  // namespace
+
+// Most slices fail, so a case that is small already is not worth them.
+std::size_t count_slices(const Case& whole) { return whole.nodes() > 5 ? 64 : 0; }
+
+CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
+  if (end - begin != 1) return nullptr;
+  const ProgramCase& original = ProgramCase::of(whole);
+  const Meaning meaning(original.program);
+  Random random(begin);
+  const TensorId storage = any_storage(original.program, meaning, random);
+  if (storage == kNoTensor) return nullptr;
+
+  Program sliced = {original.program.tensors, {storage}};
+  const auto new_tensor = [&] { return sliced.tensors.add({{.device = original.program.tensors[storage].device}}); };
+  const auto is_elsewhere = [&](TensorId tensor) { return meaning.base[tensor] != storage; };
+  for (Operation operation : original.program.operations) {
+    std::erase_if(operation.writes, is_elsewhere);
+    std::erase_if(operation.reads, is_elsewhere);
+    if (operation.arguments().empty()) continue;
+    if (operation.writes.empty() && operation.results.empty()) operation.results = {new_tensor()};
+    sliced.operations.push_back(std::move(operation));
+  }
+  if (sliced.operations.size() > 1 && sliced.operations.size() + 1 >= whole.nodes())
+    sliced.operations.erase(sliced.operations.begin() + random.below(sliced.operations.size()));
+  // Something for one of them to free.
+  const TensorId bait = new_tensor();
+  const std::size_t taker = sliced.operations.size() - 1 - random.skewed(0, sliced.operations.size() - 1);
+  sliced.operations[static_cast<OpId>(taker)].reads.push_back(bait);
+  sliced.operations.insert(sliced.operations.begin() + random.below(taker + 1), {OpKind::kFallback, {}, {}, {bait}});
+  for (Tensor& tensor : sliced.tensors) tensor.elements = random.one_of({1, 1, 2, 4});
+  return make_case(with_results_returned(std::move(sliced)), original.config);
+}
+
+}  // namespace peakfuzz::program
