@@ -54,6 +54,20 @@ bool check_claims(Run& run, const Function& function) {
   return true;
 }
 
+// A planner that breaks its own rule has another fault than one that its estimate misleads.
+std::string planners_view(const Run& run) {
+  std::string view;
+  for (const Function& function : run.compiled.functions) {
+    for (const Line& line : function.lines) {
+      if (!line.claim || line.claim->tracked.empty()) continue;
+      if (std::ranges::max(line.claim->tracked) > std::max<Bytes>(0, std::ranges::max(function.estimate)))
+        return ": by the planner's own estimate too";
+      view = ": unseen by the planner's estimate";
+    }
+  }
+  return view;
+}
+
 void check_leaks(Run& run) {
   run.applied(Check::kLeak);
   const std::vector<OpId>& ran = run.execution.ran;
@@ -86,7 +100,7 @@ void check_memory(Run& run) {
   if (plain.fault) return;
   run.applied(Check::kReusePeak);
   if (run.execution.peak > plain.peak) {
-    run.fail(kReuseStage, Check::kReusePeak, "reuse raises the peak",
+    run.fail(kReuseStage, Check::kReusePeak, "reuse raises the peak" + planners_view(run),
              text("With buffer reuse the peak is {} B, and without it {}.", run.execution.peak, plain.peak),
              Json::object({{"peak", run.execution.peak},
                            {"peak_without_reuse", plain.peak},

@@ -105,6 +105,14 @@ class ProgramSuite final : public Suite {
   std::span<const Reduction> reductions() const override { return program::reductions(); }
   std::span<const Rewrite> generalizations() const override { return {}; }
 
+  // Whatever upsets an estimate can mislead the reuse planner, in endless combinations. The symptom tells those faults
+  // from its own.
+  Cause essence(Cause minimized) const override {
+    if (minimized.check != kChecks[index_of(Check::kReusePeak)].name) return minimized;
+    std::erase_if(minimized.conditions, [](const std::string& name) { return name != info(Option::kPartition).name; });
+    return minimized;
+  }
+
   std::unique_ptr<Judge> new_judge() const override {
     const TargetSpec& spec = options_.target;
     return program::new_judge(spec.is_native() ? native_target(spec.plants) : worker_target(spec), pinned_,
