@@ -10,6 +10,7 @@ cc_unit(
     name = "target",
     deps = [
         "//src/base:error",
+        "//src/base:files",
         "//src/engine:libfuzzer",
         "//src/engine:suite",
         "//src/suites/schedule:suite",
@@ -116,10 +117,7 @@ fuzz_target(
 fuzz_target(
     name = "program_reader",
     seeds = "fuzz/seeds/program",
-    deps = [
-        "//src/base:error",
-        "//src/suites/program:suite",
-    ],
+    deps = ["//src/suites/program:suite"],
 )
 
 fuzz_target(
@@ -131,9 +129,5 @@ fuzz_target(
 fuzz_target(
     name = "edits_reader",
     seeds = "fuzz/seeds/edits",
-    deps = [
-        "//src/base:error",
-        "//src/base:files",
-        "//src/suites/metadata:suite",
-    ],
+    deps = ["//src/suites/metadata:suite"],
 )

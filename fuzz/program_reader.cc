@@ -1,24 +1,11 @@
 #include "fuzz/target.h"
-#include "src/base/error.h"
 #include "src/suites/program/suite.h"
 
 namespace peakfuzz {
-namespace {
 
-void read(std::string_view input) {
+FuzzTarget fuzz_target() {
   static const auto kSuite = program_suite().make({});
-  const CasePtr parsed = kSuite->parse(input, "input");
-  try {
-    require(kSuite->parse(parsed->text(), "written")->text() == parsed->text(),
-            "a program survives being written and read");
-  } catch (const InputError& error) {
-    require(false, error.what());
-  }
-  judge_methods(*kSuite, *parsed);
+  return {.test_bytes = [](std::string_view input) { read_and_judge(*kSuite, input); }};
 }
-
-}  // namespace
-
-FuzzTarget fuzz_target() { return {.test_bytes = read}; }
 
 }  // namespace peakfuzz

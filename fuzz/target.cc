@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/engine/libfuzzer.h"
 #include "src/suites/schedule/suite.h"
 
@@ -40,6 +41,16 @@ void judge_methods(const Suite& suite, const Case& input) {
     require(failure.hazard || allowed, failure.cause.check + " in " + failure.cause.method + ": " + failure.headline);
   }
   report_features(features);
+}
+
+void read_and_judge(const Suite& suite, std::string_view input) {
+  const CasePtr parsed = suite.parse(decode_text(std::string(input), "input"), "input");
+  try {
+    require(suite.parse(parsed->text(), "written")->text() == parsed->text(), "a case survives being written and read");
+  } catch (const InputError& error) {
+    require(false, error.what());
+  }
+  judge_methods(suite, *parsed);
 }
 
 }  // namespace peakfuzz

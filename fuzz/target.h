@@ -41,5 +41,7 @@ void require(bool holds, std::string_view what);
 
 // Applies every check to the suite's methods.
 void judge_methods(const Suite& suite, const Case& input);
+// Whatever the suite's reader lets through must survive being written and read, and pass every check.
+void read_and_judge(const Suite& suite, std::string_view input);
 
 }  // namespace peakfuzz

@@ -1,9 +1,8 @@
-// A worker in JavaScript, from docs/protocol.md and docs/formats.md alone:
+// A worker in JavaScript. docs/protocol.md and docs/formats.md say all that it needs:
 //
 //   peakfuzz fuzz --target "exec:node worker.js"
 //
 // Its method swaps neighbours while that does not raise the peak, and updates its timeline by increments.
-"use strict";
 
 const readline = require("node:readline");
 
@@ -58,7 +57,7 @@ function swapNeighbours(graph) {
   const { nodes, inputs } = plan(graph);
   const timeline = [];
   const liveBefore = (at) => (at === 0 ? inputs : timeline[at - 1][1]);
-  nodes.forEach((node, at) => timeline.push(step(liveBefore(at), node, bytesOf(dyingAt(node)))));
+  for (const [at, node] of nodes.entries()) timeline.push(step(liveBefore(at), node, bytesOf(dyingAt(node))));
   const start = [...timeline];
 
   const moves = [];
@@ -81,7 +80,7 @@ function swapNeighbours(graph) {
 }
 
 function send(message) {
-  process.stdout.write(JSON.stringify(message) + "\n");
+  process.stdout.write(`${JSON.stringify(message)}\n`);
 }
 
 send({
