@@ -61,7 +61,7 @@ std::vector<std::string> ProgramCase::conditions(const Config& pinned) const {
     if (tensor.device == Device::kCuda) found.emplace_back("cuda");
     if (tensor.dtype != Dtype::kFloat32) found.emplace_back("other dtype");
   }
-  if (has_dead_code(program)) found.emplace_back("dead code");
+  if (has_dead_code(program)) found.emplace_back(kDeadCode);
   for (const Option option : all_options()) {
     if (!config.is_default(option) && !pinned.has(option)) found.emplace_back(info(option).name);
   }

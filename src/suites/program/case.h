@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "src/program/program.h"
 
 namespace peakfuzz::program {
+
+inline constexpr std::string_view kDeadCode = "dead code";
 
 // A program, and the settings that it is compiled under.
 class ProgramCase final : public Case {

@@ -83,7 +83,10 @@ class ProgramJudge final : public Judge {
     } else if (std::optional<Failure> failure = failure_of(*compiled.mishap, kWholePipeline)) {
       failures.push_back(std::move(*failure));
     }
-    for (Failure& failure : failures) failure.cause.conditions = judged.conditions(pinned_);
+    for (Failure& failure : failures) {
+      failure.cause.conditions = judged.conditions(pinned_);
+      failure.hazard = failure.hazard || (!target_->info().gets_dead_code && !judged.realistic());
+    }
     return failures;
   }
 

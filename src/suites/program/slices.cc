@@ -26,8 +26,10 @@ TensorId any_storage(const Program& program, const Meaning& meaning, Random& ran
 
 }  // namespace
 
-// Most slices fail, so a case that is small already is not worth them.
-std::size_t count_slices(const Case& whole) { return whole.nodes() > 5 ? 64 : 0; }
+// Most slices fail, so a case that is small and plain already is not worth them.
+std::size_t count_slices(const Case& whole) {
+  return whole.nodes() + ProgramCase::of(whole).conditions({}).size() > 7 ? 96 : 0;
+}
 
 CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
   if (end - begin != 1) return nullptr;
@@ -37,25 +39,32 @@ CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
   const TensorId storage = any_storage(original.program, meaning, random);
   if (storage == kNoTensor) return nullptr;
 
+  // What tempts the heuristic may also be a collective, or a setting.
+  const bool plain = random.percent(70);
   Program sliced = {original.program.tensors, {storage}};
   const auto new_tensor = [&] { return sliced.tensors.add({{.device = original.program.tensors[storage].device}}); };
   const auto is_elsewhere = [&](TensorId tensor) { return meaning.base[tensor] != storage; };
   for (Operation operation : original.program.operations) {
     std::erase_if(operation.writes, is_elsewhere);
     std::erase_if(operation.reads, is_elsewhere);
-    if (operation.arguments().empty()) continue;
+    if (operation.arguments().empty() || (plain && operation.kind == OpKind::kWait)) continue;
+    if (plain && operation.kind != OpKind::kView)
+      operation.kind = operation.writes.empty() ? OpKind::kFallback : OpKind::kWrite;
     if (operation.writes.empty() && operation.results.empty()) operation.results = {new_tensor()};
     sliced.operations.push_back(std::move(operation));
   }
-  if (sliced.operations.size() > 1 && sliced.operations.size() + 1 >= whole.nodes())
+  if (sliced.operations.size() > 1 && sliced.operations.size() + 1 >= whole.nodes() + random.below(2))
     sliced.operations.erase(sliced.operations.begin() + random.below(sliced.operations.size()));
   // Something for one of them to free.
   const TensorId bait = new_tensor();
   const std::size_t taker = sliced.operations.size() - 1 - random.skewed(0, sliced.operations.size() - 1);
   sliced.operations[static_cast<OpId>(taker)].reads.push_back(bait);
   sliced.operations.insert(sliced.operations.begin() + random.below(taker + 1), {OpKind::kFallback, {}, {}, {bait}});
-  for (Tensor& tensor : sliced.tensors) tensor.elements = random.one_of({1, 1, 2, 4});
-  return make_case(with_results_returned(std::move(sliced)), original.config);
+  for (Tensor& tensor : sliced.tensors) {
+    tensor.elements = random.one_of({1, 1, 2, 4});
+    if (plain) tensor.device = Device::kCpu;
+  }
+  return make_case(with_results_returned(std::move(sliced)), plain ? Config() : original.config);
 }
 
 }  // namespace peakfuzz::program

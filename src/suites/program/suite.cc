@@ -109,7 +109,8 @@ class ProgramSuite final : public Suite {
   // from its own.
   Cause essence(Cause minimized) const override {
     if (minimized.check != kChecks[index_of(Check::kReusePeak)].name) return minimized;
-    std::erase_if(minimized.conditions, [](const std::string& name) { return name != info(Option::kPartition).name; });
+    std::erase_if(minimized.conditions,
+                  [](const std::string& name) { return name != info(Option::kPartition).name && name != kDeadCode; });
     return minimized;
   }
 

@@ -21,7 +21,8 @@ struct TargetInfo {
   std::vector<Option> lacks;
   // What it promises. Where it does not, a failure is a hazard.
   bool reuse_keeps_peak = true;
-  bool exact_memory = true;  // It estimates just what is held, and holds nothing that is dead.
+  bool exact_memory = true;    // It estimates just what is held, and holds nothing that is dead.
+  bool gets_dead_code = true;  // In a real compile, an earlier pass has removed it.
 };
 
 class Target {

@@ -135,7 +135,8 @@ class WorkerTarget final : public Target {
                hello.strings("passes"),
                {},
                hello.flag("reuse_keeps_peak", false),
-               hello.flag("exact_memory", false)};
+               hello.flag("exact_memory", false),
+               hello.flag("gets_dead_code", false)};
       for (const Option option : all_options()) {
         if (std::ranges::contains(hello.strings("lacks"), program::info(option).name)) info_.lacks.push_back(option);
       }
