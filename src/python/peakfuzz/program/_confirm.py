@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
 import torch
 
@@ -11,6 +12,7 @@ from peakfuzz._suite import Json
 from peakfuzz.confirm._job import Job, Verdict
 from peakfuzz.program._compiling import config_path
 from peakfuzz.program._ordinary import Inexpressible, Ordinary
+from peakfuzz.program._variants import localized, with_visible_writes
 
 _COMPILE = """\
 def compiled(**more):
@@ -125,40 +127,29 @@ def _constants(finding: Json, case: Json, ordinary: Ordinary, more_settings: Jso
     return constants
 
 
-def _scripts(job: Job, case: Json, ordinary: Ordinary) -> Iterator[str]:
+def _script(job: Job, case: Json, ordinary: Ordinary, more_settings: Json) -> str:
     finding = job.finding
     paths = {config_path(name): value for name, value in case.get("settings", {}).items()}
-    comms = "".join(
+    setup = [
+        f"{name} = {literal(value)}\n" for name, value in _constants(finding, case, ordinary, more_settings).items()
+    ]
+    if comms := [
         f"torch._inductor.{path} = {literal(value)}\n" for path, value in paths.items() if "config_comms" in path
-    )
-    # By default an earlier pass moves each operation next to its first user, so the scheduler may see another order.
-    for more in ({}, {"reorder_for_locality": False}):
-        constants = "".join(
-            f"{name} = {literal(value)}\n" for name, value in _constants(finding, case, ordinary, more).items()
-        )
-        setup = constants + "import torch._inductor.config_comms\n" * bool(comms) + comms
-        body = "\n\n".join([ordinary.source, setup, _COMPILE, _CHECKS[finding["check"]]])
-        yield job.script(f"{finding['check']} in {finding['method']}, in an ordinary torch.compile.", body)
+    ]:
+        setup += ["import torch._inductor.config_comms\n", *comms]
+    body = "\n\n".join([ordinary.source, "".join(setup), _COMPILE, _CHECKS[finding["check"]]])
+    return job.script(f"{finding['check']} in {finding['method']}, in an ordinary torch.compile.", body)
 
 
-def _with_visible_writes(case: Json) -> Json:
-    """On the fake process group an all-reduce changes no number. A write that feeds an all-gather moves as it does."""
-    tensors = {t["name"]: t for t in case["inputs"] + [t for op in case["operations"] for t in op.get("results", [])]}
-    operations: list[Json] = []
-    outputs = list(case["outputs"])
-    gathering: dict[str, str] = {}
-    for operation in case["operations"]:
-        name = operation.get("writes", [None])[0]
-        if operation["kind"] == "all_reduce":
-            gathered = gathering[name] = f"{max(tensors, key=len)}-{len(operations)}"
-            result = {"name": gathered, "elements": 2 * tensors[name]["elements"]}
-            result |= {key: tensors[name][key] for key in ("dtype", "device") if key in tensors[name]}
-            operations += [operation | {"kind": "write"}, {"kind": "all_gather", "reads": [name], "results": [result]}]
-            outputs.append(gathered)
-        else:
-            is_its_wait = operation["kind"] == "wait" and name in gathering
-            operations.append(operation | {"writes": [gathering.pop(name)]} if is_its_wait else operation)
-    return case | {"operations": operations, "outputs": outputs}
+def _has_out_variants() -> bool:
+    return hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut")
+
+
+def _scripts(job: Job, cases: Iterable[Json], more_settings: Json) -> Iterator[str]:
+    for each in cases:
+        # A seed makes its results count as unaligned, which changes what they may reuse.
+        programs = (Ordinary(each, _has_out_variants(), seeded) for seeded in (True, False))
+        yield from dict.fromkeys(_script(job, each, program, more_settings) for program in programs)
 
 
 def _still_fails(job: Job, case: Json) -> bool:
@@ -174,23 +165,25 @@ def confirm(job: Job) -> Verdict:
         return Verdict(None, "Inductor makes partitions only for CUDA graphs, so a true confirmation needs a GPU.")
     if check not in _CHECKS:
         return Verdict(None, f"A failed {check} check changes nothing that a compiled program could measure by itself.")
-    if (visible := _with_visible_writes(case)) != case and _still_fails(job, visible):
+    if (visible := with_visible_writes(case)) != case and _still_fails(job, visible):
         case = visible
+    relatives = itertools.islice((each for each in localized(case) if _still_fails(job, each)), 2)
     try:
-        has_out_variants = hasattr(torch.Tag, "out") and hasattr(torch._inductor.ir, "ExternKernelMultiOut")
-        # A seed makes its results count as unaligned, which changes what they may reuse.
-        ordinary, unseeded = (Ordinary(case, has_out_variants, seeded) for seeded in (True, False))
+        liberties = Ordinary(case, _has_out_variants(), seeded=True).liberties
+        verdict = job.first_that_shows(_scripts(job, itertools.chain([case], relatives), {}))
+        if verdict.confirmed:
+            return verdict
+        in_source_order = job.first_that_shows(_scripts(job, [case], {"reorder_for_locality": False}))
     except Inexpressible as obstacle:
         return Verdict(None, f"The case cannot be written as an ordinary program: {obstacle}.")
+    if in_source_order.confirmed:
+        return Verdict(True, f"{in_source_order.why} That takes reorder_for_locality=False.", in_source_order.script)
     reader = job.finding["evidence"].get("reader")
     if reader is not None and job.cases["case.json"]["operations"][reader]["kind"] == "wait":
-        ordinary.liberties.append("the fake process group gathers at once, so a write before the wait does no harm")
-    verdict = job.first_that_shows(dict.fromkeys([*_scripts(job, case, ordinary), *_scripts(job, case, unseeded)]))
-    if verdict.confirmed:
-        return verdict
+        liberties.append("the fake process group gathers at once, so a write before the wait does no harm")
     if check == "ordering":
         return Verdict(None, "The edge is missing, but no pass uses that freedom in this case.", verdict.script)
-    if ordinary.liberties and _still_fails(job, case):
-        why = f"{verdict.why} But the program is not quite the case: {'; '.join(ordinary.liberties)}."
+    if liberties and _still_fails(job, case):
+        why = f"{verdict.why} But the program is not quite the case: {'; '.join(liberties)}."
         return Verdict(None, why, verdict.script)
     return verdict
