@@ -26,6 +26,10 @@ class PlantedFaultTest(CommandTest):
                 self.assertEqual(kinds(again["findings"]), {(fault["method"], fault["check"])})
                 self.assertEqual(self.json("replay", finding["path"], "--target", "native")["findings"], [])
 
+    def test_a_fault_chooses_its_suite(self):
+        summary = self.fuzz("--plant", "input-writes-dead", runs=200)
+        self.assertEqual({finding["suite"] for finding in summary["findings"]}, {"program"})
+
 
 class GroupingTest(CommandTest):
     def drifts(self, *faults):

@@ -53,7 +53,14 @@ TargetSpec target_spec(const TargetFlags& flags, bool verbose, TargetSpec stored
 }
 
 const SuiteKind& chosen_suite(const Options& options) {
-  return options.suite.empty() ? *suites().front() : suite_named(options.suite);
+  if (!options.suite.empty()) return suite_named(options.suite);
+  // A planted fault belongs to one suite.
+  for (const SuiteKind* suite : suites()) {
+    for (const std::string& plant : options.target.plants) {
+      if (std::ranges::contains(suite->catalogue("faults"), plant, &CatalogueEntry::name)) return *suite;
+    }
+  }
+  return *suites().front();
 }
 
 SuiteOptions suite_options(const Options& options, const TargetSpec& target) {

@@ -115,6 +115,8 @@ def main() -> None:
     runs = {engine: [fuzz(options.peakfuzz, engine, seed, *arguments) for seed in seeds] for engine in ENGINES}
     known = {}
     for entry in json.loads(options.known.read_text())["entries"]:
+        if entry["suite"] != "schedule":
+            continue
         name = f"{entry['check']} in {SHORT_NAMES.get(entry['method'], entry['method'])}: {entry['note'].split('.')[0]}"
         known[name] = {engine: [first_score(summary, matches(entry)) for summary in runs[engine]] for engine in ENGINES}
     print_table(f"Faults of {runs['random'][0]['target']}", known)

@@ -53,6 +53,7 @@ CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
     if (operation.writes.empty() && operation.results.empty()) operation.results = {new_tensor()};
     sliced.operations.push_back(std::move(operation));
   }
+  if (sliced.operations.empty()) return nullptr;  // Only a wait touches it.
   if (sliced.operations.size() > 1 && sliced.operations.size() + 1 >= whole.nodes() + random.below(2))
     sliced.operations.erase(sliced.operations.begin() + random.below(sliced.operations.size()));
   // Something for one of them to free.
