@@ -152,6 +152,7 @@ def random_graph(seed, freeable=True):
             out, roll = {"name": f"b{i}.{j}", "size": rng.randint(0, 99)}, rng.random()
             if roll < 0.2 and reads:
                 out = {"name": out["name"], "mutates": rng.choice(reads)}
+                out |= {"size_alloc": 50, "size_free": 50} if roll < 0.07 else {}
             elif roll < 0.3:
                 out |= {"size_alloc": rng.randint(100, 199), "size_free": rng.randint(0, 99)}
             elif roll < 0.7:

@@ -67,8 +67,10 @@ def stage(graph: Any) -> Any:
     s.nodes = [make_node(s, spec, names) for spec in graph["nodes"]]
     s.name_to_fused_node = {node.get_name(): node for node in s.nodes}
     s.name_to_buf = {buf.get_name(): buf for node in s.nodes for buf in node.get_outputs()}
+    # A read keeps only the real name alive, so a name with bytes of its own must count as one.
+    owners = {names[out["name"]] for out in specs if out.get("size_free")}
     for name, old in [(names[out["name"]], names[out["mutates"]]) for out in specs if "mutates" in out]:
-        s.mutation_real_name[name] = s.mutation_real_name.get(old, old)
+        s.mutation_real_name[name] = old if old in owners else s.mutation_real_name.get(old, old)
     for node in s.nodes:
         for dep in node.unmet_dependencies:
             s.name_to_buf[dep.name].users.append(scheduler.NodeUser(node, is_weak=isinstance(dep, WeakDep)))
