@@ -4,6 +4,7 @@ import contextlib
 import json
 import resource
 import shlex
+import statistics
 import subprocess
 import tempfile
 import time
@@ -21,7 +22,9 @@ def fuzz_command(setup: Setup, target: str, *flags: object, python: object = Non
     # With the known file, PyTorch's faults are only counted while the campaign runs, as in a user's CI.
     torch = ["--python", python or setup.python, "--known", setup.known] if target == "torch" else []
     out = tempfile.mkdtemp(dir=setup.folder)
-    return list(map(str, [setup.peakfuzz, "fuzz", "--json", "--seed", 1, "--out", out, *torch, *flags]))
+    return list(
+        map(str, [setup.peakfuzz, "fuzz", "--engine", "random", "--json", "--seed", 1, "--out", out, *torch, *flags])
+    )
 
 
 def fuzz(setup: Setup, target: str, *flags: object, python: object = None) -> Json:
@@ -92,22 +95,22 @@ def resident_mib(pid: int) -> float:
     return total
 
 
-def watch_memory(command: list[str], minutes: float) -> tuple[Json, list[float]]:
-    """The summary, and the most MiB in each of the equal parts of that time."""
-    peaks = [0.0] * MEMORY_PARTS
+def watch_memory(command: list[str], minutes: float) -> tuple[Json, list[list[float]]]:
+    """The summary, and the samples of MiB in each of the equal parts of that time."""
+    parts: list[list[float]] = [[] for _ in range(MEMORY_PARTS)]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.monotonic()
         with subprocess.Popen(command, stdout=output, stderr=errors) as process:
             while process.poll() is None:
                 part = int((time.monotonic() - start) / (minutes * 60) * MEMORY_PARTS)
                 if part < MEMORY_PARTS:
-                    peaks[part] = max(peaks[part], resident_mib(process.pid))
+                    parts[part].append(resident_mib(process.pid))
                 time.sleep(minutes / 10)
         output.seek(0)
         errors.seek(0)
         if process.returncode not in (0, 1):
             give_up(f"{shlex.join(command)} exited with {process.returncode}:\n{errors.read()[-2000:]}")
-        return json.load(output), peaks
+        return json.load(output), parts
 
 
 def memory(setup: Setup) -> list[Verdict]:
@@ -117,11 +120,13 @@ def memory(setup: Setup) -> list[Verdict]:
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(watch_memory, fuzz_command(setup, target, *flags), setup.minutes) for target in TARGETS]
     for target, run in zip(TARGETS, runs, strict=True):
-        summary, peaks = run.result()
-        rows.append([target, f"{summary['cases']:,}", *(f"{peak:.1f}" for peak in peaks)])
-        growth = peaks[-1] / max(peaks[: MEMORY_PARTS // 2]) - 1
+        summary, parts = run.result()
+        # A probe on a long chain holds hundreds of MiB for a second, so the most in one part is a matter of chance.
+        levels = [statistics.median(samples) for samples in parts]
+        rows.append([target, f"{summary['cases']:,}", *(f"{mib:.1f}" for mib in (*levels, max(map(max, parts))))])
+        growth = levels[-1] / max(levels[: MEMORY_PARTS // 2]) - 1
         measure = f"Growth of memory in the second half, on {target}"
         verdicts.append(Verdict(measure, "under 2%", f"{growth:.1%}", growth < 0.02))
     ends = [f"To {setup.minutes * (part + 1) / MEMORY_PARTS:.3g} min" for part in range(MEMORY_PARTS)]
-    print_table(["Most MiB", "Cases", *ends], rows)
+    print_table(["Median MiB", "Cases", *ends, "Most"], rows)
     return verdicts

@@ -43,6 +43,20 @@ class StockTest(unittest.TestCase):
                 self.assertEqual(found["estimate_peak_memory"]["steps"], highs)
                 self.assertEqual(found["estimate_region_peak_memory"]["windows"], [max(highs[a:]) for a, _ in windows])
 
+    def test_a_long_chain_is_freed_when_the_next_graph_comes(self):
+        chain = graph(node("N0"), *(node(f"N{i}", f"n{i - 1}") for i in range(1, 300)))
+        patch = """
+            import gc
+            from torch._inductor import scheduler
+            def count_nodes(nodes):
+                raise ValueError(sum(issubclass(type(one), scheduler.BaseSchedulerNode) for one in gc.get_objects()))
+            memory.topological_sort_dfs = count_nodes
+        """
+        worker = Worker(patch)
+        self.addCleanup(worker.close)
+        worker.run("bfs", chain)
+        self.assertRegex(worker.run("dfs", graph(node("A")))["error"], r"ValueError: 1\b")
+
     def test_every_method_runs_on_odd_graphs(self):
         odd = graph(node("OUTPUT", "primals_1", size=2**61), node("é'\n", "output", after="output"))
         odd["inputs"] = [{"name": "primals_1", "size": 2**61}]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import gc
 from typing import Any
 
 from torch._inductor import ir, memory, scheduler
@@ -20,6 +22,18 @@ _graph_scope = contextlib.ExitStack()
 
 def is_stand_in(value: object) -> bool:
     return isinstance(value, (ir.IRNode, GraphLowering, scheduler.Scheduler))
+
+
+def release_memory() -> None:
+    """Frees the cases that nothing holds any more.
+
+    A long chain has millions of ancestors in a few thousand sets. The collector goes by the number of objects, so it
+    would let gigabytes of them pile up, and glibc keeps what is freed below the top of its heap.
+    """
+    _graph_scope.close()
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 class Case:

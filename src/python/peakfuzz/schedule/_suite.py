@@ -12,7 +12,7 @@ from peakfuzz._shortcuts import speed_up_local_classes
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.schedule import _debug_check, _probes
-from peakfuzz.schedule._case import Case, is_stand_in
+from peakfuzz.schedule._case import Case, is_stand_in, release_memory
 from peakfuzz.schedule._effects import has_effects, with_inductors_edges
 from peakfuzz.schedule._estimates import ESTIMATORS, VALIDATORS, estimate
 from peakfuzz.schedule._methods import METHODS, OWN_STAGING, default_sorts, rebind_sorts
@@ -23,6 +23,8 @@ from peakfuzz.schedule._settings import Settings
 
 _REQUIRED = ["estimate_peak_memory_allocfree", "compute_size_for_scheduler_buffer", "reorder_for_peak_memory"]
 _ESTIMATOR_ROOTS = [*ESTIMATORS, *VALIDATORS, "live_memory_before_steps_from_buf_info_list"]
+
+_LARGE_GRAPH = 200  # Nodes.
 
 
 def create() -> Suite:
@@ -92,7 +94,10 @@ class ScheduleSuite:
 
     def answer(self, request: Json) -> Json:
         if "graph" in request:
+            was_large = self._graph is not None and len(self._graph["nodes"]) >= _LARGE_GRAPH
             self._graph, self._cases, self._case_settings = request["graph"], {}, {}
+            if was_large:
+                release_memory()
             self._has_effects = has_effects(request["graph"])
         if "settings" in request:
             self._case_settings = request["settings"] or {}
