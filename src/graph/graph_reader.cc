@@ -110,7 +110,11 @@ auto other_ranks_in(const Field& list, Read read) {
 // a name may be used before it is defined: that is how a cycle is told from an unknown name.
 class Reader {
  public:
-  explicit Reader(std::string_view source) : source_(source) {}
+  Reader(std::string_view json_text, std::string_view source) : source_(source) {
+    // Each buffer is an object. Room that stays unused is never touched, where doubling holds two copies at once.
+    constexpr std::ptrdiff_t kMostReserved = 4'000'000;
+    parts_.buffers.reserve(std::min(std::ranges::count(json_text, '{'), kMostReserved));
+  }
 
   bool take(std::string_view list, const Json& item) {
     const bool is_node = list == "nodes";
@@ -310,7 +314,7 @@ class Reader {
 
 GraphFile parse_graph(std::string_view json_text, std::string_view source) {
   if (has_too_many_nodes(json_text)) refuse_node_count(source);
-  Reader reader(source);
+  Reader reader(json_text, source);
   const Json rest =
       parse_json(json_text, source, [&](std::string_view list, const Json& item) { return reader.take(list, item); });
   const Field file(rest, source);
