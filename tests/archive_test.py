@@ -62,6 +62,11 @@ class ArchiveTest(CommandTest):
         self.peakfuzz("replay", archive)
         self.peakfuzz("replay", archive, "--plant", "outputs-freed", expect=FINDINGS)
 
+    def test_check_opens_an_archive(self):
+        plant = self.read(V1, "finding/finding.json")["target"]["plants"][0]
+        summary = self.json("check", self.pack(), "--plant", plant, expect=FINDINGS)
+        self.assertLessEqual(FAULT, kinds(summary["findings"]))
+
     def test_version_1(self):
         self.assertEqual(self.replayed(V1 / "inspection.tar.gz"), FAULT)
         with tarfile.open(V1 / "inspection.tar.gz") as archive:

@@ -12,11 +12,13 @@ from support import (
     FINDINGS,
     METHODS,
     RAISE,
+    ROOT,
     CommandTest,
     graph,
     kinds,
     node,
     of_check,
+    python_command,
 )
 
 # The given order holds both large buffers at once, and the best holds one.
@@ -146,6 +148,21 @@ class SummaryTest(CommandTest):
             self.assertIn(("raise_comms", "dependency"), kinds(self.json("check", given, *PLANT, expect=1)["findings"]))
             self.assertEqual(self.json("check", given)["findings"], [])
         self.assertEqual(self.json("check", path, self.write("g.json", EXAMPLE))["cases"], 2)
+
+    def test_a_flag_of_another_suite_is_refused_whatever_chose_the_suite(self):
+        for command in ("check", "replay"):
+            for name in ("program.json", "edits.json"):
+                self.refused(command, ROOT / "tests/fixtures/v1" / name, "--ranks", 2, naming=["--ranks", "schedule"])
+
+    def test_check_takes_one_suite_at_a_time(self):
+        files = [ROOT / "tests/fixtures/v1" / name for name in ("graph.json", "program.json")]
+        self.refused("check", *files, naming=["program.json", "one run takes one suite"])
+
+    def test_check_says_when_a_finding_came_from_another_target(self):
+        finding = ROOT / "tests/fixtures/v1/finding"
+        worker = "exec:" + python_command("worker.py")
+        self.assertIn("peakfuzz replay", self.json("check", finding, "--target", worker)["remarks"][0])
+        self.assertEqual(self.json("check", finding)["remarks"], [])
 
     def test_replay_of_something_else_is_bad_input(self):
         self.peakfuzz("replay", "tmp", expect=BAD_INPUT)

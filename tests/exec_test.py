@@ -41,6 +41,19 @@ class JudgingTest(CommandTest):
     def test_a_forgotten_edge_is_ordering(self):
         self.caught("ignores-after", "ordering")
 
+    def test_moves_that_stop_short_of_the_order_are_a_hazard(self):
+        summary = self.fuzz(*target("--slip", "hides-last-move"), "--nodes", "4..8", runs=30, expect=CLEAN)
+        self.assertEqual(
+            [entry["symptom"] for entry in summary["hazards"]], ["the moves don't lead to the returned order"]
+        )
+
+    def test_a_relative_python_path_starts_from_where_the_user_is(self):
+        (self.folder / "elsewhere").mkdir()
+        worker = f'exec:echo "$PYTHONPATH" >{self.folder}/seen; ' + python_command("worker.py")
+        self.environment["PYTHONPATH"] = "elsewhere:/kept"
+        self.peakfuzz("replay", self.write("g.json", GEMM), "--target", worker)
+        self.assertEqual((self.folder / "seen").read_text(), f"{self.folder.resolve()}/elsewhere:/kept\n")
+
     def test_reorder_shows_the_workers_answer(self):
         path = self.write("g.json", graph(node("A"), node("B")))
         self.assertEqual(self.json("reorder", path, "--method", "swap", *target())["order"], ["B", "A"])

@@ -1,6 +1,6 @@
 """Planted faults are found, minimized, told apart and replayed."""
 
-from support import FINDINGS, RAISE, CommandTest, kinds, of_check
+from support import CLEAN, FINDINGS, RAISE, SINK, CommandTest, kinds, of_check
 
 GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
 
@@ -26,6 +26,11 @@ class PlantedFaultTest(CommandTest):
                 self.assertEqual(kinds(again["findings"]), {(fault["method"], fault["check"])})
                 self.assertEqual(self.json("replay", finding["path"], "--target", "native")["findings"], [])
 
+    def test_guidance_finds_a_rare_fault_that_as_many_random_cases_miss(self):
+        flags = ("--plant", "handover-counter-wraps", "--fail-fast")
+        self.fuzz(*flags, "--engine", "random", runs=3000, expect=CLEAN)
+        self.fuzz(*flags, "--engine", "libfuzzer", runs=3000, expect=FINDINGS)
+
     def test_a_fault_chooses_its_suite(self):
         summary = self.fuzz("--plant", "input-writes-dead", runs=200)
         self.assertEqual({finding["suite"] for finding in summary["findings"]}, {"program"})
@@ -48,6 +53,17 @@ class GroupingTest(CommandTest):
 
         causes = [(shows(finding, GEMM), shows(finding, TUPLE)) for finding in self.drifts(GEMM, TUPLE)]
         self.assertCountEqual(causes, [(True, False), (False, True)])
+
+    def test_a_narrower_cause_stays_with_the_broader_one(self):
+        flags = ("--plant", "given-order-forgotten", "--method", "reorder_for_peak_memory")
+        (finding,) = of_check(self.fuzz(*flags, runs=2000, seed=3), "budget")
+        folder = self.folder / finding["path"]
+        self.assertIn("narrower-1.json", (folder / "report.txt").read_text())
+        self.peakfuzz("replay", folder / "narrower-1.json", *flags, expect=FINDINGS)
+
+    def test_a_report_shows_the_moves_before_the_failing_one(self):
+        (finding,) = of_check(self.fuzz("--plant", "last-user-stale", "--method", SINK, runs=400), "drift")
+        self.assertRegex((self.folder / finding["path"] / "report.txt").read_text(), r"The moves before.*\n +1 +taken")
 
     def test_a_drift_report_shows_the_move(self):
         (finding,) = self.drifts(GEMM)

@@ -2,7 +2,20 @@
 
 import shutil
 
-from support import CANNOT_RUN, CLEAN, EXAMPLE, FINDING_FILES, FINDINGS, ROOT, SINK, CommandTest, graph, kinds, node
+from support import (
+    CANNOT_RUN,
+    CLEAN,
+    EXAMPLE,
+    FINDING_FILES,
+    FINDINGS,
+    RAISE,
+    ROOT,
+    SINK,
+    CommandTest,
+    graph,
+    kinds,
+    node,
+)
 
 STALE = ("--plant", "last-user-stale", "--method", SINK)
 FIXTURES_FAULTS = {("raise_comms", "estimate"), ("raise_comms", "dependency")}
@@ -22,26 +35,25 @@ class MergeTest(CommandTest):
         return self.json("merge", *arguments, "--out", out, expect=expect)
 
     def test_four_shards_give_the_findings_and_counts_of_one_run(self):
-        # In the second, two causes overlap, so the order of the cases would sway the counts.
+        # In the others, causes overlap, so the order of the cases would sway them and their counts.
         faults = {fault["name"]: fault["method"] for fault in self.json("list", "faults", "--suite", "schedule")}
-        for fault in ("last-user-stale", "wrong-budget"):
+        for fault in ("last-user-stale", "wrong-budget", "budget-doubled", "given-order-forgotten"):
             with self.subTest(fault):
                 flags = ("--plant", fault, "--method", faults[fault])
                 whole = self.fuzz(*flags, runs=2000, seed=3)
                 merged = self.merge(*self.shards(*flags, runs=2000, seed=3), out=fault)
                 self.assertEqual(counts(merged), counts(whole))
-                for key in ("cases", "counts", "not_tested", "suite", "seed", "target"):
+                for key in ("cases", "counts", "not_tested", "suite", "seed", "target", "versions"):
                     self.assertEqual(merged[key], whole[key], key)
                 shutil.rmtree(self.folder / "shards")
 
-    def test_where_the_sample_decides_the_narrower_causes_the_broadest_and_the_total_agree(self):
-        def essence(summary):
-            causes = [(entry["symptom"], entry["conditions"]) for entry in summary["findings"]]
-            return min(causes, key=lambda cause: len(cause[1])), sum(counts(summary).values())
-
-        flags = ("--plant", "given-order-forgotten", "--method", "reorder_for_peak_memory")
-        merged = self.merge(*self.shards(*flags, runs=2000, seed=3))
-        self.assertEqual(essence(merged), essence(self.fuzz(*flags, runs=2000, seed=3)))
+    def test_a_cause_that_only_the_larger_sample_of_the_shards_finds_is_named_and_left(self):
+        flags = ("--plant", "ranks-order-by-size", "--method", RAISE)
+        shards = self.shards(*flags, runs=1000, seed=1)
+        merged = self.merge(*shards)
+        self.assertEqual(counts(merged), counts(self.fuzz(*flags, runs=1000, seed=1)))
+        (remark,) = [remark for remark in merged["remarks"] if "is not copied" in remark]
+        self.assertIn("shards/", remark)
 
     def test_the_merged_folder_stands_alone(self):
         merged = self.merge(*self.shards(*STALE, runs=400))

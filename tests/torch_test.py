@@ -7,6 +7,7 @@ import sys
 from support import (
     CANNOT_RUN,
     CLEAN,
+    EXAMPLE,
     FINDINGS,
     PATIENCE,
     PROGRAMS,
@@ -65,6 +66,23 @@ class Torch214Test(Release, CommandTest):
         summary = self.torch("fuzz", *flags, expect=FINDINGS)
         self.assertEqual(of_check(summary, "parity"), [])
         self.assertGreater(summary["counts"]["checks"]["parity"], 2000)
+
+    def test_a_guided_search_aims_at_single_methods_and_tries_a_deep_graph(self):
+        flags = ("--engine", "libfuzzer", "--method", "dfs", "--method", "bfs", "--runs", 300, "--seed", 1)
+        summary = self.torch("fuzz", *flags, expect=FINDINGS)
+        self.assertEqual(kinds(summary["findings"]), {("dfs", "crash")})
+        self.assertLess(sum(summary["counts"]["methods"].values()), 2 * summary["cases"])
+
+    def test_a_timed_run_is_guided_unless_it_has_a_known_file(self):
+        flags = ("--method", "bfs", "--time", "0.2s")
+        self.assertEqual(self.torch("fuzz", *flags, expect=CLEAN)["engine"], "libfuzzer")
+        known = ROOT / "corpus/known/torch-2.14.1.json"
+        self.assertEqual(self.torch("fuzz", *flags, "--known", known, expect=CLEAN)["engine"], "random")
+
+    def test_inspect_asks_each_method_in_the_form_that_it_takes(self):
+        record = self.json("inspect", self.write("g.json", EXAMPLE), "--python", torch_python(self.release))
+        peaks = {entry["method"]: entry["peak"] for entry in record["methods"]}
+        self.assertEqual((peaks["overlap_scheduling"], peaks["lpmf"]), (640, 640))
 
     def test_diff_tells_what_a_patch_fixed_from_what_it_broke(self):
         patch = IMPORTS + "comms._is_fake_dep = lambda dep: False\nmemory.topological_sort_dfs = lambda n: n[::-1]\n"

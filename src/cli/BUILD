@@ -112,6 +112,7 @@ cc_unit(
         "//src/engine:campaign",
         "//src/engine:corpus",
         "//src/engine:exhaustive",
+        "//src/engine:features",
         "//src/engine:finding",
         "//src/engine:guided",
         "//src/engine:known",
@@ -121,6 +122,7 @@ cc_unit(
         "//src/engine:saved_summary",
         "//src/engine:summary",
         "//src/engine:triage",
+        "//src/engine:trials",
         "//src/graph:draft",
         "//src/graph:graph_file",
         "//src/intake:capture_folder",
@@ -168,6 +170,7 @@ cc_unit(
         "//src/reorder:exposure",
         "//src/reorder:methods",
         "//src/report/pages:graph_data",
+        "//src/suites/schedule:forms",
         "//src/targets/schedule:target",
     ],
 )
@@ -233,6 +236,7 @@ cc_unit(
         "//src/graph:answer",
         "//src/graph:graph_file",
         "//src/reorder:methods",
+        "//src/suites/schedule:forms",
         "//src/targets/schedule:target",
     ],
 )
@@ -266,6 +270,7 @@ cc_library(
         ":options",
         "//src/base:clock",
         "//src/base:error",
+        "//src/base:files",
         "//src/base:text",
     ],
 )

@@ -198,8 +198,7 @@ CaseSource Neighbourhood::cases(std::vector<CasePtr> starts) const {
     Random random(seed_, number);
     CasePtr near = random.pick(starts);
     if (random.percent(10)) near = suite_.crossover(*near, *random.pick(starts), random);
-    for (auto rounds = random.skewed(1, 3); rounds > 0; --rounds) near = suite_.mutate(*near, random);
-    return near;
+    return suite_.mutate(*near, random);
   };
 }
 

@@ -32,7 +32,7 @@ Command& Command::paths(const char* spelling, const char* help, bool several) {
 
 Command& Command::target() {
   TargetFlags& chosen = options.target;
-  one("--target", chosen.target, "TARGET", "native (the default), torch or exec:COMMAND");
+  one("--target", chosen.target, "TARGET", "native, torch or exec:COMMAND (default: a finding's own, or native)");
   one("--python", chosen.python, "PATH",
       "The interpreter that has torch (default: a wheel's own, or python3); implies --target torch");
   many("--patch", chosen.patches, "FILE.py", "Run this after torch is imported; implies --target torch");

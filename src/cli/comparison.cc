@@ -20,6 +20,7 @@
 #include "src/reorder/exposure.h"
 #include "src/reorder/methods.h"
 #include "src/report/pages/graph_data.h"
+#include "src/suites/schedule/forms.h"
 #include "src/targets/schedule/target.h"
 
 namespace peakfuzz {
@@ -87,7 +88,9 @@ class Runner {
     }
     // Directly, so that the time does not include a record of the moves.
     if (info().is_reference) return (*find_method(method))(Plan(graph), file_.settings).order;
-    const Request request = {.graph = &graph, .settings = &file_.settings, .method = method};
+    const std::optional<Graph> form =
+        info().find(method)->functional ? std::optional(functional_form(graph)) : std::nullopt;
+    const Request request = {.graph = form ? &*form : &graph, .settings = &file_.settings, .method = method};
     Answer answer;
     target_->run(std::span(&request, 1), std::span(&answer, 1), false);
     if (answer.mishap) problem = text("It gave no answer ({})", answer.mishap->place);

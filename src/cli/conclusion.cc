@@ -93,10 +93,12 @@ void require_tested(const Summary& summary) {
   require_patch_reached(summary.context.target, summary.tally);
 }
 
+Json own_versions() { return Json::object({{"peakfuzz", kVersion}, {"commit", built_from_commit()}}); }
+
 Json full_summary(Summary summary) {
   guess_sources(summary.context.target, summary.tally);
   Json json = summary.json().set("remarks", Json::list(summary.remarks));
-  json.set("versions", Json::object({{"peakfuzz", kVersion}, {"commit", built_from_commit()}}));
+  json.set("versions", own_versions());
   if (const auto* members = summary.for_merge.as<Json::Object>()) {
     for (const auto& [key, value] : *members) json.set(key, value);
   }

@@ -21,6 +21,9 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 void require_tested(const Summary& summary);
 void require_patch_reached(const TargetSpec& target, const Tally& tally);
 
+// Of peakfuzz, and its commit.
+Json own_versions();
+
 // The summary with all that a file's reader needs, such as the "error" of require_tested().
 Json full_summary(Summary summary);
 

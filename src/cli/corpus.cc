@@ -10,6 +10,7 @@
 #include "src/cli/console.h"
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
+#include "src/engine/features.h"
 
 namespace peakfuzz {
 namespace {

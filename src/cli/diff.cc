@@ -190,7 +190,7 @@ ExitCode diff_command(const Options& options) {
   const std::string readable = effort_text(summary) + report.section("fixed", "Fixed") +
                                report.section("changed", "Changed") + report.section("hazards", "New hazards") +
                                report.section("broke", "Broke");
-  if (options.json) print(summary.json().pretty());
+  if (options.json) print(summary.json().set("versions", own_versions()).pretty());
   options.json ? say(readable) : print(readable);
   require_tested(base.summary);
   write_ci_output(options, full_summary(summary));

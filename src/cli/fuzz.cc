@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
@@ -15,6 +16,7 @@
 #include "src/engine/guided.h"
 #include "src/engine/profile.h"
 #include "src/engine/triage.h"
+#include "src/engine/trials.h"
 #include "src/intake/capture_folder.h"
 #include "src/report/coverage.h"
 
@@ -37,11 +39,12 @@ struct Job {
   bool with_coverage() const { return !options.coverage.empty(); }
 };
 
-std::string chosen_engine(const Options& options) {
+std::string chosen_engine(const Options& options, const RunContext& context) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
   // docs/scoreboard.md has the measurements behind this choice.
-  if (options.corpora.empty()) return "random";
+  const bool guidance_pays = context.target.is_torch() && context.suite == "schedule" && options.known.empty();
+  if (options.corpora.empty()) return guidance_pays ? "libfuzzer" : "random";
   // A guided search soon leaves a model's graphs behind.
   return std::ranges::any_of(options.corpora, intake::holds_a_model) ? "random" : "libfuzzer";
 }
@@ -105,6 +108,15 @@ Summary run_exhaustive(Job& job) {
   return summary;
 }
 
+void note_for_merge(const Job& job, std::string_view engine, Json& notes) {
+  notes.set("failures", Json::object({{job.context.suite, job.triage.failures().json()}}));
+  // Only then is there one run that the shards add up to.
+  if (engine == "libfuzzer" || std::isfinite(job.campaign.seconds)) return;
+  Json trials = Json::array();
+  for (const Trial& trial : job.triage.trials()) trials.push(trial.json());
+  notes.set("trials", std::move(trials));
+}
+
 void report_coverage(const std::string& path, Summary& summary) {
   if (summary.tally.coverage.empty()) {
     summary.tally.not_tested.push_back({"coverage", "the target reported none"});
@@ -121,7 +133,7 @@ ExitCode fuzz_command(const Options& options) {
   const SuiteKind& kind = chosen_suite(options);
   const RunContext context = {std::string(kind.name), target_spec(options.target, options.verbose),
                               chosen_seed(options)};
-  const std::string engine = chosen_engine(options);
+  const std::string engine = chosen_engine(options, context);
   const auto run = engine == "random"       ? run_random
                    : engine == "libfuzzer"  ? run_guided
                    : engine == "exhaustive" ? run_exhaustive
@@ -157,8 +169,7 @@ ExitCode fuzz_command(const Options& options) {
   }
   summary.engine = engine;
   if (!model.empty() && engine != "exhaustive") summary.remarks.push_back(model.remark());
-  if (!options.shard.empty())
-    summary.for_merge.set("failures", Json::object({{context.suite, triage.failures().json()}}));
+  if (!options.shard.empty()) note_for_merge(job, engine, summary.for_merge);
   if (!job.corpus_folder().empty()) summary.for_merge.set("corpus", absolute_path(job.corpus_folder()));
   if (job.with_coverage()) report_coverage(options.coverage, summary);
   return conclude(options, std::move(summary), out_folder(options));

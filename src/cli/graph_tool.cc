@@ -1,10 +1,13 @@
 #include "src/cli/graph_tool.h"
 
+#include <optional>
+
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/setup.h"
 #include "src/reorder/methods.h"
+#include "src/suites/schedule/forms.h"
 
 namespace peakfuzz {
 
@@ -21,7 +24,8 @@ Answer GraphTool::ask(const Graph& about, std::string_view method) {
       throw HarnessError(text("{} has no {}", offered.name, method));
     throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
   }
-  const Request request = {.graph = &about, .settings = &file_.settings, .method = method};
+  const std::optional<Graph> form = takes_fx_graphs(method) ? std::optional(functional_form(about)) : std::nullopt;
+  const Request request = {.graph = form ? &*form : &about, .settings = &file_.settings, .method = method};
   Answer answer;
   target_->run(std::span(&request, 1), std::span(&answer, 1), false);
   if (answer.mishap) {
@@ -29,6 +33,11 @@ Answer GraphTool::ask(const Graph& about, std::string_view method) {
                             answer.mishap->place, answer.mishap->message));
   }
   return answer;
+}
+
+bool GraphTool::takes_fx_graphs(std::string_view method) const {
+  const MethodInfo* offered = target_->info().find(method);
+  return offered != nullptr && offered->functional;
 }
 
 void GraphTool::finish() { require_patch_reached(spec_, target_->tally(false)); }

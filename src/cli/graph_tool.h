@@ -23,6 +23,9 @@ class GraphTool {
   // Whether the native library can answer directly, with no record of its moves.
   bool is_plain_native() const { return spec_.is_native() && spec_.plants.empty(); }
 
+  // Such a method is asked about the graph's functional form, which lacks some edges.
+  bool takes_fx_graphs(std::string_view method) const;
+
   // Throws InputError for an unknown method, and HarnessError if the target gives no answer.
   Answer ask(const Graph& about, std::string_view method);
   // Throws HarnessError if there is a patch that nothing has reached.

@@ -24,12 +24,17 @@ ExitCode list_command(const Options& options) {
     for (const CatalogueEntry& entry : suite->catalogue(topic)) {
       Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
       rows.push_back({entry.name});
+      std::string summary = entry.summary;
       for (const Json::Member& member : entry.more.is_null() ? Json::Object() : *entry.more.as<Json::Object>()) {
         item.set(member.key, member.value);
-        rows.back().push_back(member.value.as<std::string>() != nullptr ? *member.value.as<std::string>()
-                                                                        : member.value.line());
+        const std::string* word = member.value.as<std::string>();
+        if (member.key == "only") {
+          summary += text(" ({} only)", *word);  // Most rows have no such column.
+        } else {
+          rows.back().push_back(word != nullptr ? *word : member.value.line());
+        }
       }
-      rows.back().push_back(entry.summary);
+      rows.back().push_back(summary);
       items.push(std::move(item));
     }
     if (!rows.empty()) readable += text("{}:\n{}", suite->name, table(rows));

@@ -7,6 +7,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/ci_output.h"
 #include "src/cli/console.h"
@@ -14,6 +15,17 @@
 
 namespace peakfuzz {
 namespace {
+
+// A finding's worker starts in the folder of the run that found it, where a relative entry would name another torch.
+void anchor_python_path() {
+  const char* given = std::getenv("PYTHONPATH");
+  if (given == nullptr || *given == 0) return;
+  std::vector<std::string> entries = split(given, ':');
+  for (std::string& entry : entries) {
+    if (!entry.starts_with('/')) entry = absolute_path(entry.empty() ? "." : entry);
+  }
+  setenv("PYTHONPATH", join(entries, ":").c_str(), 1);
+}
 
 ExitCode run(int argc, char** argv) {
   // `bazel run` starts us elsewhere, and the user's paths are relative to where they typed it.
@@ -31,6 +43,7 @@ ExitCode run(int argc, char** argv) {
   try {
     const std::optional<Options> parsed = parse_command_line(argc, argv);
     if (!parsed) return kClean;
+    anchor_python_path();
     require_ci_output_writable(*parsed);
     options = *parsed;
     return options.command(options);

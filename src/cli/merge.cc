@@ -8,6 +8,7 @@
 #include "src/base/text.h"
 #include "src/cli/ci_output.h"
 #include "src/cli/commands.h"
+#include "src/cli/conclusion.h"
 #include "src/cli/console.h"
 #include "src/cli/merge_inputs.h"
 #include "src/cli/setup.h"
@@ -68,7 +69,7 @@ Json merged_summary(const MergeInputs& inputs) {
   for (const SavedRun& run : inputs.runs) merger.add_run(Field(run.summary, display(run.file)), run.folder);
   for (const std::string& folder : inputs.strays)
     merger.add_stray(Field(read_finding(folder), display(folder + "/finding.json")), folder);
-  return merger.summary();
+  return merger.summary().set("versions", own_versions());
 }
 
 }  // namespace

@@ -58,8 +58,9 @@ Schedule run_stage(GraphTool& tool, const Graph& graph, const std::string& stage
   const Request request = {.graph = &graph, .method = stage};
   Run run = {truth, request, answer, {}, counts, {}};
   if (!check_order(run, answer.order, 0)) {
-    throw HarnessError(text("{} gave no usable order: {} `peakfuzz check` makes a finding of that", display(stage),
-                            run.failures.front().headline));
+    const std::string_view advice = tool.takes_fx_graphs(stage) ? "It orders FX graphs, which can't have that edge"
+                                                                : "`peakfuzz check` makes a finding of that";
+    throw HarnessError(text("{} gave no usable order: {} {}", display(stage), run.failures.front().headline, advice));
   }
   return {answer.order};
 }

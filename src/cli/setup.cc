@@ -70,8 +70,6 @@ SuiteOptions suite_options(const Options& options, const TargetSpec& target) {
     std::tie(suite.least_nodes, suite.most_nodes) = parse_range("--nodes", options.nodes, 5'000'000);
   if (!options.ranks.empty()) suite.ranks = parse_count("--ranks", options.ranks, 1, 1024);
   suite.cost = options.cost;
-  if ((suite.ranks > 1 || suite.cost) && &chosen_suite(options) != suites().front())
-    throw InputError(text("{} is for the schedule suite only", suite.cost ? "--cost" : "--ranks"));
   return suite;
 }
 

@@ -22,7 +22,7 @@ void add_testing_commands(Commands& commands) {
   commands
       .add("check", "Run every check on stored cases", check_command,
            {"check model.json.gz", "check corpus/known/cases --target torch"})
-      .paths("CASE", "Case files, findings, or folders of them", true)
+      .paths("CASE", "Case files, findings, archives, or folders; with a bare --ranks, a capture", true)
       .methods()
       .jobs()
       .out()
@@ -32,14 +32,14 @@ void add_testing_commands(Commands& commands) {
   commands
       .add("replay", "Run a finding again; exit 1 while it still fails", replay_command,
            {"replay peakfuzz-out/simple_overlap-drift-5d1c09e2", "replay FINDING --patch fix.py"})
-      .paths("FINDING", "A finding's folder, or a case file")
+      .paths("FINDING", "A finding's folder or archive, which names its target, or a case file")
       .methods()
       .ci_output()
       .target();
   commands
       .add("confirm", "Look for a finding's fault in a real compile; exit 1 if it shows there", confirm_command,
            {"confirm peakfuzz-out/simple_overlap-drift-5d1c09e2", "confirm FINDING --patch fix.py"})
-      .paths("FINDING", "A finding's folder, or a capture that was made with --save-compile")
+      .paths("FINDING", "A finding's folder or archive, or a capture that was made with --save-compile")
       .one("-o,--output", options.output, "FILE", "Write the program here too")
       .one("--time", options.time, "TIME", "Give up on a compile after this long (default: 10m)")
       .target();
@@ -47,7 +47,7 @@ void add_testing_commands(Commands& commands) {
       .add(
           "minimize", "Shrink a failing case", minimize_command,
           {"minimize big.json --target torch -o small.json", "minimize big.json --test ./still-fails.sh -o small.json"})
-      .paths("CASE_OR_FINDING", "A case file, or a finding's folder")
+      .paths("CASE_OR_FINDING", "A case file, or a finding's folder or archive")
       .one("-o,--output", options.output, "FILE", "Gets each smaller case as it is found")
       .one("--test", options.test, "COMMAND", "Gets a candidate's path as its last argument; exit 0 keeps it")
       .one("--check", options.topic, "CHECK", "Which failure to keep, if the case has several")

@@ -63,6 +63,14 @@ cc_unit(
 )
 
 cc_unit(
+    name = "features",
+    deps = [
+        ":failure",
+        "//src/base:text",
+    ],
+)
+
+cc_unit(
     name = "finding",
     deps = [
         ":failure",
@@ -81,6 +89,7 @@ cc_unit(
     name = "frontier",
     deps = [
         ":failure",
+        ":features",
         ":suite",
         "//src/base:random",
     ],
@@ -92,6 +101,7 @@ cc_unit(
         ":campaign",
         ":corpus",
         ":failure",
+        ":leads",
         ":searcher",
         ":suite",
         ":triage",
@@ -108,6 +118,7 @@ cc_unit(
     name = "judging",
     deps = [
         ":failure",
+        ":suite",
         "//src/base:error",
         "//src/base:json",
         "//src/base:mishap",
@@ -129,10 +140,13 @@ cc_unit(
 cc_unit(
     name = "leads",
     deps = [
-        ":failure",
+        ":corpus",
+        ":features",
+        ":minimizer",
         ":suite",
         "//src/base:clock",
         "//src/base:files",
+        "//src/base:text",
     ],
 )
 
@@ -140,6 +154,7 @@ cc_unit(
     name = "libfuzzer",
     deps = [
         ":failure",
+        ":features",
         ":frontier",
         ":suite",
         "//src/base:error",
@@ -156,6 +171,7 @@ cc_unit(
         ":failure",
         ":finding",
         ":suite",
+        ":trials",
         "//src/base:field",
         "//src/base:files",
         "//src/base:json",
@@ -196,8 +212,8 @@ cc_unit(
 cc_unit(
     name = "searcher",
     deps = [
-        ":corpus",
         ":failure",
+        ":features",
         ":leads",
         ":libfuzzer",
         ":minimizer",
@@ -223,6 +239,7 @@ cc_unit(
     name = "suite",
     deps = [
         ":failure",
+        ":features",
         ":target_spec",
         "//src/base:files",
         "//src/base:json",
@@ -261,9 +278,19 @@ cc_unit(
         ":minimizer",
         ":profile",
         ":suite",
+        ":trials",
         "//src/base:clock",
         "//src/base:files",
         "//src/base:text",
+    ],
+)
+
+cc_unit(
+    name = "trials",
+    deps = [
+        ":failure",
+        "//src/base:field",
+        "//src/base:json",
     ],
 )
 
@@ -273,6 +300,7 @@ cc_gtest(
         ":campaign",
         ":minimizer",
         ":triage",
+        ":trials",
         "//src/base:clock",
     ],
 )

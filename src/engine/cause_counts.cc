@@ -63,6 +63,15 @@ std::vector<std::uint64_t> CauseCounts::shares(std::span<const Cause> causes) co
   return result;
 }
 
+bool CauseCounts::needs(const Cause& cause, std::span<const Cause> others) const {
+  bool needed = false;
+  for_each([&](const Cause& met, std::uint64_t /*count*/) {
+    const auto covers = [&](const Cause& cover) { return cover.covers(met); };
+    needed = needed || (covers(cause) && std::ranges::none_of(others, covers));
+  });
+  return needed;
+}
+
 Json CauseCounts::json() const {
   Json list = Json::array();
   for (const auto& [key, symptom] : symptoms_) {

@@ -27,6 +27,9 @@ class CauseCounts {
   // For each of `causes`, the failures of which it is the narrowest cover. At least 1, since it was seen.
   std::vector<std::uint64_t> shares(std::span<const Cause> causes) const;
 
+  // Whether `cause` covers a failure that none of `others` does.
+  bool needs(const Cause& cause, std::span<const Cause> others) const;
+
   Json json() const;
   // Adds what json() gave. Throws InputError.
   void read(const Field& list);

@@ -50,10 +50,6 @@ bool is_added_case(const std::string& path) {
          name.find_first_not_of("0123456789abcdef") == kNameDigits;
 }
 
-std::uint32_t feature_of(const Cause& cause) {
-  return static_cast<std::uint32_t>(stable_hash(cause.method + cause.symptom));
-}
-
 bool Novelty::add(const std::vector<std::uint32_t>& features) {
   const std::scoped_lock lock(mutex_);
   const std::size_t before = seen_.size();

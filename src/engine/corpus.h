@@ -30,9 +30,6 @@ bool add_to_corpus(const std::string& folder, std::string_view case_text);
 // Whether add_to_corpus() chose the file's name.
 bool is_added_case(const std::string& path);
 
-// A failure counts as a feature, so that the cases near a rare one get attention, and pruning keeps it.
-std::uint32_t feature_of(const Cause& cause);
-
 // The features that cases have reached so far. Safe for several threads.
 class Novelty {
  public:

@@ -29,6 +29,8 @@ std::string seen_line(const Finding& finding, const RunContext& context) {
   return line;
 }
 
+std::string narrower_file(std::size_t index) { return text("narrower-{}.json", index + 1); }
+
 std::string report_text(const Finding& finding, const RunContext& context, const std::string& target_name,
                         const Explanation& explanation) {
   const Cause& cause = finding.cause;
@@ -39,6 +41,8 @@ std::string report_text(const Finding& finding, const RunContext& context, const
                                  finding.original->nodes())});
   facts.push_back({"Shapes:", shapes_line(finding)});
   facts.push_back({"Seen:", seen_line(finding, context)});
+  for (std::size_t i = 0; i < finding.narrower.size(); ++i)
+    facts.push_back({"Also:", text("{}: {}", narrower_file(i), finding.narrower[i].failure.cause.description())});
   if (finding.known) facts.push_back({"Known:", finding.note.empty() ? "yes" : finding.note});
   if (!finding.caveat.empty()) facts.push_back({"Caveat:", finding.caveat});
   facts.push_back({"Replay:", "peakfuzz replay " + shell_word(finding.path)});
@@ -88,6 +92,8 @@ void save_finding(const Suite& suite, Judge& judge, const RunContext& context, c
   files.push_back({"case.json", suite.standalone(*finding.minimized.shown_by)->text()});
   files.push_back({"original.json", suite.standalone(*finding.original)->text()});
   if (finding.realistic != nullptr) files.push_back({"realistic.json", suite.standalone(*finding.realistic)->text()});
+  for (std::size_t i = 0; i < finding.narrower.size(); ++i)
+    files.push_back({narrower_file(i), suite.standalone(*finding.narrower[i].shown_by)->text()});
   files.push_back({"report.txt", report_text(finding, context, target_name, explanation)});
   files.push_back({kMainFile, json.pretty()});
   write_folder(finding.path, files);

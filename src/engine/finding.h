@@ -29,6 +29,7 @@ struct Finding {
   FailingCase minimized;
   CasePtr original;
   CasePtr realistic;  // A larger case of the same cause in shapes that the compiler emits, if `minimized` is not one.
+  std::vector<FailingCase> narrower;  // Where minimizing also ended, with further conditions.
   std::uint64_t count = 0;
   Sighting first_seen;
   bool hazard = false;

@@ -9,21 +9,23 @@ namespace peakfuzz {
 void Frontier::note(const CasePtr& tested, std::span<const std::uint32_t> features) {
   ++cases_;
   for (const std::uint32_t feature : features) {
-    const auto [found, is_new] = index_.try_emplace(feature, entries_.size());
-    Entry& entry = is_new ? entries_.emplace_back() : entries_[found->second];
+    std::vector<Entry>& entries = is_warning(feature) ? warnings_ : places_;
+    const auto [found, is_new] = index_.try_emplace(feature, entries.size());
+    Entry& entry = is_new ? entries.emplace_back() : entries[found->second];
     if (std::exchange(entry.last_case, cases_) == cases_) continue;
     ++entry.attention;
     // A tie goes to the newer case, so that the search drifts along a plateau.
-    if (is_new || tested->nodes() <= entry.holder->nodes()) entry.holder = tested;
+    if (is_new || tested->nodes() <= entry.holder.start->nodes()) entry.holder = {tested, aim_of(feature)};
   }
 }
 
-CasePtr Frontier::pick(Random& random) {
-  constexpr int kContestants = 24;
-  if (entries_.empty()) return nullptr;
-  Entry* rarest = &random.pick(entries_);
+Parent Frontier::pick(Random& random) {
+  constexpr int kContestants = 32;
+  std::vector<Entry>& entries = !warnings_.empty() && random.percent(60) ? warnings_ : places_;
+  if (entries.empty()) return {};
+  Entry* rarest = &random.pick(entries);
   for (int i = 1; i < kContestants; ++i) {
-    Entry& other = random.pick(entries_);
+    Entry& other = random.pick(entries);
     if (other.attention < rarest->attention) rarest = &other;
   }
   ++rarest->attention;

@@ -7,6 +7,7 @@
 
 #include "src/base/random.h"
 #include "src/engine/failure.h"
+#include "src/engine/features.h"
 
 namespace peakfuzz {
 
@@ -15,18 +16,19 @@ namespace peakfuzz {
 class Frontier {
  public:
   void note(const CasePtr& tested, std::span<const std::uint32_t> features);
-  // A case with a rare feature. Null before the first note().
-  CasePtr pick(Random& random);
+  // A case with a rare feature. Empty before the first note().
+  Parent pick(Random& random);
 
  private:
   struct Entry {
     std::uint64_t attention = 0;  // The cases that reached it, and the times that it was picked.
     std::uint64_t last_case = 0;
-    CasePtr holder;
+    Parent holder;
   };
 
   std::unordered_map<std::uint32_t, std::size_t> index_;
-  std::vector<Entry> entries_;
+  std::vector<Entry> places_;
+  std::vector<Entry> warnings_;  // Apart, or the many places would leave them no attention.
   std::uint64_t cases_ = 0;
 };
 

@@ -23,6 +23,7 @@
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/corpus.h"
+#include "src/engine/leads.h"
 
 namespace peakfuzz {
 namespace {
@@ -37,8 +38,11 @@ GuidedSearch::GuidedSearch(const Suite& suite, GuidedOptions options, CampaignOp
     : suite_(suite), options_(std::move(options)), campaign_(std::move(campaign)) {
   std::vector<CasePtr> donors;
   for (const CasePtr& stored : options_.corpus) {
-    if (stored->nodes() <= options_.most_nodes) add_to_corpus(pool_.path(), stored->text());
-    if (stored->nodes() > options_.most_nodes) donors.push_back(stored);
+    if (stored->nodes() <= options_.most_nodes) {
+      add_to_corpus(pool_.path(), stored->text());
+    } else {
+      donors.push_back(stored);
+    }
   }
   for (const std::string& path : files_under(pool_.path())) kept_.insert(path);
   void* shared = mmap(nullptr, sizeof(SearchBoard), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -88,23 +92,52 @@ bool GuidedSearch::receive(int milliseconds) {
   return std::ranges::any_of(jobs_, [](const Job& job) { return job.pipe >= 0; });
 }
 
-void GuidedSearch::handle(Job& job, const std::string& line, Judge& judge, Triage& triage) {
-  const Json json = parse_json(line, "a searcher's message");
-  const Field message(json, "a searcher's message");
-  if (const auto failure = message.find("failure")) {
-    const Sighting seen = {static_cast<std::uint64_t>(message["number"].natural()),
-                           std::max(0.0, message["at"].number() - start_)};
-    triage.add(judge, read_failure(suite_, *failure), seen);
-  } else if (const auto repeats = message.find("repeats")) {
-    triage.add_repeats(Cause::from_json(message["of"]), repeats->natural());
-  } else if (const auto tally = message.find("tally")) {
-    tally_.add(Tally::from_json(*tally));
-    job.finished = true;
-  } else if (message.flag("bad_input", false)) {
-    throw InputError(message["error"].string());
-  } else {
-    throw HarnessError(message["error"].string());
+void GuidedSearch::read_messages(Job& job) {
+  std::vector<std::string> lines = split(job.unread, '\n');
+  job.unread = std::move(lines.back());
+  lines.pop_back();
+  for (const std::string& line : lines) {
+    const Json json = parse_json(line, "a searcher's message");
+    const Field message(json, "a searcher's message");
+    if (const auto failure = message.find("failure")) {
+      reports_.push_back(
+          {read_failure(suite_, *failure),
+           {static_cast<std::uint64_t>(message["number"].natural()), std::max(0.0, message["at"].number() - start_)}});
+    } else if (const auto repeats = message.find("repeats")) {
+      reports_.push_back(
+          {{nullptr, {Cause::from_json(message["of"])}}, {}, static_cast<std::uint64_t>(repeats->natural())});
+    } else if (const auto tally = message.find("tally")) {
+      tally_.add(Tally::from_json(*tally));
+      job.finished = true;
+    } else if (message.flag("bad_input", false)) {
+      throw InputError(message["error"].string());
+    } else {
+      throw HarnessError(message["error"].string());
+    }
   }
+  if (job.pipe < 0 && !job.finished) throw HarnessError("a job of the search died; --verbose shows what it printed");
+}
+
+// New causes go first, since the searchers wait for their leads.
+void GuidedSearch::triage_one(Judge& judge, Triage& triage) {
+  auto next = std::ranges::find_if(reports_, [&](const Report& report) {
+    return report.repeats == 0 && !triage.covers(report.failing.failure.cause);
+  });
+  const bool is_new = next != reports_.end();
+  if (!is_new) next = reports_.begin();
+  Report report = std::move(*next);
+  reports_.erase(next);
+  if (report.repeats != 0) return triage.add_repeats(report.failing.failure.cause, report.repeats);
+  if (board_->stop) triage.hurry();
+  const std::size_t causes = triage.size();
+  const double start = now_seconds();
+  // The searchers already have every core.
+  constexpr double kShareForSamples = 0.2;
+  triage.pause_samples(sample_seconds_ > kShareForSamples * (start - start_));
+  triage.add(judge, std::move(report.failing), report.seen);
+  if (!is_new) sample_seconds_ += now_seconds() - start;
+  if (triage.size() == causes) return;
+  for (const FailingCase& lead : triage.smallest_cases()) leave_lead(leads_.path(), lead);
 }
 
 void GuidedSearch::keep_new_cases() {
@@ -139,20 +172,12 @@ Progress GuidedSearch::run(Judge& judge, Triage& triage) {
 
   double next_save = start_ + kSecondsBetweenSaves;
   for (bool open = true; open;) {
-    open = receive(100);
-    for (Job& job : jobs_) {
-      std::vector<std::string> lines = split(job.unread, '\n');
-      job.unread = std::move(lines.back());
-      lines.pop_back();
-      for (const std::string& line : lines) {
-        if (board_->stop) triage.hurry();
-        handle(job, line, judge, triage);
-        if (causes.exchange(triage.size()) == triage.size()) continue;
-        for (const CasePtr& lead : triage.smallest_cases()) add_to_corpus(leads_.path(), lead->text());
-      }
-      if (job.pipe < 0 && !job.finished)
-        throw HarnessError("a job of the search died; --verbose shows what it printed");
-    }
+    constexpr std::size_t kMostReports = 1024;  // Past this, the searchers wait.
+    if (reports_.size() < kMostReports) open = receive(reports_.empty() ? 100 : 0);
+    for (Job& job : jobs_) read_messages(job);
+    if (!reports_.empty()) triage_one(judge, triage);
+    causes = triage.size();
+    open = open || !reports_.empty();
     if (now_seconds() < next_save && open) continue;
     keep_new_cases();
     next_save = now_seconds() + kSecondsBetweenSaves;

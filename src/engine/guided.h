@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <deque>
 #include <set>
 #include <string>
 #include <vector>
@@ -49,8 +50,16 @@ class GuidedSearch {
     bool finished = false;
   };
 
+  // A failure, or further ones with its cause.
+  struct Report {
+    FailingCase failing;
+    Sighting seen;
+    std::uint64_t repeats = 0;
+  };
+
   bool receive(int milliseconds);
-  void handle(Job& job, const std::string& line, Judge& judge, Triage& triage);
+  void read_messages(Job& job);
+  void triage_one(Judge& judge, Triage& triage);
   void keep_new_cases();
 
   const Suite& suite_;
@@ -61,8 +70,10 @@ class GuidedSearch {
   std::set<std::string> kept_;
   SearchBoard* board_ = nullptr;
   std::vector<Job> jobs_;
+  std::deque<Report> reports_;
   Tally tally_;
   double start_ = 0;
+  double sample_seconds_ = 0;  // Spent on failures that a finding already covered.
 };
 
 }  // namespace peakfuzz

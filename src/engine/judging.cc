@@ -34,6 +34,11 @@ std::vector<std::string> chosen_methods(const std::vector<std::string>& asked, c
   return chosen;
 }
 
+void refuse_ranks_and_cost(const SuiteOptions& options) {
+  if (options.ranks > 1 || options.cost)
+    throw InputError(text("{} is for the schedule suite only", options.cost ? "--cost" : "--ranks"));
+}
+
 void refuse_unknown_fault(std::string_view name) {
   throw InputError(text("--plant: this suite has no fault named {}; see `peakfuzz list faults`", quoted(name)));
 }

@@ -9,6 +9,7 @@
 
 #include "src/base/mishap.h"
 #include "src/engine/failure.h"
+#include "src/engine/suite.h"
 
 namespace peakfuzz {
 
@@ -19,6 +20,9 @@ std::optional<Failure> failure_of(const Mishap& mishap, std::string_view method)
 // that is not offered.
 std::vector<std::string> chosen_methods(const std::vector<std::string>& asked, const std::vector<std::string>& offered,
                                         std::string_view target);
+
+// For a suite that has neither. Throws InputError.
+void refuse_ranks_and_cost(const SuiteOptions& options);
 
 [[noreturn]] void refuse_unknown_fault(std::string_view name);
 

@@ -4,22 +4,31 @@
 
 #include "src/base/clock.h"
 #include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/engine/corpus.h"
 
 namespace peakfuzz {
 
-CasePtr Leads::next() {
-  constexpr int kShare = 100;
+// The name of its folder is its aim.
+void leave_lead(const std::string& folder, const FailingCase& minimized) {
+  add_to_corpus(text("{}/{}", folder, aim_at(minimized.failure.cause.method)), minimized.shown_by->text());
+}
+
+Parent Leads::next() {
+  constexpr int kShare = 60;
   constexpr double kSecondsBetweenLooks = 0.25;
   if (now_seconds() > next_look_) {
     next_look_ = now_seconds() + kSecondsBetweenLooks;
     for (const std::string& path : files_under(folder_)) {
-      if (!leads_.contains(path)) leads_[path] = {suite_.parse(read_text(path), path)};
+      if (leads_.contains(path)) continue;
+      const auto aim = static_cast<Aim>(std::stoul(file_name(parent_folder(path))));
+      leads_[path] = {{suite_.parse(read_text(path), path), aim}};
     }
   }
   const auto least = std::ranges::min_element(leads_, {}, [](const auto& entry) { return entry.second.followed; });
-  if (least == leads_.end() || least->second.followed == kShare) return nullptr;
+  if (least == leads_.end() || least->second.followed == kShare) return {};
   ++least->second.followed;
-  return least->second.start;
+  return least->second.parent;
 }
 
 }  // namespace peakfuzz

@@ -6,21 +6,24 @@
 #include <string>
 #include <utility>
 
-#include "src/engine/failure.h"
+#include "src/engine/features.h"
+#include "src/engine/minimizer.h"
 #include "src/engine/suite.h"
 
 namespace peakfuzz {
+
+void leave_lead(const std::string& folder, const FailingCase& minimized);
 
 class Leads {
  public:
   Leads(const Suite& suite, std::string folder) : suite_(suite), folder_(std::move(folder)) {}
 
-  // The lead that has been followed least. Null once all have had their share.
-  CasePtr next();
+  // The lead that has been followed least. Empty once all have had their share.
+  Parent next();
 
  private:
   struct Lead {
-    CasePtr start;
+    Parent parent;
     int followed = 0;
   };
 

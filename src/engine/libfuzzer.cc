@@ -24,7 +24,7 @@ __attribute__((used, retain, section("__libfuzzer_extra_counters"))) std::array<
 struct State {
   FuzzerSetup setup;
   std::string latest_text;
-  CasePtr latest;
+  Parent latest;
   std::vector<std::uint32_t> features;  // Of the input that is being tested.
   Frontier frontier;
 };
@@ -38,26 +38,30 @@ std::string_view view(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-CasePtr offspring(const CasePtr& parent, std::string_view mate, Random& random) {
+// The child, with the aim that it inherits.
+Parent offspring(Parent parent, std::string_view mate, Random& random) {
   const FuzzerSetup& setup = state().setup;
   const Suite& suite = *setup.suite;
   // Fresh cases keep coming, since the generators know shapes that edits take long to build.
-  if (parent == nullptr || random.percent(35)) return suite.generate(random);
-  if (const CasePtr lead = setup.lead && random.percent(60) ? setup.lead() : nullptr)
-    return suite.mutate(*lead, random);
-  if (!setup.donors.empty() && random.percent(5)) return suite.crossover(*parent, *random.pick(setup.donors), random);
-  const CasePtr other = !mate.empty() && random.percent(20) ? case_of_input(suite, mate) : nullptr;
-  return other != nullptr ? suite.crossover(*parent, *other, random) : suite.mutate(*parent, random);
+  if (parent.start == nullptr || random.percent(25)) return {suite.generate(random)};
+  // What trips one method often trips another.
+  const bool aims = !random.percent(10);
+  if (const Parent lead = setup.lead && random.percent(30) ? setup.lead() : Parent(); lead.start != nullptr)
+    return {suite.mutate(*lead.start, random), aims ? lead.aim : 0};
+  CasePtr other = !mate.empty() && random.percent(20) ? case_of_input(suite, mate) : nullptr;
+  if (!setup.donors.empty() && random.percent(5)) other = random.pick(setup.donors);
+  return {other != nullptr ? suite.crossover(*parent.start, *other, random) : suite.mutate(*parent.start, random),
+          aims ? parent.aim : 0};
 }
 
 std::size_t breed(std::string_view input, std::string_view mate, std::span<std::uint8_t> out, unsigned seed) {
   State& shared = state();
   Random random(seed);
-  CasePtr parent = random.percent(75) ? shared.frontier.pick(random) : nullptr;
-  if (parent == nullptr) parent = case_of_input(*shared.setup.suite, input);
+  Parent parent = random.percent(90) ? shared.frontier.pick(random) : Parent();
+  if (parent.start == nullptr) parent = {case_of_input(*shared.setup.suite, input)};
   for (int attempt = 0; attempt < 8; ++attempt) {
-    CasePtr child = offspring(parent, mate, random);
-    std::string text = child->text();
+    Parent child = offspring(parent, mate, random);
+    std::string text = child.start->text();
     if (text.size() > out.size() || text == input) continue;
     std::ranges::copy(text, out.begin());
     shared.latest = std::move(child);
@@ -89,13 +93,15 @@ void run_libfuzzer(FuzzerSetup setup, std::vector<std::string> arguments) {
 }
 
 CasePtr case_of_input(const Suite& suite, std::string_view input) {
-  if (state().latest != nullptr && input == state().latest_text) return state().latest;
+  if (state().latest.start != nullptr && input == state().latest_text) return state().latest.start;
   try {
     return suite.parse(input, "the input");
   } catch (const InputError&) {
     return nullptr;
   }
 }
+
+Aim aim_of_input(std::string_view input) { return input == state().latest_text ? state().latest.aim : 0; }
 
 void report_features(std::span<const std::uint32_t> features) {
   state().features.assign(features.begin(), features.end());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "src/engine/failure.h"
+#include "src/engine/features.h"
 #include "src/engine/suite.h"
 
 namespace peakfuzz {
@@ -18,8 +19,8 @@ struct FuzzerSetup {
   std::vector<CasePtr> donors;   // Pieces of these are spliced in.
   // Returns false for an input that must not join the corpus.
   std::function<bool(std::string_view input)> test;
-  // Gives a case to mutate ahead of the corpus, or null. May be empty.
-  std::function<CasePtr()> lead;
+  // Gives a case to mutate ahead of the corpus, if there is one. May be empty.
+  std::function<Parent()> lead;
 };
 
 // `arguments` start with the program's name. libFuzzer ends the process.
@@ -27,6 +28,9 @@ struct FuzzerSetup {
 
 // The case that an input holds, or null. The mutator's latest result costs no parsing.
 CasePtr case_of_input(const Suite& suite, std::string_view input);
+
+// The method in which the input's parent did something rare.
+Aim aim_of_input(std::string_view input);
 
 // Counts as coverage of the input that is being tested.
 void report_features(std::span<const std::uint32_t> features);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -39,7 +40,7 @@ Json entry_fields(const Field& entry) {
 
 }  // namespace
 
-const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder) {
+const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder, bool in_trials) {
   const std::string& suite = entry["suite"].string();
   const Cause cause = Cause::from_json(entry);
   const bool known = entry.flag("known", false);
@@ -59,12 +60,12 @@ const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const st
   group->first_seconds = std::min(group->first_seconds, first_seconds);
   group->hazard &= hazard;
   group->known &= known;
-  group->runs.insert(is_shard_.size() - 1);
+  group->only_in_trials &= in_trials;
   return *group;
 }
 
 void Merger::add_run(const Field& summary, const std::string& folder) {
-  is_shard_.push_back(summary.find("shard").has_value());
+  ++runs_;
   const std::int64_t cases = summary["cases"].natural();
   if (cases > std::numeric_limits<std::int64_t>::max() - cases_) summary["cases"].fail("is too large to add up");
   cases_ += cases;
@@ -92,16 +93,16 @@ void Merger::add_run(const Field& summary, const std::string& folder) {
     for (const Field& entry : summary.items(hazard ? "hazards" : "findings")) {
       const std::string name = file_name(entry.string("path", ""));
       const std::string path = text("{}/{}", folder, name);
-      const Group& group = add_entry(entry, hazard, !name.empty() && name != ".." && is_finding(path) ? path : "");
+      const bool is_there = !name.empty() && name != ".." && is_finding(path);
+      const Group& group = add_entry(entry, hazard, is_there ? path : "", summary.find("trials").has_value());
       if (!failures) failures_[group.suite].add(group.cause, entry["count"].natural());
     }
   }
 }
 
 void Merger::add_stray(const Field& finding, const std::string& folder) {
-  is_shard_.push_back(false);
   ++strays_;
-  const Group& group = add_entry(finding, finding.flag("hazard", false), folder);
+  const Group& group = add_entry(finding, finding.flag("hazard", false), folder, false);
   failures_[group.suite].add(group.cause, finding["count"].natural());
 }
 
@@ -115,6 +116,10 @@ void Merger::add_shards(const Field& summary) {
     if (split == splits_.end()) split = splits_.insert(split, {name, of.natural()});
     for (const Field& index : indexes) {
       if (index.natural() >= split->of) index.fail(text("is not below {}, the number of shards", split->of));
+      if (run.find("trials") && !std::ranges::contains(split->indexes, index.natural())) {
+        ++split->with_trials;
+        for (const Field& trial : run.items("trials")) split->trials.push_back(Trial::from_json(trial));
+      }
       split->indexes.push_back(index.natural());
     }
   };
@@ -122,21 +127,41 @@ void Merger::add_shards(const Field& summary) {
   for (const Field& split : summary.items("splits")) note(split, split["of"], split.items("indexes"));
 }
 
-// As within a run, a narrower cause is often a broader one on which the minimizer got stuck. It takes a run that told
-// the two apart to keep it, or half of the shards that saw either.
-bool Merger::stands_alone(const Group& narrow, const Group& broad) const {
-  if (narrow.fails_run() && !broad.fails_run()) return true;
-  std::size_t both = 0;
-  for (const std::size_t run : narrow.runs) {
-    if (!broad.runs.contains(run)) continue;
-    if (!is_shard_[run]) return true;
-    ++both;
+// Whether a shard came upon it in a failure that the whole run only counts.
+bool Merger::is_extra(const Group& group) const {
+  bool extra = false;
+  for (const Split& split : splits_) {
+    if (member(split.name, "suite") != Json(group.suite)) continue;
+    if (!std::ranges::contains(split.trials, group.cause, &Trial::to)) continue;
+    if (split.with_trials != split.of || std::ranges::contains(causes_of_one_run(split.trials), group.cause))
+      return false;
+    extra = true;
   }
-  return both != 0 && 2 * narrow.runs.size() >= narrow.runs.size() + broad.runs.size() - both;
+  return extra && group.only_in_trials;
 }
 
-std::vector<Merger::Group> Merger::folded() const {
+// Shards minimize more failures between them than one run does. What only that finds is named, but is no finding.
+std::vector<Merger::Group> Merger::as_in_one_run(std::vector<std::string>& remarks) const {
   std::vector<Group> groups = groups_;
+  for (std::size_t i = groups.size(); i-- > 0;) {
+    const Group& group = groups[i];
+    if (!is_extra(group) || !failures_.contains(group.suite)) continue;
+    std::vector<Cause> others;
+    for (const Group& other : groups) {
+      if (&other != &group && other.suite == group.suite && (other.fails_run() || !group.fails_run()))
+        others.push_back(other.cause);
+    }
+    if (others.empty() || failures_.at(group.suite).needs(group.cause, others)) continue;
+    if (!group.folder.empty())
+      remarks.push_back(text("Other causes cover each failure of {}, so it is not copied.", display(group.folder)));
+    groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+  return groups;
+}
+
+// As within a run, a narrower cause only stands alone where the broader one would let the run pass.
+std::vector<Merger::Group> Merger::folded(std::vector<std::string>& remarks) const {
+  std::vector<Group> groups = as_in_one_run(remarks);
   // Broad ones first, so that each is settled before anything can fold into it.
   std::ranges::stable_sort(groups, {}, [](const Group& group) {
     return std::tuple(group.cause.conditions.size(), group.cause.symptom.size(), group.cause.method.size());
@@ -144,7 +169,7 @@ std::vector<Merger::Group> Merger::folded() const {
   std::vector<Group> kept;
   for (Group& group : groups) {
     const auto broad = std::ranges::find_if(kept, [&](const Group& other) {
-      return other.suite == group.suite && other.cause.covers(group.cause) && !stands_alone(group, other);
+      return other.suite == group.suite && other.cause.covers(group.cause) && (other.fails_run() || !group.fails_run());
     });
     if (broad == kept.end()) {
       kept.push_back(std::move(group));
@@ -157,8 +182,8 @@ std::vector<Merger::Group> Merger::folded() const {
   return kept;
 }
 
-void Merger::add_findings(Json& summary) const {
-  const std::vector<Group> groups = folded();
+void Merger::add_findings(Json& summary, std::vector<std::string>& remarks) const {
+  const std::vector<Group> groups = folded(remarks);
   Json findings = Json::array();
   Json hazards = Json::array();
   for (const auto& [suite, failures] : failures_) {
@@ -202,7 +227,8 @@ void Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& r
 
 Json Merger::summary() const {
   Json summary = Json::object({{"cases", cases_}, {"seconds", std::round(seconds_ * 1000) / 1000}});
-  add_findings(summary);
+  std::vector<std::string> remarks = {text("Merged from {}.", counted(runs_, "run"))};
+  add_findings(summary, remarks);
   const auto values = [&](const char* key) { return values_.contains(key) ? values_.at(key) : std::vector<Json>(); };
   for (const char* key : {"suite", "seed", "engine"})
     summary.set(key, values(key).size() == 1 ? values(key).front() : Json());
@@ -226,7 +252,6 @@ Json Merger::summary() const {
     if (!target.is_null()) targets.push_back(*target.as<std::string>());
   }
   tally.target = join(targets, ", ");
-  std::vector<std::string> remarks = {text("Merged from {}.", counted(is_shard_.size() - strays_, "run"))};
   if (strays_ != 0) {
     remarks.push_back(text("{} came without a summary, as a killed run leaves them, so their cases are not counted.",
                            counted(strays_, "finding")));

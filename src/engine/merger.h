@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +11,7 @@
 #include "src/engine/cause_counts.h"
 #include "src/engine/failure.h"
 #include "src/engine/suite.h"
+#include "src/engine/trials.h"
 
 namespace peakfuzz {
 
@@ -35,16 +35,17 @@ class Merger {
     double first_seconds = 0;
     bool hazard = true;  // In every run, as is `known`.
     bool known = true;
-    std::set<std::size_t> runs;
+    bool only_in_trials = true;  // Each run that has it gave its trials.
 
     bool fails_run() const { return !hazard && !known; }
   };
 
-  const Group& add_entry(const Field& entry, bool hazard, const std::string& folder);
+  const Group& add_entry(const Field& entry, bool hazard, const std::string& folder, bool in_trials);
   void add_shards(const Field& summary);
-  bool stands_alone(const Group& narrow, const Group& broad) const;
-  std::vector<Group> folded() const;
-  void add_findings(Json& summary) const;
+  bool is_extra(const Group& group) const;
+  std::vector<Group> as_in_one_run(std::vector<std::string>& remarks) const;
+  std::vector<Group> folded(std::vector<std::string>& remarks) const;
+  void add_findings(Json& summary, std::vector<std::string>& remarks) const;
   void add_splits(Json& summary, Tally& tally, std::vector<std::string>& remarks) const;
 
   // The shards of one seed that are here.
@@ -52,11 +53,12 @@ class Merger {
     Json name;
     std::int64_t of = 0;
     std::vector<std::int64_t> indexes;
+    std::vector<Trial> trials;
+    std::int64_t with_trials = 0;  // The shards that gave theirs.
   };
 
   std::vector<Group> groups_;
   std::map<std::string, CauseCounts> failures_;  // By suite.
-  std::vector<bool> is_shard_;                   // By run.
   std::vector<Split> splits_;
   std::map<std::string, std::vector<Json>> values_;  // The distinct ones of "suite", "seed" and so on.
   std::vector<std::pair<std::string, Json>> stale_;  // Each run's suite and stale entries.
@@ -65,6 +67,7 @@ class Merger {
   std::int64_t cases_ = 0;
   double seconds_ = 0;
   bool interrupted_ = false;
+  std::size_t runs_ = 0;
   std::size_t strays_ = 0;
 };
 

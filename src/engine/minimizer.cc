@@ -85,6 +85,7 @@ Minimized minimize_failure(const Suite& suite, Judge& judge, FailingCase& failin
       // A failure that belongs to another case can't stand for this one.
       if (failure.reproducer != nullptr || !failure.cause.covers(current)) continue;
       if (options.realistic_for != nullptr && !options.realistic_for->covers(failure.cause)) continue;
+      if (options.stays_a_fault && failure.hazard) continue;
       failing = {candidate, std::move(failure)};
       if (options.on_gain) options.on_gain(failing);
       return true;

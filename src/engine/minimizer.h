@@ -34,6 +34,7 @@ struct MinimizeOptions {
   double seconds = 20;
   // Keeps the case realistic, and keeps the conditions of this cause.
   const Cause* realistic_for = nullptr;
+  bool stays_a_fault = false;  // Takes no candidate on which the failure is only a hazard.
   std::function<void(const FailingCase&)> on_gain;
 };
 

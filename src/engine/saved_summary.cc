@@ -40,8 +40,9 @@ void save_summary(const std::string& folder, const Json& summary) {
 
 Json printed_summary(const Json& summary) {
   Json::Object members = *summary.as<Json::Object>();
-  std::erase_if(members,
-                [](const Json::Member& member) { return member.key == "failures" || member.key == "coverage"; });
+  std::erase_if(members, [](const Json::Member& member) {
+    return member.key == "failures" || member.key == "trials" || member.key == "coverage";
+  });
   return members;
 }
 

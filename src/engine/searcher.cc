@@ -15,13 +15,15 @@
 #include "src/base/error.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/engine/corpus.h"
+#include "src/engine/features.h"
 #include "src/engine/leads.h"
 #include "src/engine/libfuzzer.h"
 #include "src/engine/profile.h"
 
 namespace peakfuzz {
 namespace {
+
+constexpr std::uint64_t kStretchedCase = 200;
 
 Json failure_json(const Case& judged, const Failure& failure) {
   return Json::object({{"case", (failure.reproducer != nullptr ? *failure.reproducer : judged).text()},
@@ -49,7 +51,9 @@ class Searcher {
       if (number >= options_.runs) finish();
       const InPhase checking(Phase::kChecking);
       features_.clear();
-      for (const Failure& failure : judge_->judge(*judged, {.features = &features_})) {
+      // No edit leads from a small case to a very long one, so the search makes one of those early on.
+      const Query query = {.aim = aim_of_input(input), .stretched = number == kStretchedCase, .features = &features_};
+      for (const Failure& failure : judge_->judge(*judged, query)) {
         note(*judged, failure, number);
         features_.push_back(feature_of(failure.cause));
       }

@@ -14,6 +14,7 @@
 #include "src/base/json.h"
 #include "src/base/random.h"
 #include "src/engine/failure.h"
+#include "src/engine/features.h"
 #include "src/engine/target_spec.h"
 
 namespace peakfuzz {
@@ -57,6 +58,8 @@ struct Query {
   const Cause* focus = nullptr;  // Only its method need run, and only its check matters.
   bool thorough = false;         // Also run the costly checks that a campaign only samples.
   bool impatient = false;        // A hang is expected, so wait less for it.
+  Aim aim = 0;                   // A slow target need only run that method.
+  bool stretched = false;        // Also try a very long case.
   // If given, receives numbers that stand for what the case reached, to guide a search.
   std::vector<std::uint32_t>* features = nullptr;
   // If given, receives the outcome of each method that no check fails.

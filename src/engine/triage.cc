@@ -11,15 +11,15 @@
 namespace peakfuzz {
 namespace {
 
-constexpr int kMostTrials = 6;
-constexpr int kMostHazardTrials = 1;  // On a slow target, more would crowd out the search for faults.
 constexpr int kMostResumptions = 3;
 constexpr int kMostRealismTrials = 3;
 constexpr std::size_t kLargestTrialCase = 64;
 constexpr double kHurriedSeconds = 5;
 
 bool simpler(const FailingCase& a, const FailingCase& b) {
-  return b.shown_by == nullptr || a.shown_by->complexity() < b.shown_by->complexity();
+  // A fault comes before any hazard, however small.
+  return b.shown_by == nullptr ||
+         std::pair(a.failure.hazard, a.shown_by->complexity()) < std::pair(b.failure.hazard, b.shown_by->complexity());
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
 
   Group* cover = narrowest_cover(cause);
   // A hang would only run out of time again.
-  if (cover != nullptr && !cover->complete && !hurried_ && cover->trials < kMostResumptions &&
+  if (cover != nullptr && !cover->complete && !hurried_ && cover->resumptions < kMostResumptions &&
       cause.check != "timeout") {
     resume(judge, *cover);
     cover = narrowest_cover(cause);
@@ -61,21 +61,15 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   }
   if (cover != nullptr && cover->postponed) cover = nullptr;
 
-  const bool affordable = !hurried_ && !interrupted() && failing.shown_by->nodes() <= kLargestTrialCase &&
-                          (cover == nullptr || cover->complete);
-  const bool is_hazard = failing.failure.hazard && !std::ranges::contains(options_.fail_on, cause.check);
-  const int most_trials = is_hazard ? kMostHazardTrials : kMostTrials;
-  Group* group = cover;
-  bool changed = false;
-  if (cover == nullptr ||
-      (affordable && cover->trials < most_trials && cover->finding.count + 1 >= cover->next_trial)) {
-    group = &minimize_into_group(judge, failing, seen);
+  const bool eligible = !paused_ && failing.shown_by->nodes() <= kLargestTrialCase;
+  const bool affordable = eligible && !hurried_ && !interrupted() && (cover == nullptr || cover->complete);
+  const bool sampled = eligible && sample_.takes(cause, is_hazard(failing.failure), seen.case_number);
+  bool changed = cover == nullptr || (affordable && sampled);
+  Group* group = changed ? &minimize_into_group(judge, failing, seen) : cover;
+  if (changed) trials_.push_back({seen.case_number, cause, group->finding.cause, is_hazard(failing.failure), sampled});
+  if (group->smallest.failure.hazard && !failing.failure.hazard) {
+    keep_fault(judge, *group, failing);
     changed = true;
-    if (cover != nullptr) {
-      ++cover->trials;
-      cover->next_trial *= cover->trials < 3 ? 2 : 4;
-      if (group != cover && !cover->finding.cause.covers(group->finding.cause)) ++cover->escapes;
-    }
   }
   count(*group, seen);
   const bool wants_realism =
@@ -87,7 +81,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   }
   if (!changed || folded_into(*group) != nullptr) return;
   save(judge, *group);
-  if (options_.fail_fast && presented(*group).fails_run()) had_enough_ = true;
+  if (options_.fail_fast && fails_run(*group)) had_enough_ = true;
 }
 
 // Carries on where time ran out, and puts what comes of that in the group's place.
@@ -97,7 +91,7 @@ void Triage::resume(Judge& judge, Group& group) {
   Group& after = minimize_into_group(judge, before.smallest, before.finding.first_seen);
   if (after.finding.count == 0) after.finding.original = before.finding.original;
   after.finding.count += before.finding.count;
-  if (!after.complete) after.trials = before.trials + 1;
+  if (!after.complete) after.resumptions = before.resumptions + 1;
   if (after.finding.cause == before.finding.cause) after.finding.path = before.finding.path;
   if (folded_into(after) == nullptr) save(judge, after);
   if (!before.finding.path.empty() && before.finding.path != after.finding.path) remove_finding(before.finding.path);
@@ -113,12 +107,26 @@ void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
   if (Group* cover = narrowest_cover(cause)) cover->finding.count += repeats;
 }
 
-std::vector<CasePtr> Triage::smallest_cases() const {
-  std::vector<CasePtr> cases;
+std::vector<FailingCase> Triage::smallest_cases() const {
+  std::vector<FailingCase> cases;
   for (const Group& group : groups_) {
-    if (!group.smallest.failure.hazard) cases.push_back(group.smallest.shown_by);
+    if (!group.smallest.failure.hazard) cases.push_back(group.smallest);
   }
   return cases;
+}
+
+bool Triage::is_hazard(const Failure& failure) const {
+  return failure.hazard && !std::ranges::contains(options_.fail_on, failure.cause.check);
+}
+
+const KnownEntry* Triage::entry_for(const Group& group) const {
+  const Failure& smallest = group.smallest.failure;
+  return options_.known.match(suite_.name(),
+                              {.cause = group.finding.cause, .hazard = smallest.hazard, .root = smallest.root});
+}
+
+bool Triage::fails_run(const Group& group) const {
+  return !is_hazard(group.smallest.failure) && entry_for(group) == nullptr;
 }
 
 Triage::Group* Triage::narrowest_cover(const Cause& cause) {
@@ -170,7 +178,6 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
   }
   group.postponed = false;
   if (failing.shown_by->realistic() && simpler(failing, group.realistic)) group.realistic = failing;
-  ++group.confirmations;
   return group;
 }
 
@@ -180,6 +187,13 @@ void Triage::try_realistic(Judge& judge, Group& group, FailingCase failing) {
   if (simpler(failing, group.realistic)) group.realistic = std::move(failing);
 }
 
+// A case that shows a fault must not end as a hazard of the same cause.
+void Triage::keep_fault(Judge& judge, Group& group, FailingCase failing) {
+  group.finding.original = failing.shown_by;
+  minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds(), .stays_a_fault = true});
+  group.smallest = std::move(failing);
+}
+
 void Triage::count(Group& group, Sighting seen) {
   ++group.finding.count;
   if (seen.seconds < group.finding.first_seen.seconds && seen.case_number < group.finding.first_seen.case_number) {
@@ -187,15 +201,15 @@ void Triage::count(Group& group, Sighting seen) {
   }
 }
 
-// A narrower cause is often a broader one on which the minimizer got stuck. It stands alone only if it keeps coming
-// back.
+// A narrower cause is nearly always a broader one on which the minimizer got stuck, so it only stands alone where the
+// broader one would let the run pass.
 const Triage::Group* Triage::folded_into(const Group& group) const {
-  if (group.confirmations >= 3 && group.confirmations > 2 * group.escapes) return nullptr;
   const Group* broadest = nullptr;
   for (const Group& other : groups_) {
     const Cause& cause = other.finding.cause;
     if (&other == &group || other.finding.count == 0 || !other.complete || !cause.covers(group.finding.cause)) continue;
-    if (broadest == nullptr || cause.conditions.size() < broadest->finding.cause.conditions.size()) broadest = &other;
+    if (fails_run(group) && !fails_run(other)) continue;
+    if (broadest == nullptr || cause.covers(broadest->finding.cause)) broadest = &other;
   }
   return broadest;
 }
@@ -218,21 +232,21 @@ Finding Triage::presented(const Group& group) const {
   for (const Group& other : groups_) {
     if (other.finding.count == 0 || folded_into(other) != &group) continue;
     finding.count += other.finding.count;
+    if (!other.postponed && other.complete) finding.narrower.push_back(other.smallest);
     if (other.finding.first_seen.case_number < finding.first_seen.case_number)
       finding.first_seen = other.finding.first_seen;
   }
   if (group.final_count != 0) finding.count = group.final_count;
   if (const CasePtr& realistic = group.realistic.shown_by; realistic != nullptr) {
-    if (realistic->nodes() <= group.smallest.shown_by->nodes()) {
+    if (realistic->nodes() <= group.smallest.shown_by->nodes() &&
+        group.realistic.failure.hazard == group.smallest.failure.hazard) {
       finding.minimized = group.realistic;
     } else {
       finding.realistic = realistic;
     }
   }
-  const Failure failure = {
-      .cause = finding.cause, .hazard = group.smallest.failure.hazard, .root = group.smallest.failure.root};
-  finding.hazard = failure.hazard && !std::ranges::contains(options_.fail_on, failure.cause.check);
-  if (const KnownEntry* entry = options_.known.match(suite_.name(), failure)) {
+  finding.hazard = is_hazard(group.smallest.failure);
+  if (const KnownEntry* entry = entry_for(group)) {
     finding.known = true;
     finding.note = entry->note;
   }

@@ -2,8 +2,7 @@
 //
 // Minimizing every failure would cost too much, since one fault can fire on half of all cases. A failure that a
 // finding's cause covers is only counted. Any other must have a new cause, because minimizing never adds a condition.
-// A few of the counted failures are minimized as well: that finds smaller cases, and narrower causes behind a broad
-// one.
+// A sample of the counted failures is minimized as well: that finds smaller cases, and rare causes behind common ones.
 #pragma once
 
 #include <atomic>
@@ -19,6 +18,7 @@
 #include "src/engine/known.h"
 #include "src/engine/minimizer.h"
 #include "src/engine/suite.h"
+#include "src/engine/trials.h"
 
 namespace peakfuzz {
 
@@ -41,14 +41,19 @@ class Triage {
   void add(Judge& judge, FailingCase failing, Sighting seen);
   // The run's time is up: from here on, minimize only what is new, and briefly.
   void hurry() { hurried_ = true; }
+  // While paused, a failure that a finding covers is only counted, and stays out of the sample.
+  void pause_samples(bool paused) { paused_ = paused; }
   // Counts further failures with the very cause of one that add() has had.
   void add_repeats(const Cause& cause, std::uint64_t repeats);
   // Safe to ask from any thread.
   bool has_had_enough() const { return had_enough_; }
   std::size_t size() const { return groups_.size(); }
   const CauseCounts& failures() const { return failures_; }
+  const std::vector<Trial>& trials() const { return trials_; }
   // One for each cause that is not a hazard.
-  std::vector<CasePtr> smallest_cases() const;
+  std::vector<FailingCase> smallest_cases() const;
+  // Whether a finding already stands for failures with this cause.
+  bool covers(const Cause& cause) { return narrowest_cover(cause) != nullptr; }
 
   // Saves the final counts, and returns findings and hazards in the order of their first cases.
   std::vector<Finding> finish(Judge& judge);
@@ -62,20 +67,21 @@ class Triage {
     FailingCase realistic;   // Empty until there is one.
     bool postponed = false;  // Known, so minimized only at the end, from its smallest case.
     bool complete = true;    // Its conditions come from a finished minimization.
-    std::uint64_t next_trial = 2;
-    int trials = 0;
+    int resumptions = 0;
     int realism_trials = 0;
-    int confirmations = 0;          // Minimizations that ended at this cause.
-    int escapes = 0;                // Those that began under this cause, and ended at a broader one.
     std::uint64_t final_count = 0;  // Once finish() has shared the failures out.
   };
 
+  bool is_hazard(const Failure& failure) const;
+  const KnownEntry* entry_for(const Group& group) const;
+  bool fails_run(const Group& group) const;
   Group* narrowest_cover(const Cause& cause);
   Group& group_for(const Cause& cause, const FailingCase& failing, Sighting seen);
   Group& minimize_into_group(Judge& judge, const FailingCase& original, Sighting seen);
   void note(const Cause& cause, std::uint64_t times);
   void resume(Judge& judge, Group& group);
   void try_realistic(Judge& judge, Group& group, FailingCase failing);
+  void keep_fault(Judge& judge, Group& group, FailingCase failing);
   void count(Group& group, Sighting seen);
   const Group* folded_into(const Group& group) const;
   void settle_counts();
@@ -88,8 +94,11 @@ class Triage {
   TriageOptions options_;
   std::deque<Group> groups_;
   CauseCounts failures_;
+  Sample sample_;
+  std::vector<Trial> trials_;
   std::vector<const KnownEntry*> matched_;
   bool hurried_ = false;
+  bool paused_ = false;
   std::atomic<bool> had_enough_ = false;
 };
 

@@ -5,11 +5,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "src/base/clock.h"
 #include "src/engine/campaign.h"
 #include "src/engine/minimizer.h"
+#include "src/engine/trials.h"
 
 namespace peakfuzz {
 namespace {
@@ -156,6 +158,39 @@ TEST(Triage, KeepsCountingOnceItStopsTellingCombinationsApart) {
   }
   EXPECT_EQ(triage.finish(judge).at(0).count, kWords);
   EXPECT_LT(triage.failures().json().line().size(), 25 * 20'000U);
+}
+
+TEST(Triage, DoesNotLetAHazardStandForAFault) {
+  struct HarmlessIfShort final : Judge {
+    std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
+      return {{.cause = {"spell", "check", "fails", {}}, .hazard = judged.nodes() < 3}};
+    }
+    Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
+    std::string target_name() const override { return "words"; }
+    std::vector<std::string> methods() const override { return {}; }
+    Tally tally(bool /*with_coverage*/) override { return {}; }
+  } judge;
+  const WordSuite suite({});
+  Triage triage(suite, {});
+  for (const CasePtr& failing : {word("ab"), word("abcdef"), word("a")})
+    triage.add(judge, {failing, judge.judge(*failing, {}).front()}, {});
+  const Finding finding = triage.finish(judge).at(0);
+  EXPECT_TRUE(finding.fails_run());
+  EXPECT_EQ(finding.minimized.shown_by->nodes(), 3U);
+}
+
+TEST(Sample, TakesInAShardWhateverItTakesInTheWhole) {
+  const Cause cause = {"m", "drift", "wrong", {}};
+  Sample whole;
+  std::array<Sample, 4> shards;
+  std::vector<std::uint64_t> taken;
+  for (std::uint64_t number = 0; number < 100'000; number += 7) {
+    const bool in_shard = shards[number % 4].takes(cause, false, number);
+    if (!whole.takes(cause, false, number)) continue;
+    EXPECT_TRUE(in_shard) << number;
+    taken.push_back(number);
+  }
+  EXPECT_THAT(taken, ElementsAre(0, 7, 14, 21, 70, 1029, 16387));
 }
 
 TEST(Cause, CoversMoreDetailAndMoreConditionsOnly) {

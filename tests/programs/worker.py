@@ -8,7 +8,7 @@ import sys
 import time
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after"])
+parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after", "hides-last-move"])
 parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble"])
 parser.add_argument("--log", help="a file that gets each request")
 parser.add_argument("--pids", help="a file that gets the ids of this process and of a child that it starts")
@@ -62,6 +62,8 @@ def reorder(graph):
             tracked = timeline(graph, nodes, keep_outputs=flags.slip != "tracks-outputs-as-freed")
             order = [node["name"] for node in nodes]
             moves.append({"order": order, "timeline": tracked, "predicted": peak(steps[at : at + 2])})
+    if flags.slip == "hides-last-move":
+        moves = moves[:-1]
     return {"order": [node["name"] for node in nodes], "peak": peak(timeline(graph, nodes)), "moves": moves}
 
 

@@ -15,7 +15,7 @@ from typing import BinaryIO, NoReturn, Protocol
 from peakfuzz._coverage import Coverage
 from peakfuzz._failures import describe_failure
 from peakfuzz._patches import Patches
-from peakfuzz._suite import Json, Suite, Unavailable
+from peakfuzz._suite import Json, Suite, Unavailable, Unsupported
 
 _ADVICE = (
     "Pass --python with an interpreter that has PyTorch 2.9 or later. In a checkout, `tools/torch 2.14.1` makes one."
@@ -36,9 +36,8 @@ class Server:
             self._suite: Suite = importlib.import_module(f"peakfuzz.{suite_name}._suite").create()
         except Exception as error:
             traceback.print_exc()
-            raise Unavailable(
-                f"PyTorch {version} in {sys.executable} is not supported: {type(error).__name__}: {error}. {_ADVICE}"
-            ) from error
+            why = str(error) if isinstance(error, Unsupported) else f"{type(error).__name__}: {error}"
+            raise Unavailable(f"PyTorch {version} in {sys.executable} is not supported: {why}. {_ADVICE}") from error
         # Inductor does the same before it compiles a graph.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))
         self._patches = Patches(patch_files)

@@ -103,6 +103,7 @@ cc_unit(
         ":reductions",
         "//src/base:error",
         "//src/base:text",
+        "//src/engine:judging",
         "//src/engine:suite",
         "//src/metadata:edits_file",
         "//src/targets/metadata:target",

@@ -5,6 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/judging.h"
 #include "src/metadata/edits_file.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/checks.h"
@@ -26,7 +27,7 @@ class MetadataSuite final : public Suite {
   explicit MetadataSuite(const SuiteOptions& options)
       : options_(options), family_(options.family.empty() ? nullptr : &family_named(options.family)) {
     if (!options.settings.empty()) throw InputError("--set: the metadata suite has no settings");
-    if (options.ranks > 1) throw InputError("--ranks: the metadata suite has no ranks");
+    refuse_ranks_and_cost(options);
     if (options.most_nodes > kMostOperations)
       throw InputError(text("--nodes: the metadata suite generates at most {} operations", kMostOperations));
     options_.least_nodes = std::max<std::size_t>(options.least_nodes, 1);

@@ -114,6 +114,7 @@ cc_unit(
         ":reductions",
         "//src/base:error",
         "//src/base:text",
+        "//src/engine:judging",
         "//src/engine:suite",
         "//src/program:program_file",
         "//src/reorder:methods",

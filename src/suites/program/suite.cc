@@ -5,6 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/judging.h"
 #include "src/program/program_file.h"
 #include "src/reorder/methods.h"
 #include "src/suites/program/case.h"
@@ -36,6 +37,7 @@ class ProgramSuite final : public Suite {
   explicit ProgramSuite(const SuiteOptions& options)
       : options_(options),
         families_(options.family.empty() ? families() : std::span(&family_named(options.family), 1)) {
+    refuse_ranks_and_cost(options);
     // Room for the waits that mending adds.
     if (options.most_nodes > kMostOperations / 2)
       throw InputError(text("--nodes: a generated program may have {} operations at most", kMostOperations / 2));

@@ -97,6 +97,7 @@ cc_unit(
     deps = [
         "//src/base:random",
         "//src/base:text",
+        "//src/engine:features",
         "//src/suites/schedule/checks:run",
     ],
 )

@@ -147,6 +147,14 @@ class CostCheck {
   std::vector<Failure> found_;
 };
 
+// Without a motif, the case is its own.
+void probe(Bench& bench, const ScheduleCase& judged, const CasePtr& motif, std::span<const std::string> methods) {
+  for (Failure& failure : CostCheck(bench, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {
+    failure.reproducer = motif;
+    bench.failures.push_back(std::move(failure));
+  }
+}
+
 }  // namespace
 
 Graph repeated(const Graph& motif, std::size_t copies) {
@@ -183,11 +191,15 @@ Graph repeated(const Graph& motif, std::size_t copies) {
 
 void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods) {
   if (judged.nodes() == 0) return;
-  const CasePtr motif = judged.graph.repeat() == Repeat::kNone ? motif_of(judged) : nullptr;
-  for (Failure& failure : CostCheck(bench, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {
-    failure.reproducer = motif;
-    bench.failures.push_back(std::move(failure));
-  }
+  probe(bench, judged, judged.graph.repeat() == Repeat::kNone ? motif_of(judged) : nullptr, methods);
+}
+
+void check_deepest_graph(Bench& bench, std::span<const std::string> methods) {
+  Draft link;
+  link.nodes.push_back({{}, {}, {}, {link.add_buffer(1)}});
+  link.repeat = Repeat::kInSeries;
+  const CasePtr motif = make_case(link.build());
+  probe(bench, ScheduleCase::of(*motif), motif, methods);
 }
 
 }  // namespace peakfuzz

@@ -18,5 +18,7 @@ Graph repeated(const Graph& motif, std::size_t copies);
 
 // A case without `repeat` gives a motif that follows from its graph. `methods` holds no pipelines.
 void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods);
+// The same on a plain chain, which is as deep as a graph of its size can be.
+void check_deepest_graph(Bench& bench, std::span<const std::string> methods);
 
 }  // namespace peakfuzz

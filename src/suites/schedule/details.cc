@@ -81,6 +81,19 @@ std::string graph_section(const Graph& graph, const Settings& settings) {
   return out + text("\nSettings: {}\n", settings.count() == 0 ? "the defaults" : settings.json().line());
 }
 
+// The slip often lies in an earlier move than the one that shows it.
+std::string earlier_moves_section(const Field& evidence) {
+  constexpr std::int64_t kMostMoves = 8;
+  const std::int64_t failing = evidence["move"].integer();
+  Table rows;
+  for (const Field& move : evidence["history"].items("moves")) {
+    const std::int64_t number = move["move"].integer();
+    if (number >= failing || number + kMostMoves < failing || move["order"].items().size() > kMostRows) continue;
+    rows.push_back({text("{}", number), move["taken"].flag() ? "taken" : "declined", names(move, "order")});
+  }
+  return rows.empty() ? "" : "\nThe moves before, each with the order that it gives:\n" + table(rows);
+}
+
 std::string move_section(const Field& evidence) {
   Table rows;
   if (const auto candidate = evidence.find("candidate")) rows.push_back({"Candidate:", display(candidate->string())});
@@ -151,6 +164,7 @@ std::string last_users_section(const Field& evidence) {
 std::string orders_section(const Field& evidence) {
   Table rows = {{"Order:", names(evidence, "order")}};
   if (evidence.find("expected_order")) rows.push_back({"Native order:", names(evidence, "expected_order")});
+  if (evidence.find("order_after_moves")) rows.push_back({"After the moves:", names(evidence, "order_after_moves")});
   if (evidence.find("other_order")) rows.push_back({"Second order:", names(evidence, "other_order")});
   if (evidence.find("stages")) rows.push_back({"Peak at the start:", text("{} B", evidence["peak_before"].integer())});
   for (const Field& stage : evidence.items("stages")) {
@@ -210,6 +224,7 @@ std::string failure_details(const Graph& graph, const Settings& settings, const 
                             const std::vector<std::string>& notes) {
   const Field evidence(failure.evidence, "the evidence");
   std::string out = graph_section(graph, settings);
+  if (evidence.find("group") && evidence.find("history")) out += earlier_moves_section(evidence);
   if (evidence.find("group")) out += move_section(evidence);
   if (evidence.find("copies")) out += copies_section(graph, evidence);
   if (evidence.find("ranks")) {

@@ -6,6 +6,7 @@
 
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/engine/features.h"
 #include "src/suites/schedule/checks/move_replay.h"
 
 namespace peakfuzz {
@@ -27,17 +28,25 @@ class Collector {
       : run_(run),
         features_(features),
         method_(stable_hash(run.request.method)),
+        aim_(aim_at(run.request.method)),
         handovers_(run.graph().buffer_count()) {}
 
-  void add(std::initializer_list<std::int64_t> parts) {
-    std::uint64_t hash = method_;
-    for (const std::int64_t part : parts) hash = scramble(hash + static_cast<std::uint64_t>(part) + 1);
-    features_.push_back(static_cast<std::uint32_t>(hash));
+  using Parts = std::initializer_list<std::int64_t>;
+
+  void add(Parts parts) { features_.push_back(make_feature(aim_, hash_of(parts))); }
+  void warn(Parts parts) { features_.push_back(make_warning(aim_, hash_of(parts))); }
+
+  // Fusing never lowers memory, so a kernel that leaves no room is close to passing the budget.
+  void add_result(Bytes peak) {
+    const auto kernels = static_cast<std::int64_t>(std::min<std::size_t>(run_.answer.fused.size(), 3));
+    const Bytes start = oracle::highest(run_.truth.start);
+    const Parts parts = {7, nearness(peak, allowed()), kernels, peak > start ? 1 : 0};
+    kernels > 0 && peak >= start ? warn(parts) : add(parts);
   }
 
   void add_moves() {
     oracle::Memory& memory = run_.truth.memory;
-    const Bytes allowed = oracle::allowance(oracle::highest(run_.truth.start), run_.promises.budget.value_or(0));
+    const Bytes limit = allowed();
     auto users = memory.last_users(starting_order(run_.graph()));
     std::int64_t streak = 0;
     Order previous_group;
@@ -67,22 +76,32 @@ class Collector {
       const std::int64_t at_front = window->first != 0 ? 0 : memory.live_inputs() > 0 ? 2 : 1;
       const NodeId candidate = replay.candidate();
       const std::int64_t kind = candidate == kNoNode ? -1 : static_cast<std::int64_t>(run_.graph()[candidate].kind);
-      add({1, nearness(peak, allowed), at_front, std::min<std::int64_t>(streak, 1),
-           std::min<std::int64_t>(changed, 1)});
+      add({1, nearness(peak, limit), at_front, std::min<std::int64_t>(streak, 1), std::min<std::int64_t>(changed, 1)});
       add({2, size, std::min<std::int64_t>(changed, 5), std::min<std::int64_t>(changed_before, 1)});
       add({3, std::min<std::int64_t>(changed_before, 5), std::min<std::int64_t>(changed, 2)});
       add({4, kind, std::min<std::int64_t>(size, 3), std::min<std::int64_t>(changed, 2), replay.move().taken ? 1 : 0});
       if (const std::optional<Bytes> predicted = replay.move().predicted; predicted && *predicted != peak) {
-        add({6, nearness(peak, allowed), nearness(*predicted, peak), at_front});
+        warn({6, nearness(peak, limit), *predicted < peak ? 1 : 0, at_front == 2 ? 1 : 0});
       }
       add({5, std::min<std::int64_t>(streak, 6), std::min<std::int64_t>(size, 2)});
     }
   }
 
  private:
+  Bytes allowed() const {
+    return oracle::allowance(oracle::highest(run_.truth.start), run_.promises.budget.value_or(0));
+  }
+
+  std::uint64_t hash_of(Parts parts) const {
+    std::uint64_t hash = method_;
+    for (const std::int64_t part : parts) hash = scramble(hash + static_cast<std::uint64_t>(part) + 1);
+    return hash;
+  }
+
   const Run& run_;
   std::vector<std::uint32_t>& features_;
   std::uint64_t method_;
+  Aim aim_;
   IdVector<BufferId, std::int64_t> handovers_;
 };
 
@@ -91,6 +110,7 @@ class Collector {
 void add_features(const Run& run, std::vector<std::uint32_t>& features) {
   Collector collector(run, features);
   for (const std::uint32_t branch : run.answer.covered) collector.add({0, branch});
+  if (run.peak) collector.add_result(*run.peak);
   if (run.answer.moves.size() != 0 && run.failed(Check::kPermutation) == nullptr) collector.add_moves();
 }
 

@@ -42,7 +42,8 @@ class ScheduleJudge final : public Judge {
         examiner_(*target_, pinned),
         plain_run_(options.methods.empty()),
         ranks_(options.ranks),
-        cost_(options.cost) {
+        cost_(options.cost),
+        is_slow_(!options.target.is_native()) {
     const TargetInfo& offered = target_->info();
     if (plain_run_) {
       if (offered.estimates) singles_.emplace_back(kEstimateMethod);
@@ -86,9 +87,11 @@ class ScheduleJudge final : public Judge {
       if (!interrupted()) target_->run(std::span(&request, 1), std::span(&answer, 1), false);
       if (answer.debug_check_notices) explanation.facts.set("debug_check_notices", *answer.debug_check_notices);
     }
-    if (Json history = move_history(*target_, request, failure); !history.is_null())
-      explanation.facts.set("history", std::move(history));
     Failure shown = failure;
+    if (const Json history = move_history(*target_, request, failure); !history.is_null()) {
+      explanation.facts.set("history", history);
+      shown.evidence.set("history", history);
+    }
     if (failure.cause.check == name_of(Check::kRankDivergence) && !interrupted()) {
       Counts uncounted;
       std::vector<Failure> unreported;
@@ -182,6 +185,14 @@ class ScheduleJudge final : public Judge {
     Random dice(judged.fingerprint());
     const auto one_in = [&](std::uint64_t cases) { return dice.below(cases) == 0; };
     Bench whole = bench(query, counts_, failures);
+    if (query.stretched && target_->info().counts_work) check_deepest_graph(whole, stages_);
+    const auto aimed = std::ranges::find(singles_, query.aim, aim_at);
+    if (aimed != singles_.end() && is_slow_ && ranks_ == 1 && !cost_) {
+      // Without the estimators, their faults would be charged to the method.
+      std::vector<std::string> methods = {*aimed};
+      if (whole.tests_estimators && *aimed != kEstimateMethod) methods.emplace(methods.begin(), kEstimateMethod);
+      return examiner_.examine(judged, methods, query, counts_, failures);
+    }
     const bool with_sampled = one_in(kCasesPerSampledMethod) || query.thorough;
     const std::vector<std::string>& singles = with_sampled ? singles_ : usual_singles_;
     if (!singles.empty()) examiner_.examine(judged, singles, query, counts_, failures);
@@ -232,6 +243,7 @@ class ScheduleJudge final : public Judge {
   bool plain_run_;  // No method was named.
   std::size_t ranks_;
   bool cost_;
+  bool is_slow_;
   std::vector<std::string> singles_;
   std::vector<std::string> pipelines_;
   // These three lack the methods that a plain run only samples, and the last two lack the estimators.

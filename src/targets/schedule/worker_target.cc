@@ -52,14 +52,7 @@ class WorkerTarget final : public Target {
   }
 
   std::string repro(const Request& request, std::string_view check, const Json& evidence) override {
-    if (!worker_.has("repro")) return "";
-    const Reply reply = worker_.ask_aside(text(R"("op": "repro", "check": {}, "evidence": {}, {})", quoted(check),
-                                               evidence.line(), members(request, true)));
-    if (reply.mishap && reply.mishap->type == Mishap::Type::kNotRun) return "";
-    const Json* script = reply.body.find("script");
-    if (script != nullptr && script->as<std::string>() != nullptr) return *script->as<std::string>();
-    throw HarnessError(
-        text("{} wrote no repro script: {}", info_.name, reply.mishap ? reply.mishap->message : reply.body.line()));
+    return worker_.repro(check, evidence, members(request, true));
   }
 
   Tally tally(bool with_coverage) override { return worker_.tally(with_coverage); }

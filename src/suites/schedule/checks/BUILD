@@ -21,6 +21,7 @@ cc_unit(
         "//src/base:json",
         "//src/base:text",
         "//src/engine:failure",
+        "//src/engine:judging",
         "//src/graph",
         "//src/graph:answer",
         "//src/graph:graph_file",

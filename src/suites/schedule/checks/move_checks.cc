@@ -36,7 +36,8 @@ class MoveChecker {
   }
 
   void check_each_move() {
-    for (MoveReplay replay(run_.truth, run_.answer); replay.next();) {
+    MoveReplay replay(run_.truth, run_.answer);
+    while (replay.next()) {
       if (replay.move().taken ? !check_order(run_, replay.after(), replay.number()) : !could_be_taken(replay)) {
         if (replay.move().taken) return;
         continue;
@@ -55,6 +56,7 @@ class MoveChecker {
       // One slip makes a move both mispredict and drift.
       if (run_.failures.size() == failures_before + 2) run_.failures[failures_before].root = run_.failures.back().cause;
     }
+    if (replay.before() != run_.answer.order) report_unreported_moves(replay.before());
   }
 
   void check_final_timeline() {
@@ -78,10 +80,12 @@ class MoveChecker {
     if (!allowed_ || !started_right_) return;
     run_.applied(Check::kBudget);
     const std::vector<Window>& fused = run_.answer.fused;
-    if (fused.empty() && run_.truth.memory.peak(run_.answer.order) <= *allowed_) return;
+    run_.peak = run_.truth.memory.peak(run_.answer.order);
+    if (fused.empty() && *run_.peak <= *allowed_) return;
     Timeline timeline = run_.truth.memory.timeline(run_.answer.order);
     fuse(timeline, fused, run_.truth.memory.live_inputs());
     const Bytes peak = oracle::highest(timeline);
+    run_.peak = peak;
     if (peak <= *allowed_) return;
     const Bytes start = oracle::highest(run_.truth.start);
     const double share = run_.promises.budget.value_or(0);
@@ -125,6 +129,16 @@ class MoveChecker {
     const auto [ours, theirs] = std::ranges::mismatch(truth, tracked);
     if (ours == truth.end()) return std::nullopt;
     return Difference{static_cast<std::size_t>(ours - truth.begin()), *theirs, *ours};
+  }
+
+  // A target need not report every move, but its user must learn that the others go unchecked.
+  void report_unreported_moves(const Order& reached) {
+    run_.applied(Check::kDrift);
+    run_.fail(Check::kDrift, "the moves don't lead to the returned order",
+              "The reported moves end at another order than the returned one, so some bookkeeping goes unchecked.",
+              Json::object({{"order", order_json(run_.graph(), run_.answer.order)},
+                            {"order_after_moves", order_json(run_.graph(), reached)}}))
+        .hazard = true;
   }
 
   // A target may preview a move that it then finds illegal. Its figure for that one means nothing.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -84,7 +85,8 @@ struct Run {
   Promises promises;
   CheckCounts& counts;
   std::vector<Failure> failures;
-  bool misled = false;  // Wrong bookkeeping may have made it take or decline a move.
+  bool misled = false;        // Wrong bookkeeping may have made it take or decline a move.
+  std::optional<Bytes> peak;  // Of its order, once that has been held against a budget.
 
   const Graph& graph() const { return truth.graph; }
   void applied(Check check) { ++counts[index_of(check)]; }

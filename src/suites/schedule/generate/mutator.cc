@@ -1,6 +1,7 @@
 #include "src/suites/schedule/generate/mutator.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "src/graph/schedule.h"
@@ -55,11 +56,15 @@ void add_collective_with_wait(Editor& editor) {
   offer_to_later_node(editor, wait_step, awaited);
 }
 
+void insert_copy(Draft& draft, std::size_t original, std::size_t step) {
+  Draft::Node copy = draft.nodes[original];
+  for (BufferId& output : copy.outputs) output = draft.buffers.add(draft.buffers[output]);
+  insert(draft, step, std::move(copy));
+}
+
 void clone_node(Editor& editor) {
   const std::size_t step = editor.any_step();
-  Draft::Node copy = editor.draft.nodes[step];
-  for (BufferId& output : copy.outputs) output = editor.draft.buffers.add(editor.draft.buffers[output]);
-  insert(editor.draft, editor.random.skewed(step + 1, editor.draft.nodes.size()), std::move(copy));
+  insert_copy(editor.draft, step, editor.random.skewed(step + 1, editor.draft.nodes.size()));
 }
 
 // A twin of a buffer, made and read by the same nodes: whatever happened to one buffer now happens to two.
@@ -84,11 +89,92 @@ void add_consumer(Editor& editor) {
   insert(editor.draft, step + 1, std::move(consumer));
 }
 
+// A minimized case has sizes of 0 and 1, with which few figures differ.
+void redraw_sizes(Editor& editor) {
+  const Sizes sizes(editor.random);
+  for (Draft::Buffer& buffer : editor.draft.buffers) buffer.size = sizes.draw(editor.random);
+}
+
+// Neighbours that read one buffer compete for being its last user.
+void share_input(Editor& editor) {
+  const Bytes size = editor.size();
+  const BufferId input = editor.draft.add_input(size, true);
+  const std::size_t first = editor.any_step();
+  const std::size_t end = std::min<std::size_t>(first + editor.random.between(1, 4), editor.draft.nodes.size());
+  for (std::size_t step = first; step < end; ++step) editor.draft.nodes[step].reads.push_back(input);
+}
+
+void share_reads(Editor& editor) {
+  const std::size_t step = editor.any_step();
+  const std::size_t later = editor.random.skewed(step, editor.draft.nodes.size() - 1);
+  for (const BufferId read : std::vector(editor.draft.nodes[step].reads))
+    editor.draft.nodes[later].reads.push_back(read);
+}
+
+// Whatever a pass does at this node, it now does several times in a row.
+void repeat_node(Editor& editor) {
+  const std::size_t step = editor.any_step();
+  for (auto copies = editor.random.between(2, 4); copies > 0; --copies) insert_copy(editor.draft, step, step + 1);
+}
+
+// A node overwrites what a node shortly before it reads, with the edge that keeps the two in order.
+void overwrite_read(Editor& editor) {
+  Draft& draft = editor.draft;
+  const std::size_t step = editor.any_step();
+  const std::size_t later = editor.random.skewed(step, std::min(step + 2, draft.nodes.size() - 1)) + 1;
+  const Draft::Node& reader = draft.nodes[step];
+  if (later == draft.nodes.size() || reader.reads.empty() || reader.outputs.empty()) return;
+  const BufferId written = draft.add_buffer(0);
+  draft.buffers[written].mutates = editor.random.pick(reader.reads);
+  draft.nodes[later].after.push_back(reader.outputs.front());
+  draft.nodes[later].outputs.push_back(written);
+}
+
+void drop_node(Editor& editor) {
+  const std::size_t step = editor.any_step();
+  if (editor.draft.nodes.size() > 1) drop_nodes(editor.draft, step, step + 1);
+}
+
+void change_effect(Editor& editor) {
+  const auto effect = static_cast<Effect>(editor.random.below(kEffectNames.size()));
+  editor.any_node().effect = effect;
+}
+
+using Mutation = void (*)(Editor&);
+
+Mutation pick_mutation(Random& random) {
+  struct Weighted {
+    Mutation mutation;
+    std::uint64_t percent;
+  };
+  constexpr std::array<Weighted, 12> kMutations = {{{add_node, 6},
+                                                    {add_collective_with_wait, 3},
+                                                    {clone_node, 6},
+                                                    {repeat_node, 5},
+                                                    {clone_buffer, 7},
+                                                    {add_consumer, 5},
+                                                    {drop_node, 7},
+                                                    {share_input, 10},
+                                                    {share_reads, 8},
+                                                    {overwrite_read, 4},
+                                                    {redraw_sizes, 5},
+                                                    {change_effect, 2}}};
+  std::uint64_t roll = random.below(100);
+  for (const Weighted& one : kMutations) {
+    if (roll < one.percent) return one.mutation;
+    roll -= one.percent;
+  }
+  return [](Editor& editor) { edit_in_place(editor.draft, editor.random); };
+}
+
+void leave_no_slack(Settings& settings) { settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0); }
+
 // Makes one buffer about as large as the room between some step's memory and a budget, so that holding it there too
 // lands just under, on or just over the limit.
-void nudge_to_budget(Editor& editor, const Graph& graph, const Settings& settings) {
+void nudge_to_budget(Editor& editor, const Graph& graph, Settings& settings) {
   if (graph.node_count() == 0) return;
   Random& random = editor.random;
+  if (random.percent(30)) leave_no_slack(settings);
   oracle::Memory memory(graph);
   const Timeline& timeline = memory.timeline(starting_order(graph));
   const double share = random.one_of({0.0, settings[Setting::kRaiseBudget], settings[Setting::kSinkBudget]});
@@ -97,6 +183,16 @@ void nudge_to_budget(Editor& editor, const Graph& graph, const Settings& setting
   const Bytes room = limit - std::max<Bytes>(random.percent(50) ? step.after_alloc : step.after_free, 0);
   const Bytes size = std::max<Bytes>(room + random.one_of({-1, 0, 1}), 0);
   editor.any_buffer().size = size;
+}
+
+// Whether a wrong figure does harm turns on the sizes, and a change of shape often loses the wrong figure.
+void change_figures_only(Editor& editor, Settings& settings) {
+  if (editor.random.percent(50)) redraw_sizes(editor);
+  if (editor.random.percent(50)) leave_no_slack(settings);
+  for (auto edits = editor.random.between(1, 3); edits > 0; --edits) {
+    const Bytes size = editor.size();
+    editor.any_buffer().size = size;
+  }
 }
 
 void change_setting(const Graph& graph, Settings& settings, Random& random) {
@@ -134,30 +230,19 @@ Graph finish(Editor& editor, std::size_t most_nodes) {
 GraphFile mutate_graph(const Graph& graph, Settings settings, std::size_t most_nodes, Random& random) {
   Draft draft(graph);
   Editor editor = {draft, random};
-  for (auto edits = random.skewed(1, 4); edits > 0; --edits) {
-    const std::uint64_t roll = draft.nodes.empty() ? 0 : random.below(100);
-    if (roll < 8) {
+  if (!draft.nodes.empty() && random.percent(20)) {
+    change_figures_only(editor, settings);
+    return {finish(editor, most_nodes), settings};
+  }
+  for (auto edits = random.skewed(1, 8); edits > 0; --edits) {
+    if (draft.nodes.empty()) {
       add_node(editor);
-    } else if (roll < 12) {
-      add_collective_with_wait(editor);
-    } else if (roll < 22) {
-      clone_node(editor);
-    } else if (roll < 32) {
-      clone_buffer(editor);
-    } else if (roll < 38) {
-      add_consumer(editor);
-    } else if (roll < 46 && draft.nodes.size() > 1) {
-      const std::size_t step = editor.any_step();
-      drop_nodes(draft, step, step + 1);
-    } else if (roll < 52) {
+    } else if (random.percent(5)) {
       nudge_to_budget(editor, graph, settings);
-    } else if (roll < 58) {
+    } else if (random.percent(5)) {
       change_setting(graph, settings, random);
-    } else if (roll < 59) {
-      const auto effect = static_cast<Effect>(random.below(kEffectNames.size()));
-      editor.any_node().effect = effect;
     } else {
-      edit_in_place(draft, random);
+      pick_mutation(random)(editor);
     }
   }
   return {finish(editor, most_nodes), settings};
