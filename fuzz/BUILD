@@ -131,3 +131,37 @@ fuzz_target(
     seeds = "fuzz/seeds/edits",
     deps = ["//src/suites/metadata:suite"],
 )
+
+fuzz_target(
+    name = "import_reader",
+    seeds = "fuzz/seeds/import",
+    deps = [
+        "//src/base:error",
+        "//src/graph:graph_file",
+        "//src/intake:importer",
+    ],
+)
+
+fuzz_target(
+    name = "archive_reader",
+    seeds = "fuzz/seeds/archive",
+    deps = [
+        "//src/base:archive",
+        "//src/base:files",
+        "//src/base:text",
+    ],
+)
+
+fuzz_target(
+    name = "record_reader",
+    seeds = "fuzz/seeds/record",
+    deps = [
+        "//src/base:error",
+        "//src/base:field",
+        "//src/base:json",
+        "//src/engine:merger",
+        "//src/intake:capture_folder",
+        "//src/report:ci_formats",
+        "//src/report:verdict",
+    ],
+)

@@ -1,5 +1,6 @@
 #include "fuzz/target.h"
 
+#include <fstream>
 #include <stdexcept>
 
 #include "src/base/error.h"
@@ -31,6 +32,13 @@ bool Harness::run(std::string_view input) const {
 
 void require(bool holds, std::string_view what) {
   if (!holds) throw std::logic_error("does not hold: " + std::string(what));
+}
+
+std::string as_file(std::string_view input) {
+  static const TempFolder kFolder;
+  std::string path = kFolder.path() + "/input";
+  require(static_cast<bool>(std::ofstream(path, std::ios::binary) << input << std::flush), "the input can be written");
+  return path;
 }
 
 void judge_methods(const Suite& suite, const Case& input) {

@@ -39,6 +39,9 @@ class Harness {
 // Throws unless `holds`.
 void require(bool holds, std::string_view what);
 
+// The path of a file that holds the input until the next call, for a reader that opens its own.
+std::string as_file(std::string_view input);
+
 // Applies every check to the suite's methods.
 void judge_methods(const Suite& suite, const Case& input);
 // Whatever the suite's reader lets through must survive being written and read, and pass every check.
