@@ -72,24 +72,27 @@ class Searcher {
  private:
   struct Sent {
     Cause cause;
+    std::size_t least_nodes = 0;
     std::uint64_t seen = 1;
     std::uint64_t unsent = 0;
     std::uint64_t realistic_sent = 0;
   };
 
   // A failure that one already sent covers will only be counted by the triage too, so a thinning sample of those is
-  // enough.
+  // enough, with each that is the smallest so far.
   void note(const Case& judged, const Failure& failure, std::uint64_t number) {
     std::vector<Sent>& similar =
         sent_[text("{} {} {}", failure.cause.method, failure.cause.check, failure.cause.symptom)];
     const auto cover =
         std::ranges::find_if(similar, [&](const Sent& sent) { return sent.cause.covers(failure.cause); });
     if (cover == similar.end()) {
-      similar.push_back({failure.cause});
-    } else if (!std::has_single_bit(++cover->seen) && (cover->realistic_sent >= 2 || !judged.realistic())) {
+      similar.push_back({failure.cause, judged.nodes()});
+    } else if (!std::has_single_bit(++cover->seen) && judged.nodes() >= cover->least_nodes &&
+               (cover->realistic_sent >= 2 || !judged.realistic())) {
       ++cover->unsent;
       return;
     } else {
+      cover->least_nodes = std::min(cover->least_nodes, judged.nodes());
       cover->realistic_sent += judged.realistic() ? 1 : 0;
       send_repeats(*cover);
     }

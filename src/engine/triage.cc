@@ -71,6 +71,16 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
     keep_fault(judge, *group, failing);
     changed = true;
   }
+  // A case that starts smaller than the smallest is a sure gain, sample or not.
+  if (!changed && group->complete && !hurried_ && failing.shown_by->nodes() < group->smallest.shown_by->nodes()) {
+    FailingCase shrunk = failing;
+    minimize_failure(suite_, judge, shrunk, {.seconds = minimize_seconds()});
+    changed = group->finding.cause.covers(shrunk.failure.cause) && simpler(shrunk, group->smallest);
+    if (changed) {
+      group->smallest = std::move(shrunk);
+      group->finding.original = failing.shown_by;
+    }
+  }
   count(*group, seen);
   const bool wants_realism =
       group->realistic.shown_by == nullptr || group->realistic.shown_by->nodes() > group->smallest.shown_by->nodes();

@@ -29,8 +29,15 @@ struct Word final : Case {
 
 CasePtr word(std::string letters) { return std::make_shared<Word>(std::move(letters)); }
 
+struct ToyJudge : Judge {
+  Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
+  std::string target_name() const override { return "words"; }
+  std::vector<std::string> methods() const override { return {"spell"}; }
+  Tally tally(bool /*with_coverage*/) override { return {}; }
+};
+
 // Fails on a word that has all the letters of one of the faults.
-struct WordJudge final : Judge {
+struct WordJudge final : ToyJudge {
   explicit WordJudge(std::vector<std::string> planted) : faults(std::move(planted)) {}
   std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
     const std::string letters = judged.text();
@@ -42,10 +49,6 @@ struct WordJudge final : Judge {
     for (const char letter : letters) cause.add_conditions({std::string(1, letter)});
     return {{.cause = cause}};
   }
-  Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
-  std::string target_name() const override { return "words"; }
-  std::vector<std::string> methods() const override { return {"spell"}; }
-  Tally tally(bool /*with_coverage*/) override { return {}; }
   std::vector<std::string> faults;
 };
 
@@ -123,15 +126,11 @@ TEST(Triage, KeepsANewCauseApartFromAKnownOne) {
 }
 
 TEST(Triage, CarriesOnWithAMinimizationThatWasCutShort) {
-  struct SlowAtFirst final : Judge {
+  struct SlowAtFirst final : ToyJudge {
     std::vector<Failure> judge(const Case& judged, const Query& query) override {
       if (query.focus != nullptr && !std::exchange(has_stalled, true)) throw Interrupted();
       return words.judge(judged, query);
     }
-    Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
-    std::string target_name() const override { return "words"; }
-    std::vector<std::string> methods() const override { return {}; }
-    Tally tally(bool /*with_coverage*/) override { return {}; }
     WordJudge words{{"ab"}};
     bool has_stalled = false;
   } judge;
@@ -161,14 +160,10 @@ TEST(Triage, KeepsCountingOnceItStopsTellingCombinationsApart) {
 }
 
 TEST(Triage, DoesNotLetAHazardStandForAFault) {
-  struct HarmlessIfShort final : Judge {
+  struct HarmlessIfShort final : ToyJudge {
     std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
       return {{.cause = {"spell", "check", "fails", {}}, .hazard = judged.nodes() < 3}};
     }
-    Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return {}; }
-    std::string target_name() const override { return "words"; }
-    std::vector<std::string> methods() const override { return {}; }
-    Tally tally(bool /*with_coverage*/) override { return {}; }
   } judge;
   const WordSuite suite({});
   Triage triage(suite, {});
@@ -177,6 +172,22 @@ TEST(Triage, DoesNotLetAHazardStandForAFault) {
   const Finding finding = triage.finish(judge).at(0);
   EXPECT_TRUE(finding.fails_run());
   EXPECT_EQ(finding.minimized.shown_by->nodes(), 3U);
+}
+
+TEST(Triage, TakesASmallerCaseThatIsNotInTheSample) {
+  struct Unshrinkable final : ToyJudge {
+    std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
+      if (judged.text() != "abc" && judged.text() != "z") return {};
+      return {{.cause = {"spell", "check", "fails", {}}}};
+    }
+  } judge;
+  const WordSuite suite({});
+  Triage triage(suite, {});
+  for (int i = 0; i < 10; ++i) {
+    const CasePtr failing = word(i < 9 ? "abc" : "z");
+    triage.add(judge, {failing, judge.judge(*failing, {}).front()}, {});
+  }
+  EXPECT_EQ(triage.finish(judge).at(0).minimized.shown_by->text(), "z");
 }
 
 TEST(Sample, TakesInAShardWhateverItTakesInTheWhole) {
