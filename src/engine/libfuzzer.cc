@@ -39,7 +39,7 @@ std::string_view view(const std::uint8_t* data, std::size_t size) {
 }
 
 // The child, with the aim that it inherits.
-Parent offspring(Parent parent, std::string_view mate, Random& random) {
+Parent offspring(const Parent& parent, std::string_view mate, Random& random) {
   const FuzzerSetup& setup = state().setup;
   const Suite& suite = *setup.suite;
   // Fresh cases keep coming, since the generators know shapes that edits take long to build.

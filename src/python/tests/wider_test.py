@@ -1,5 +1,6 @@
 """Effects, counted steps, the methods with a staging of their own, and the scripts for them and for ranks."""
 
+import textwrap
 import unittest
 
 import support
@@ -94,6 +95,20 @@ class WiderTest(unittest.TestCase):
         if support.HAS_BUDGETS:
             safe = "comms.config_comms.reorder_iterative_unsafe_collectives_reorder = False"
             self.expect(RAISE, "rank-divergence", two_gathers(20), mended=safe, **ranks)
+
+    def test_overlap_scheduling_keeps_no_earlier_graph_alive(self):
+        if not self.has("overlap_scheduling"):
+            return
+        patch = """
+            def count_kept(nodes):
+                raise ValueError(overlap_scheduling.get_group_name.cache_info().currsize)
+            memory.topological_sort_dfs = count_kept
+        """
+        worker = Worker(OVERLAP + textwrap.dedent(patch))
+        self.addCleanup(worker.close)
+        for _ in range(3):
+            worker.run("overlap_scheduling", GATHER)
+        self.assertRegex(worker.run("dfs", GATHER)["error"], r"ValueError: 1\b")
 
     def test_overlap_scheduling_reports_its_trackers_own_figures(self):
         if not self.has("overlap_scheduling"):

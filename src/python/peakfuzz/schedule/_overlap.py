@@ -97,6 +97,8 @@ def overlap_scheduling(graph: Any, share: float) -> Callable[[], Any]:
     estimator = importlib.import_module("torch._inductor.fx_passes.memory_estimator")
     timing = importlib.import_module("torch._inductor.fx_passes.node_runtime_estimation")
     process_group(repr(None))  # Some releases ask for the world's size even where there is no collective.
+    if forget := getattr(getattr(overlap, "get_group_name", None), "cache_clear", None):
+        forget()  # Its keys are nodes, so it would keep every graph alive.
     module, specs = fx_module(graph)
     run_scheduler = overlap.OverlapScheduler.run
     seen: dict[str, Any] = {}
