@@ -1,5 +1,9 @@
 #include "src/reorder/exposure.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
 namespace peakfuzz {
 
 Exposure::Exposure(const Graph& graph, const Settings& settings, const Order& order)
@@ -30,18 +34,23 @@ Overlap Exposure::of_collective(std::size_t step) const {
 
 Overlap Exposure::of_wait(std::size_t step) const {
   Overlap overlap;
-  std::vector<NodeId> waits_passed;
+  // For each node, the latest call in which a passed wait read from it. Kept, so that a call costs only its own walk.
+  thread_local std::vector<std::uint64_t> awaited_in;
+  thread_local std::uint64_t calls = 0;
+  const std::uint64_t call = ++calls;
+  awaited_in.resize(std::max(awaited_in.size(), graph_.node_count()));
   for (std::size_t earlier = step; earlier-- > 0;) {
     const NodeId node = order_[earlier];
     const Kind kind = graph_[node].kind;
-    if (kind == Kind::kWait) waits_passed.push_back(node);
+    for (const BufferId read : kind == Kind::kWait ? graph_.reads(node) : std::span<const BufferId>()) {
+      if (!graph_[read].is_input()) awaited_in[index_of(graph_[read].producer)] = call;
+    }
     if (!is_collective(kind)) {
       overlap.compute_ns += runtime_ns(node);
     } else if (reads_from(order_[step], node)) {
       overlap.communication_ns = runtime_ns(node);
       break;
-    } else if (kind == Kind::kSyncCollective ||
-               std::ranges::any_of(waits_passed, [&](NodeId wait) { return reads_from(wait, node); })) {
+    } else if (kind == Kind::kSyncCollective || awaited_in[index_of(node)] == call) {
       overlap.compute_ns = 0;  // That later collective has finished, so ours has too.
     }
   }
