@@ -47,6 +47,14 @@ class JudgingTest(CommandTest):
             [entry["symptom"] for entry in summary["hazards"]], ["the moves don't lead to the returned order"]
         )
 
+    def test_that_hazard_does_not_hide_a_wrong_peak(self):
+        path = self.write("g.json", graph(node("A"), node("B"), node("C")))
+        worker = target("--slip", "hides-last-move", "--peak-error", 1)
+        summary = self.json("replay", path, *worker, expect=FINDINGS)
+        self.assertEqual(
+            (kinds(summary["hazards"]), kinds(summary["findings"])), ({("swap", "drift")}, {("swap", "estimate")})
+        )
+
     def test_a_relative_python_path_starts_from_where_the_user_is(self):
         (self.folder / "elsewhere").mkdir()
         worker = f'exec:echo "$PYTHONPATH" >{self.folder}/seen; ' + python_command("worker.py")

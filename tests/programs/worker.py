@@ -9,6 +9,7 @@ import time
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after", "hides-last-move"])
+parser.add_argument("--peak-error", type=int, default=0, help="bytes to add to the reported peak")
 parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble"])
 parser.add_argument("--log", help="a file that gets each request")
 parser.add_argument("--pids", help="a file that gets the ids of this process and of a child that it starts")
@@ -64,7 +65,11 @@ def reorder(graph):
             moves.append({"order": order, "timeline": tracked, "predicted": peak(steps[at : at + 2])})
     if flags.slip == "hides-last-move":
         moves = moves[:-1]
-    return {"order": [node["name"] for node in nodes], "peak": peak(timeline(graph, nodes)), "moves": moves}
+    return {
+        "order": [node["name"] for node in nodes],
+        "peak": peak(timeline(graph, nodes)) + flags.peak_error,
+        "moves": moves,
+    }
 
 
 def misbehave():

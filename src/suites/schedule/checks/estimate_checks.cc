@@ -88,7 +88,10 @@ void check_estimates(Run& run) {
     }
     for (const Estimate& estimate : answer.estimates) Comparison(run, answer.order).agrees(estimate);
     // A worker that keeps a wrong account usually takes its peak from it.
-    if (answer.peak && run.failed(Check::kDrift) == nullptr && run.failed(Check::kEstimate) == nullptr) {
+    const bool drifted = std::ranges::any_of(run.failures, [](const Failure& failure) {
+      return failure.cause.check == name_of(Check::kDrift) && !failure.hazard;
+    });
+    if (answer.peak && !drifted && run.failed(Check::kEstimate) == nullptr) {
       Comparison(run, answer.order).agrees({.name = "peak", .peak = answer.peak});
     }
     return;
