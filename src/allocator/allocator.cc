@@ -5,6 +5,7 @@
 #if !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstddef>
@@ -50,10 +51,11 @@ struct Tenancy {
 
 // The arrays of a large graph are read at random, and in small pages most reads would first miss the TLB.
 void prefer_huge_pages(char* block, std::size_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  if (bytes < 2 * kHugePage) return;
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(block) % kHugePage;
-  madvise(block + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+  constexpr std::size_t kLeastBytes = std::size_t{2} << 20;
+  if (bytes < kLeastBytes) return;
+  // The whole block, so that neighbours can share a huge page. Aligning it instead would fragment the heap.
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(block) % getpagesize();
+  madvise(block - before, before + bytes, MADV_HUGEPAGE);
 }
 
 [[gnu::noinline]] void* fresh_block(std::size_t bytes) {

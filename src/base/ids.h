@@ -68,6 +68,9 @@ class Rows {
     const std::size_t begin = row == 0 ? 0 : ends_[row - 1];
     return {items_.data() + begin, ends_[row] - begin};
   }
+  // A row takes two loads, and the second needs the first.
+  void prefetch_bounds(Id id) const { __builtin_prefetch(&ends_[index_of(id)]); }
+  void prefetch_items(Id id) const { __builtin_prefetch((*this)[id].data()); }
   std::span<T> all() { return items_; }
   std::size_t item_count() const { return items_.size(); }
 

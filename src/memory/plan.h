@@ -13,6 +13,8 @@ struct Plan {
   explicit Plan(const Graph& planned);
 
   std::size_t size() const { return graph.node_count(); }
+  // Whether a pass's arrays outgrow a core's own cache. Below that, prefetching only costs time.
+  bool is_large() const { return size() > 30'000; }
   Kind kind(NodeId node) const { return graph[node].kind; }
   bool has(Kind kind) const { return kinds[index_of(kind)]; }
 

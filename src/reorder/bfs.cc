@@ -40,6 +40,12 @@ Schedule bfs(const PassInput& input) {
     const auto ranking = std::lexicographical_compare_three_way(a.begin(), a.end(), b.begin(), b.end());
     return std::is_eq(ranking) ? left.node < right.node : std::is_lt(ranking);
   };
+  const auto prefetch_successors = [&](NodeId node) {
+    for (const NodeId successor : plan.successors[node]) {
+      __builtin_prefetch(&slices[successor]);
+      plan.successors.prefetch_bounds(successor);
+    }
+  };
   ReadyQueue<Ready, decltype(runs_earlier)> ready(runs_earlier);
   ready.reserve(plan.size());
 
@@ -52,11 +58,14 @@ Schedule bfs(const PassInput& input) {
   }
   Order order(plan.size());
   for (std::uint32_t step = 1; step <= order.size(); ++step) {
+    if (plan.is_large()) prefetch_successors(ready.top().node);  // They load while the heap is mended.
     const NodeId node = order[step - 1] = ready.pop().node;
+    if (plan.is_large() && !ready.empty()) plan.successors.prefetch_items(ready.top().node);
     for (const NodeId successor : plan.successors[node]) {
       Slice& slice = slices[successor];
       steps[slice.end++] = step;
       if (slice.end != slice.full) continue;
+      plan.successors.prefetch_items(successor);  // Cheap enough at any size.
       const std::uint32_t second = slice.end - slice.begin > 1 ? steps[slice.begin + 1] : 0;
       ready.push({std::uint64_t{steps[slice.begin]} << 32 | second, successor});
     }

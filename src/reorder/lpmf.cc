@@ -23,22 +23,28 @@ class Lpmf {
         users_left_(plan.frees.size()),
         live_(plan.input_bytes),
         peak_(std::max(live_, plan.returned_bytes)) {
+    for (const BufferId buffer : plan.graph.buffers()) {
+      const auto users = plan.users[buffer];
+      Users& left = users_left_[buffer];
+      left.count = static_cast<std::uint32_t>(users.size());
+      for (const NodeId user : users) left.sum += static_cast<std::uint32_t>(user);
+      if (left.count == 1) nodes_[users.front()].growth -= plan.frees[buffer];
+    }
     for (const NodeId node : plan.graph.nodes()) {
-      Bytes growth = plan.allocates[node] - plan.discards[node];
-      for (const BufferId used : plan.uses[node]) {
-        const auto users = static_cast<std::uint32_t>(plan.users[used].size());
-        users_left_[used].count = users;
-        users_left_[used].sum += static_cast<std::uint32_t>(node);
-        if (users == 1) growth -= plan.frees[used];
-      }
-      nodes_[node] = {growth, static_cast<std::uint32_t>(plan.predecessors[node].size())};
+      nodes_[node].growth += plan.allocates[node] - plan.discards[node];
+      nodes_[node].waiting_for = static_cast<std::uint32_t>(plan.predecessors[node].size());
       if (nodes_[node].waiting_for == 0) make_ready(node);
     }
   }
 
   Order run() && {
     Order order(plan_.size());
-    for (NodeId& node : order) schedule(node = take_next());
+    for (NodeId& node : order) {
+      node = take_next();
+      if (plan_.is_large()) prefetch_neighbours(node);
+      schedule(node);
+      if (plan_.is_large() && ready_.upcoming() != kNoNode) prefetch_edges(ready_.upcoming());
+    }
     return order;
   }
 
@@ -79,7 +85,30 @@ class Lpmf {
     }
   }
 
+  // Edges lead all over a large graph, so this starts at once the loads that would otherwise wait for each other.
+  void prefetch_neighbours(NodeId node) const {
+    for (const BufferId used : plan_.uses[node]) {
+      __builtin_prefetch(&users_left_[used]);
+      __builtin_prefetch(&plan_.frees[used]);
+    }
+    for (const NodeId successor : plan_.successors[node]) prefetch_node(successor);
+    if (ready_.upcoming() != kNoNode) prefetch_node(ready_.upcoming());
+  }
+
+  void prefetch_node(NodeId node) const {
+    __builtin_prefetch(&nodes_[node]);
+    __builtin_prefetch(&plan_.allocates[node]);
+    plan_.uses.prefetch_bounds(node);
+    plan_.successors.prefetch_bounds(node);
+  }
+
+  void prefetch_edges(NodeId node) const {
+    plan_.uses.prefetch_items(node);
+    plan_.successors.prefetch_items(node);
+  }
+
   void make_ready(NodeId node) {
+    if (plan_.is_large()) prefetch_edges(node);
     ready_.add(node, nodes_[node].growth);
     if (threshold_ == 0) return;
     const auto successors = plan_.successors[node];

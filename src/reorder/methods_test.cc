@@ -117,6 +117,18 @@ TEST(ReadyBySize, ChoosesAsAScanWouldBeforeAndAfterItPlantsItsTree) {
   EXPECT_GT(most_ready, 2 * ReadyBySize::kMostScanned);
 }
 
+TEST(ReadyBySize, RanksTheLargestGrowthsAndKeepsEachSizeApart) {
+  Draft draft;
+  for (Bytes size = 0; size < 100; ++size) draft.nodes.push_back({{}, {}, {}, {draft.add_buffer(size << 48)}});
+  const Graph graph = draft.build();
+  const Plan plan(graph);
+  ReadyBySize ready(plan);
+  for (const NodeId node : graph.nodes()) ready.add(node, index_of(node) % 2 == 0 ? kMaxTotalBytes : -kMaxTotalBytes);
+  for (std::size_t odd = 1; odd < 50; odd += 2) ASSERT_EQ(index_of(ready.take_best(Bytes{49} << 48)), odd);
+  for (std::size_t even = 0; even < 50; even += 2) ASSERT_EQ(index_of(ready.take_best(Bytes{49} << 48)), even);
+  for (std::size_t unfit = 50; unfit < 100; ++unfit) ASSERT_EQ(index_of(ready.take_best(Bytes{49} << 48)), unfit);
+}
+
 constexpr std::string_view kOneCollective = R"(
   A compute@5 -> a:1
   C collective@4 -> c:1

@@ -2,93 +2,131 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <span>
-#include <unordered_set>
+#include <utility>
 
 namespace peakfuzz {
 namespace {
 
-constexpr __int128 kAbsent = __int128{1} << 120;
+constexpr __int128 kAbsent = std::numeric_limits<__int128>::max();
 
-__int128 score_of(NodeId node, Bytes growth) { return __int128{growth} << 32 | index_of(node); }
-NodeId node_of(__int128 score) { return static_cast<NodeId>(static_cast<std::uint32_t>(score)); }
+__int128 score_of(NodeId node, Bytes growth) { return __int128{growth} << 64 | index_of(node) << 32; }
+// For kAbsent, that is kNoNode.
+NodeId node_of(__int128 score) { return static_cast<NodeId>(static_cast<std::uint32_t>(score >> 32)); }
+std::size_t queue_of(__int128 score) { return static_cast<std::uint32_t>(score); }
+
+// Tensors come in few sizes, so a small table of those seen lately keeps most repeats out of the sort.
+std::vector<Bytes> distinct_sizes(const Plan& plan) {
+  std::vector<Bytes> lately(std::bit_ceil(std::clamp<std::size_t>(plan.size(), 2, 1 << 14)), -1);
+  const int shift = 64 - std::countr_zero(lately.size());
+  std::vector<Bytes> sizes;
+  for (const Bytes size : plan.allocates) {
+    if (std::exchange(lately[size * 0x9E3779B97F4A7C15 >> shift], size) != size) sizes.push_back(size);
+  }
+  std::ranges::sort(sizes);
+  sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
+  return sizes;
+}
 
 }  // namespace
 
 void ReadyBySize::add(NodeId node, Bytes growth) {
-  if (few_count_ == kMostScanned) plant_tree();
-  if (!tree_.empty()) return enqueue(score_of(node, growth));
+  if (few_count_ == kMostScanned) {
+    if (tree_.empty()) plant_tree();
+    for (const Scanned& one : few_) enqueue(with_queue(one.score, one.size));
+    few_count_ = 0;
+  }
   few_[few_count_++] = {score_of(node, growth), plan_.allocates[node]};
 }
 
 void ReadyBySize::lower(NodeId node, Bytes growth) {
-  if (!tree_.empty()) return enqueue(score_of(node, growth));
-  scanned(node).score = score_of(node, growth);
+  if (Scanned* one = find_scanned(node)) {
+    one->score = score_of(node, growth);
+  } else {
+    enqueue(with_queue(score_of(node, growth), plan_.allocates[node]));
+  }
 }
 
 void ReadyBySize::remove(NodeId node) {
-  if (tree_.empty()) {
-    Scanned& place = scanned(node);
-    place = few_[--few_count_];
-    return;
-  }
-  removed_[node] = true;
-  const std::size_t index = queue_of(node);
-  ReadyQueue<Score>& queue = queues_[index];
-  while (!queue.empty() && removed_[node_of(queue.top())]) queue.pop();
-  Score winner = queue.empty() ? kAbsent : queue.top();
-  for (std::size_t at = tree_.size() / 2 + index; at > 0 && tree_[at] != winner; at /= 2) {
-    tree_[at] = winner;
-    winner = std::min(winner, tree_[at ^ 1]);
+  if (Scanned* one = find_scanned(node)) {
+    take_scanned(*one);
+  } else {
+    take_queued(with_queue(score_of(node, 0), plan_.allocates[node]));
   }
 }
 
 NodeId ReadyBySize::take_best(Bytes room) {
-  if (tree_.empty()) {
-    Scanned* best = few_.data();
-    for (Scanned& other : std::span(few_).subspan(1, few_count_ - 1)) {
-      const Bytes ours = std::max(best->size, room);
-      const Bytes theirs = std::max(other.size, room);
-      if (theirs != ours ? theirs < ours : other.score < best->score) best = &other;
-    }
-    const NodeId node = node_of(best->score);
-    *best = few_[--few_count_];
-    return node;
+  if (few_count_ == 0) return take_queued(best_queued(room));
+  const auto rank = [room](Bytes size, Score score) { return std::pair(std::max(size, room), score); };
+  Scanned* best = few_.data();
+  for (Scanned& other : scanned().subspan(1)) {
+    if (rank(other.size, other.score) < rank(best->size, best->score)) best = &other;
   }
-  Score best = best_within(room);
-  if (best == kAbsent) best = tree_[tree_.size() / 2 + first_queue()];
-  remove(node_of(best));
-  return node_of(best);
+  if (!has_queued() || (best->size <= room && best->score < tree_[1])) return take_scanned(*best);
+  const Score queued = best_queued(room);
+  return rank(sizes_[queue_of(queued)], queued) < rank(best->size, best->score) ? take_queued(queued)
+                                                                                : take_scanned(*best);
 }
 
 Bytes ReadyBySize::smallest_size() const {
-  if (!tree_.empty()) return sizes_[first_queue()];
-  return std::ranges::min(std::span(few_).first(few_count_), {}, &Scanned::size).size;
+  Bytes smallest = has_queued() ? sizes_[first_queue()] : std::numeric_limits<Bytes>::max();
+  for (const Scanned& one : std::span(few_).first(few_count_)) smallest = std::min(smallest, one.size);
+  return smallest;
 }
 
-ReadyBySize::Scanned& ReadyBySize::scanned(NodeId node) {
-  return *std::ranges::find_if(few_, [&](const Scanned& one) { return node_of(one.score) == node; });
+ReadyBySize::Scanned* ReadyBySize::find_scanned(NodeId node) {
+  for (Scanned& one : scanned()) {
+    if (node_of(one.score) == node) return &one;
+  }
+  return nullptr;
+}
+
+NodeId ReadyBySize::take_scanned(Scanned& one) { return node_of(std::exchange(one, few_[--few_count_]).score); }
+
+NodeId ReadyBySize::take_queued(Score score) {
+  removed_[node_of(score)] = true;
+  const bool was_best = score == tree_[1];
+  ReadyQueue<Score>& queue = queues_[queue_of(score)];
+  while (!queue.empty() && removed_[node_of(queue.top())]) queue.pop();
+  Score winner = queue.empty() ? kAbsent : queue.top();
+  const Score next_in_queue = winner;
+  for (std::size_t at = tree_.size() / 2 + queue_of(score); at > 0 && tree_[at] != winner; at /= 2) {
+    tree_[at] = winner;
+    winner = std::min(winner, tree_[at ^ 1]);
+  }
+  // If the best did not fit, the next is likely to come from the same queue.
+  upcoming_ = node_of(was_best || next_in_queue == kAbsent ? tree_[1] : next_in_queue);
+  return node_of(score);
 }
 
 void ReadyBySize::plant_tree() {
-  const std::unordered_set<Bytes> sizes(plan_.allocates.begin(), plan_.allocates.end());
-  sizes_.assign(sizes.begin(), sizes.end());
-  std::ranges::sort(sizes_);
+  sizes_ = distinct_sizes(plan_);
   queues_.resize(sizes_.size());
   removed_.resize(plan_.size());
   tree_.assign(2 * std::bit_ceil(sizes_.size()), kAbsent);
-  for (const Scanned& one : few_) enqueue(one.score);
-  few_count_ = 0;
 }
 
-std::size_t ReadyBySize::queue_of(NodeId node) const {
-  return std::ranges::lower_bound(sizes_, plan_.allocates[node]) - sizes_.begin();
+// A binary search without branches, which would be mispredicted half of the time.
+ReadyBySize::Score ReadyBySize::with_queue(Score score, Bytes size) const {
+  std::size_t first = 0;
+  for (std::size_t count = sizes_.size(); count > 1; count -= count / 2) {
+    first += sizes_[first + count / 2] <= size ? count / 2 : 0;
+  }
+  return score | first;
 }
 
 void ReadyBySize::enqueue(Score score) {
-  const std::size_t index = queue_of(node_of(score));
-  queues_[index].push(score);
-  for (std::size_t at = tree_.size() / 2 + index; at > 0 && score < tree_[at]; at /= 2) tree_[at] = score;
+  queues_[queue_of(score)].push(score);
+  for (std::size_t at = tree_.size() / 2 + queue_of(score); at > 0 && score < tree_[at]; at /= 2) tree_[at] = score;
+}
+
+bool ReadyBySize::has_queued() const { return !tree_.empty() && tree_[1] != kAbsent; }
+
+ReadyBySize::Score ReadyBySize::best_queued(Bytes room) const {
+  if (sizes_[queue_of(tree_[1])] <= room) return tree_[1];
+  const Score best = best_within(room);
+  return best != kAbsent ? best : tree_[tree_.size() / 2 + first_queue()];
 }
 
 std::size_t ReadyBySize::first_queue() const {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "src/base/ids.h"
@@ -12,11 +13,12 @@
 
 namespace peakfuzz {
 
-// While few nodes are ready, a scan is quickest. A wide graph would make that quadratic, so past kMostScanned they move
-// into one queue for each size, and a tournament tree over the queues holds the best of each range of sizes.
+// Most nodes are taken soon after they become ready, so the latest are just scanned. A wide graph would make that
+// quadratic, so kMostScanned at a time move on into one queue for each size. A tournament tree over the queues holds
+// the best of each range of sizes.
 class ReadyBySize {
  public:
-  static constexpr std::size_t kMostScanned = 48;
+  static constexpr std::size_t kMostScanned = 16;
 
   explicit ReadyBySize(const Plan& plan) : plan_(plan) {}
 
@@ -32,17 +34,26 @@ class ReadyBySize {
   NodeId take_best(Bytes room);
   Bytes smallest_size() const;
 
+  // A guess at the next node to leave the queues, or kNoNode.
+  NodeId upcoming() const { return upcoming_; }
+
  private:
-  using Score = __int128;  // The growth and then the node, as one number.
+  using Score = __int128;  // The growth, the node and its queue, as one number.
   struct Scanned {
     Score score;
     Bytes size;
   };
 
-  Scanned& scanned(NodeId node);
+  std::span<Scanned> scanned() { return {few_.data(), few_count_}; }
+  Scanned* find_scanned(NodeId node);
+  NodeId take_scanned(Scanned& one);
+  NodeId take_queued(Score score);
   void plant_tree();
-  std::size_t queue_of(NodeId node) const;
+  Score with_queue(Score score, Bytes size) const;
   void enqueue(Score score);
+  bool has_queued() const;
+  // These need a queued node.
+  Score best_queued(Bytes room) const;
   std::size_t first_queue() const;
   Score best_within(Bytes size) const;
 
@@ -53,7 +64,8 @@ class ReadyBySize {
   std::vector<Bytes> sizes_;               // Of the queues, rising.
   std::vector<ReadyQueue<Score>> queues_;  // Outdated scores linger, but never on top.
   IdVector<NodeId, bool> removed_;
-  std::vector<Score> tree_;  // Empty while scanning. The root is at 1, and the queues' tops are the second half.
+  NodeId upcoming_ = kNoNode;
+  std::vector<Score> tree_;  // Empty until needed. The root is at 1, and the queues' tops are the second half.
 };
 
 }  // namespace peakfuzz
