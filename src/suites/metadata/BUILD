@@ -71,6 +71,7 @@ cc_unit(
         "//src/base:field",
         "//src/base:random",
         "//src/base:text",
+        "//src/engine:features",
         "//src/engine:judging",
         "//src/engine:suite",
         "//src/targets/metadata:target",

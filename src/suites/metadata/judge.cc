@@ -7,6 +7,7 @@
 #include "src/base/field.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/engine/features.h"
 #include "src/engine/judging.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/checks.h"
@@ -64,7 +65,7 @@ void add_features(const EditsCase& judged, std::size_t round, const std::vector<
   const auto add = [&](std::initializer_list<std::uint64_t> parts) {
     std::uint64_t hash = 0;
     for (const std::uint64_t part : parts) hash = scramble(hash + part + 1);
-    features.push_back(static_cast<std::uint32_t>(hash));
+    features.push_back(make_feature(0, hash));
   };
   for (const NodeId node : needed) {
     const Call& call = now.graph[node];

@@ -64,6 +64,7 @@ cc_unit(
         "//src/base:error",
         "//src/base:random",
         "//src/base:text",
+        "//src/engine:features",
         "//src/engine:judging",
         "//src/engine:suite",
         "//src/program:config",

@@ -9,6 +9,7 @@
 #include "src/base/error.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/engine/features.h"
 #include "src/engine/judging.h"
 #include "src/reorder/methods.h"
 #include "src/suites/program/case.h"
@@ -23,7 +24,7 @@ void add_features(const Run& run, std::vector<std::uint32_t>& features) {
   const auto add = [&](std::initializer_list<std::uint64_t> parts) {
     std::uint64_t hash = 0;
     for (const std::uint64_t part : parts) hash = scramble(hash + part + 1);
-    features.push_back(static_cast<std::uint32_t>(hash));
+    features.push_back(make_feature(0, hash));
   };
   const auto kind = [&](OpId id) { return index_of(run.program.operations[id].kind); };
   for (const auto& [earlier, later, tensor, reason] : precedences(run.program, run.meaning)) {
