@@ -152,11 +152,11 @@ cc_unit(
     name = "comparison",
     deps = [
         ":conclusion",
+        ":graph_tool",
         ":options",
         ":setup",
         ":values",
         "//src/base:clock",
-        "//src/base:error",
         "//src/base:json",
         "//src/base:text",
         "//src/graph",
@@ -170,7 +170,6 @@ cc_unit(
         "//src/reorder:exposure",
         "//src/reorder:methods",
         "//src/report/pages:graph_data",
-        "//src/suites/schedule:forms",
         "//src/targets/schedule:target",
     ],
 )

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "src/base/clock.h"
-#include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/cli/conclusion.h"
+#include "src/cli/graph_tool.h"
 #include "src/cli/setup.h"
 #include "src/cli/values.h"
 #include "src/graph/draft.h"
@@ -20,7 +20,6 @@
 #include "src/reorder/exposure.h"
 #include "src/reorder/methods.h"
 #include "src/report/pages/graph_data.h"
-#include "src/suites/schedule/forms.h"
 #include "src/targets/schedule/target.h"
 
 namespace peakfuzz {
@@ -82,17 +81,10 @@ class Runner {
 
  private:
   Order ask(const Graph& graph, const std::string& method, std::string& problem) {
-    if (info().find(method) == nullptr) {
-      if (find_method(method) != nullptr) throw HarnessError(text("{} has no {}", info().name, method));
-      throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
-    }
+    require_method(info(), method);
     // Directly, so that the time does not include a record of the moves.
     if (info().is_reference) return (*find_method(method))(Plan(graph), file_.settings).order;
-    const std::optional<Graph> form =
-        info().find(method)->functional ? std::optional(functional_form(graph)) : std::nullopt;
-    const Request request = {.graph = form ? &*form : &graph, .settings = &file_.settings, .method = method};
-    Answer answer;
-    target_->run(std::span(&request, 1), std::span(&answer, 1), false);
+    Answer answer = ask_once(*target_, graph, file_.settings, method);
     if (answer.mishap) problem = text("It gave no answer ({})", answer.mishap->place);
     return std::move(answer.order);
   }

@@ -11,6 +11,22 @@
 
 namespace peakfuzz {
 
+void require_method(const TargetInfo& offered, std::string_view method) {
+  if (offered.find(method) != nullptr) return;
+  if (find_method(method) != nullptr) throw HarnessError(text("{} has no {}", offered.name, method));
+  throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
+}
+
+Answer ask_once(Target& target, const Graph& graph, const Settings& settings, std::string_view method) {
+  const MethodInfo* offered = target.info().find(method);
+  const bool functional = offered != nullptr && offered->functional;
+  const std::optional<Graph> form = functional ? std::optional(functional_form(graph)) : std::nullopt;
+  const Request request = {.graph = form ? &*form : &graph, .settings = &settings, .method = method};
+  Answer answer;
+  target.run(std::span(&request, 1), std::span(&answer, 1), false);
+  return answer;
+}
+
 GraphTool::GraphTool(const Options& options)
     : spec_(target_spec(options.target, options.verbose)), file_(read_graph(options.paths.front())) {
   for (const std::string& assignment : options.settings) file_.settings.assign(assignment);
@@ -19,15 +35,12 @@ GraphTool::GraphTool(const Options& options)
 
 Answer GraphTool::ask(const Graph& about, std::string_view method) {
   const TargetInfo& offered = target_->info();
-  if (method == kEstimateMethod ? !offered.estimates : offered.find(method) == nullptr) {
-    if (method == kEstimateMethod || find_method(method) != nullptr)
-      throw HarnessError(text("{} has no {}", offered.name, method));
-    throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
+  if (method != kEstimateMethod) {
+    require_method(offered, method);
+  } else if (!offered.estimates) {
+    throw HarnessError(text("{} has no {}", offered.name, method));
   }
-  const std::optional<Graph> form = takes_fx_graphs(method) ? std::optional(functional_form(about)) : std::nullopt;
-  const Request request = {.graph = form ? &*form : &about, .settings = &file_.settings, .method = method};
-  Answer answer;
-  target_->run(std::span(&request, 1), std::span(&answer, 1), false);
+  Answer answer = ask_once(*target_, about, file_.settings, method);
   if (answer.mishap) {
     throw HarnessError(text("{} gave no answer ({}); `peakfuzz check` makes a finding of that\n{}", display(method),
                             answer.mishap->place, answer.mishap->message));

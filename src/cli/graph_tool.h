@@ -1,4 +1,4 @@
-// What `estimate` and `reorder` share.
+// What the commands that ask a target about one graph share.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,12 @@
 #include "src/targets/schedule/target.h"
 
 namespace peakfuzz {
+
+// Throws InputError for an unknown method, and HarnessError for one that the target lacks.
+void require_method(const TargetInfo& offered, std::string_view method);
+
+// One request, outside any campaign. A method that takes FX graphs gets the graph's functional form.
+Answer ask_once(Target& target, const Graph& graph, const Settings& settings, std::string_view method);
 
 // The graph that the command names, and the target to ask about it.
 class GraphTool {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -128,13 +129,13 @@ void Merger::add_shards(const Field& summary) {
 }
 
 // Whether a shard came upon it in a failure that the whole run only counts.
-bool Merger::is_extra(const Group& group) const {
+// `in_one_run` has, for each split, the causes that one run would have found.
+bool Merger::is_extra(const Group& group, const std::vector<std::vector<Cause>>& in_one_run) const {
   bool extra = false;
-  for (const Split& split : splits_) {
+  for (const auto& [split, causes] : std::views::zip(splits_, in_one_run)) {
     if (member(split.name, "suite") != Json(group.suite)) continue;
     if (!std::ranges::contains(split.trials, group.cause, &Trial::to)) continue;
-    if (split.with_trials != split.of || std::ranges::contains(causes_of_one_run(split.trials), group.cause))
-      return false;
+    if (split.with_trials != split.of || std::ranges::contains(causes, group.cause)) return false;
     extra = true;
   }
   return extra && group.only_in_trials;
@@ -142,10 +143,13 @@ bool Merger::is_extra(const Group& group) const {
 
 // Shards minimize more failures between them than one run does. What only that finds is named, but is no finding.
 std::vector<Merger::Group> Merger::as_in_one_run(std::vector<std::string>& remarks) const {
+  std::vector<std::vector<Cause>> in_one_run;
+  in_one_run.reserve(splits_.size());
+  for (const Split& split : splits_) in_one_run.push_back(causes_of_one_run(split.trials));
   std::vector<Group> groups = groups_;
   for (std::size_t i = groups.size(); i-- > 0;) {
     const Group& group = groups[i];
-    if (!is_extra(group) || !failures_.contains(group.suite)) continue;
+    if (!is_extra(group, in_one_run) || !failures_.contains(group.suite)) continue;
     std::vector<Cause> others;
     for (const Group& other : groups) {
       if (&other != &group && other.suite == group.suite && (other.fails_run() || !group.fails_run()))

@@ -42,7 +42,7 @@ class Merger {
 
   const Group& add_entry(const Field& entry, bool hazard, const std::string& folder, bool in_trials);
   void add_shards(const Field& summary);
-  bool is_extra(const Group& group) const;
+  bool is_extra(const Group& group, const std::vector<std::vector<Cause>>& in_one_run) const;
   std::vector<Group> as_in_one_run(std::vector<std::string>& remarks) const;
   std::vector<Group> folded(std::vector<std::string>& remarks) const;
   void add_findings(Json& summary, std::vector<std::string>& remarks) const;

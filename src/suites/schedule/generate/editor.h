@@ -40,4 +40,9 @@ struct Editor {
   }
 };
 
+inline void change_size(Editor& editor) {
+  const Bytes size = editor.size();
+  editor.any_buffer().size = size;
+}
+
 }  // namespace peakfuzz

@@ -58,11 +58,6 @@ void change_runtime(Editor& editor) {
   editor.any_node().runtime_ns = runtime;
 }
 
-void change_size(Editor& editor) {
-  const Bytes size = editor.size();
-  editor.any_buffer().size = size;
-}
-
 void toggle_returned(Editor& editor) {
   Draft::Buffer& buffer = editor.any_buffer();
   buffer.returned = !buffer.returned;

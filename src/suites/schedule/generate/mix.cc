@@ -111,9 +111,10 @@ Settings random_settings(const Graph& graph, Random& random) {
   // Most of the iterative passes' logic is about running times, and needs both the times and the setting.
   const bool timed = graph.node_count() > 0 && graph[static_cast<NodeId>(graph.node_count() / 2)].runtime_ns > 0;
   if (timed && random.percent(40)) settings.set(Setting::kRaiseUsesRuntimes, 1).set(Setting::kSinkUsesRuntimes, 1);
-  // A wrong prediction only does harm near the limit, which a budget of 0 puts at the peak itself.
-  if (random.percent(15)) settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0);
+  if (random.percent(15)) leave_no_slack(settings);
   return settings;
 }
+
+void leave_no_slack(Settings& settings) { settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0); }
 
 }  // namespace peakfuzz

@@ -167,8 +167,6 @@ Mutation pick_mutation(Random& random) {
   return [](Editor& editor) { edit_in_place(editor.draft, editor.random); };
 }
 
-void leave_no_slack(Settings& settings) { settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0); }
-
 // Makes one buffer about as large as the room between some step's memory and a budget, so that holding it there too
 // lands just under, on or just over the limit.
 void nudge_to_budget(Editor& editor, const Graph& graph, Settings& settings) {
@@ -189,10 +187,7 @@ void nudge_to_budget(Editor& editor, const Graph& graph, Settings& settings) {
 void change_figures_only(Editor& editor, Settings& settings) {
   if (editor.random.percent(50)) redraw_sizes(editor);
   if (editor.random.percent(50)) leave_no_slack(settings);
-  for (auto edits = editor.random.between(1, 3); edits > 0; --edits) {
-    const Bytes size = editor.size();
-    editor.any_buffer().size = size;
-  }
+  for (auto edits = editor.random.between(1, 3); edits > 0; --edits) change_size(editor);
 }
 
 void change_setting(const Graph& graph, Settings& settings, Random& random) {
