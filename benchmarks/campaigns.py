@@ -73,15 +73,22 @@ def rates(setup: Setup) -> list[Verdict]:
     ]
 
 
+def cases_a_second(setup: Setup, target: str, jobs: int, seconds: int) -> float:
+    summary = fuzz(setup, target, "--jobs", jobs, "--time", f"{seconds}s")
+    return float(summary["cases"] / summary["seconds"])
+
+
 def two_jobs(setup: Setup) -> list[Verdict]:
-    """The only part that needs an idle machine, since it goes by the wall clock."""
+    """Goes by the wall clock, which varies even on an idle machine, so the middle one of three pairs counts."""
     rows, verdicts = [], []
     for target, seconds in zip(TARGETS, (4, 12), strict=True):
-        summaries = [fuzz(setup, target, "--jobs", jobs, "--time", f"{seconds}s") for jobs in (1, 2)]
-        one, two = (summary["cases"] / summary["seconds"] for summary in summaries)
-        rows.append([target, figure(one), figure(two), times(two / one)])
+        pairs = [[cases_a_second(setup, target, jobs, seconds) for jobs in (1, 2)] for _ in range(3)]
+        pairs.sort(key=lambda pair: pair[1] / pair[0])
+        one, two = pairs[1]
+        ratios = [times(more / fewer) for fewer, more in pairs]
+        rows.append([target, figure(one), figure(two), ratios[1], f"{ratios[0]}, {ratios[2]}"])
         verdicts.append(at_least(f"2 jobs against 1, on {target}", 1.8, two / one))
-    print_table(["Cases a second", "1 job", "2 jobs", "Ratio"], rows)
+    print_table(["Cases a second", "1 job", "2 jobs", "Ratio", "The other pairs"], rows)
     return verdicts
 
 
