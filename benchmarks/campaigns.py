@@ -42,7 +42,7 @@ def sampled_python(setup: Setup, report: Path) -> Path:
 
 
 def rates(setup: Setup) -> list[Verdict]:
-    # Named, since PyTorch has further methods that the native target lacks.
+    # The methods are named, since PyTorch has further methods that the native target lacks.
     flags = [*(f"--method={name}" for name in ("estimate", *METHODS)), "--nodes", "2..16", "--jobs", 1, "--runs"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     cases = fuzz(setup, "native", *flags, 100_000)["cases"]
@@ -93,9 +93,9 @@ def two_jobs(setup: Setup) -> list[Verdict]:
 
 
 def resident_mib(pid: int) -> float:
-    """Of the process and its descendants."""
+    """The resident memory of the process and its descendants."""
     total = 0.0
-    with contextlib.suppress(OSError):  # It may have just ended.
+    with contextlib.suppress(OSError):  # The process may have just ended.
         total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
         for task in Path(f"/proc/{pid}/task").iterdir():
             total += sum(resident_mib(int(child)) for child in (task / "children").read_text().split())

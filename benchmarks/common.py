@@ -53,7 +53,7 @@ def run_json(*command: object, exit_codes: Sequence[int] = (0,)) -> Any:
 
 
 def figure(value: float) -> str:
-    """To about three digits."""
+    """Rounds to about three significant digits."""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 

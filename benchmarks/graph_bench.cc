@@ -45,7 +45,7 @@ struct Subject {
   IncrementalTracker tracker;  // Lasts from run to run, as a campaign's does.
 };
 
-// An order, or else a figure.
+// What an operation returns: a method gives an order, and an estimator gives a figure.
 struct Result {
   Order order;
   Bytes figure = 0;
@@ -99,11 +99,11 @@ std::vector<Operation> operations() {
     const auto run = [&method, settings = Settings()](Subject& s) -> Result {
       return {method.run({s.plan, settings, s.tracker}).order};
     };
-    // PyTorch's own plans afresh.
+    // PyTorch's reorder_for_peak_memory plans the graph again, so for a fair time ours does too.
     const auto plan_and_run = [&method](Subject& s) -> Result { return {method(Plan(s.graph)).order}; };
     Operation& added = all.emplace_back(std::string(method.name), run);
     if (method.name == "reorder_for_peak_memory") added.run = plan_and_run;
-    // Each collective or wait may pass every other node.
+    // These take quadratic time, since each collective or wait may pass every other node.
     if (method.name == kRaiseMethod || method.name == kSinkMethod || method.name == "simple_overlap") {
       added.most_nodes = 10'000;
     }

@@ -25,7 +25,8 @@ def native(setup: Setup, pattern: str, files: list[Path], seconds: float = 0.02,
     runs = sorted(
         (run for run in report["benchmarks"] if run["run_type"] == "iteration"), key=lambda run: -run["cpu_time"]
     )
-    return {run["run_name"]: run | {"seconds": run["cpu_time"] * 1e-9} for run in runs}  # The quickest repeat stays.
+    # The quickest repeat of a name comes last, so it is the one that the dictionary keeps.
+    return {run["run_name"]: run | {"seconds": run["cpu_time"] * 1e-9} for run in runs}
 
 
 def any_of(names: list[str]) -> str:
@@ -65,7 +66,7 @@ def real_graphs(setup: Setup) -> list[Verdict]:
         least = min(ratios[name] for name in names)
         rows.append([f"`{operation}`", *map(duration, typical), times(means[operation]), times(least)])
     print_table(["Operation", "PyTorch", "Native", "Ratio", "On the worst graph"], rows)
-    del means["plan"]  # Neither an estimator nor a method.
+    del means["plan"]  # The target covers only the estimators and the methods.
     worst = min((name for name in ratios if not name.startswith("plan/")), key=ratios.__getitem__)
     weakest = min(means, key=means.__getitem__)
     return [
@@ -109,7 +110,7 @@ def scaling(setup: Setup) -> list[Verdict]:
     ours: Timings = {}
     for nodes in sizes:
         ours |= native(setup, f"^{any_of(operations)}/.*/{nodes}$", [], seconds=0.05, repeats=3)
-    for nodes in sizes[-3:]:  # Below those, a page is too coarse a unit.
+    for nodes in sizes[-3:]:  # Memory is counted in pages, which are too coarse for smaller graphs.
         for name, weight in run_json(setup.graph_bench, "weigh", nodes, *operations).items():
             ours[name]["peak_bytes"] = weight
     growth: dict[str, dict[str, float]] = {"seconds": {}, "peak_bytes": {}}

@@ -24,7 +24,7 @@ samples: collections.Counter[str] = collections.Counter()
 
 
 def owner(frame: FrameType | None) -> str:
-    """Whose code is running. The standard library's counts for its caller."""
+    """Says whose code is running. Time in the standard library counts for the code that called it."""
     in_torch = False
     while frame is not None and not frame.f_code.co_filename.startswith(PACKAGE):
         if frame.f_code.co_filename.endswith(UNDER_TEST):

@@ -13,7 +13,7 @@ namespace peakfuzz {
 namespace {
 
 Mix steady_mix() {
-  // Sizes can only be drawn. The first that vary and have no huge outliers will do.
+  // A Mix can only be drawn at random, so take the first one whose sizes vary and have no huge outliers.
   for (std::uint64_t seed = 0;; ++seed) {
     Random random(seed);
     Mix mix(random);

@@ -71,7 +71,7 @@ TEST(Methods, APlantedFaultFalsifiesThatAndShrinks) {
 
 TEST(Methods, NeverBeatTheOptimum) {
   EXPECT_TRUE(holds({}, [](const Sample& sample) {
-    // With no hints, or it would hold by construction.
+    // The solver gets no hints. Given the methods' orders to start from, it could never do worse than they do.
     const oracle::Optimum best = oracle::optimum(sample.graph(), {}, kQuick);
     RC_PRE(best.proved);
     oracle::Memory memory(sample.graph());

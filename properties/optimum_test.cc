@@ -29,7 +29,7 @@ Graph any_graph(std::size_t most_nodes, std::uint64_t index) {
   return index % 3 == 0 ? with_stated_sizes(sample.graph(), random) : sample.graph();
 }
 
-// The first step that an edge into it makes too early, or the size of the order.
+// The first step whose node runs before one that it depends on. If there is none, the size of the order.
 std::size_t first_broken_step(const Order& order, const std::vector<Edge>& all) {
   IdVector<NodeId, std::size_t> step_of(order.size());
   for (std::size_t step = 0; step < order.size(); ++step) step_of[order[step]] = step;
@@ -160,7 +160,7 @@ TEST(Optimum, OfNoNodesIsZero) {
 TEST(Optimum, StopsWhenTimeIsUp) { EXPECT_FALSE(optimum(two_sums(), {}, {.seconds = 0}).proved); }
 
 TEST(OptimumDeathTest, StopsWhenInterrupted) {
-  // In a process of its own, since an interrupt is for good.
+  // This runs in a process of its own, since interrupted() stays true once it is set.
   const auto interrupt_and_solve = [] {
     catch_interrupts();
     std::raise(SIGINT);

@@ -19,7 +19,7 @@ const Suite& suite() {
   return *kSuite;
 }
 
-// It shrinks by the suite's reductions, one place at a time.
+// Programs shrink by the suite's reductions, applied to one place at a time.
 rc::Gen<CasePtr> programs() {
   return [](rc::Random source, int /*size*/) {
     Random random(source.next());
@@ -48,7 +48,7 @@ bool holds_for_programs(const std::function<void(const Case&)>& property, int re
   return rc::check(trial);
 }
 
-// The reader refuses whatever mending would change.
+// The reader refuses any program that is not valid, so writing and reading it is a full check.
 void assert_valid(const Case& any) { RC_ASSERT(suite().parse(any.text(), "sample")->text() == any.text()); }
 
 TEST(Programs, GeneratedMutatedAndSplicedOnesAreValidAndCompileRight) {

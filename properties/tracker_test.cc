@@ -115,7 +115,7 @@ void assert_follows_model(Tracker& tracker, const Sample& sample) {
 }
 
 TEST(IncrementalTracker, FollowsTheOracleThroughAnyMoves) {
-  // One for all cases, since nothing of an earlier graph may leak into the next.
+  // All cases share one tracker, to show that nothing of an earlier graph leaks into the next.
   IncrementalTracker tracker;
   EXPECT_TRUE(holds({.most_nodes = 14}, [&](const Sample& sample) { assert_follows_model(tracker, sample); }));
 }

@@ -1,157 +1,107 @@
-"""Drives headless Chromium through its DevTools pipe, which takes no library and no socket."""
+"""Opens the pages in headless Chromium, through Playwright."""
 
-import base64
-import contextlib
-import json
-import os
-import select
 import subprocess
-import tempfile
+
+from playwright.sync_api import sync_playwright
 
 from support import PATIENCE, ROOT, CommandTest
 
-FLAGS = [
-    *("--headless", "--disable-gpu", "--no-first-run", "--remote-debugging-pipe", "--disable-dev-shm-usage"),
-    *("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
+# The pages are offline, and the browser has no reason to reach the network either.
+FLAGS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
-class Browser:
-    """One tab. `complaints` collects console messages, exceptions, dialogs, and requests for anything but the page."""
+class Tab:
+    """A page, and its `complaints`: console messages, exceptions, dialogs, and requests for anything but itself.
 
-    def __init__(self):
-        program = subprocess.run([ROOT / "tools/chromium"], stdout=subprocess.PIPE, text=True, check=True).stdout
-        self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        flags = [*FLAGS, f"--user-data-dir={self.profile.name}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-        self.log = os.path.join(self.profile.name, "browser.log")
-        # Chromium reads descriptor 3, and writes 4.
-        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >"$0" 2>&1', self.log, program.strip(), *flags]
-        self.process = subprocess.Popen([*command, "about:blank"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.received, self.serial, self.session, self.loaded, self.complaints = b"", 0, {}, False, []
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Runtime", "Log", "Network"):
-            self.call(f"{domain}.enable")
-        self.resize(1280, 900)
+    The pages draw on the frame after an event, so each action waits for that frame.
+    """
 
-    def close(self):
-        self.session = {}
-        with contextlib.suppress(OSError):
-            self.call("Browser.close")
-        self.process.communicate(timeout=PATIENCE)
-        self.profile.cleanup()
+    def __init__(self, page):
+        self.page, self.url, self.complaints = page, "", []
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("console", lambda message: self.complaints.append(f"console {message.type}: {message.text}"))
+        page.on("pageerror", lambda error: self.complaints.append(f"exception: {error.message}"))
+        page.on("dialog", self.on_dialog)
+        page.on("request", self.on_request)
 
-    def send(self, method, **params):
-        self.serial += 1
-        message = {"id": self.serial, "method": method, "params": params, **self.session}
-        self.process.stdin.write(json.dumps(message).encode() + b"\0")
-        self.process.stdin.flush()
-        return self.serial
+    def on_dialog(self, dialog):
+        self.complaints.append(f"{dialog.type}: {dialog.message}")
+        dialog.dismiss()
 
-    def receive(self):
-        while b"\0" not in self.received:
-            ready = select.select([self.process.stdout], [], [], PATIENCE)[0]
-            if not ready or not (chunk := os.read(self.process.stdout.fileno(), 1 << 20)):
-                with open(self.log, errors="replace") as log:
-                    raise OSError(f"Chromium stopped answering:\n{log.read()[-2000:]}")
-            self.received += chunk
-        raw, self.received = self.received.split(b"\0", 1)
-        message = json.loads(raw)
-        event, params = message.get("method"), message.get("params")
-        self.loaded |= event == "Page.loadEventFired"
-        if event == "Page.javascriptDialogOpening":
-            self.send("Page.handleJavaScriptDialog", accept=False)
-        fetched = event == "Network.requestWillBeSent" and not params["request"]["url"].startswith((self.url, "data:"))
-        noisy = (
-            "Runtime.exceptionThrown",
-            "Runtime.consoleAPICalled",
-            "Log.entryAdded",
-            "Page.javascriptDialogOpening",
-        )
-        if fetched or event in noisy:
-            self.complaints.append(params)
-        return message
-
-    def call(self, method, **params):
-        serial = self.send(method, **params)
-        while (message := self.receive()).get("id") != serial:
-            pass
-        assert "error" not in message, message
-        return message["result"]
-
-    def resize(self, width, height):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+    def on_request(self, request):
+        if not request.url.startswith((self.url, "data:")):
+            self.complaints.append(f"request: {request.url}")
 
     def open(self, path):
-        self.url, self.loaded = path.resolve().as_uri(), False
-        self.call("Page.navigate", url=self.url)
-        while not self.loaded:
-            self.receive()
+        self.url = path.resolve().as_uri()
+        self.page.goto(self.url)
         self.run(NEXT_FRAME)
 
     def run(self, script):
-        reply = self.call("Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True)
-        assert "exceptionDetails" not in reply, reply["exceptionDetails"]
-        return reply["result"].get("value")
+        return self.page.evaluate(script)
 
     def each(self, selector, expression):
         """The expression's value for each element `e` that matches."""
-        return self.run(f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => {expression})")
+        return self.page.locator(selector).evaluate_all(f"(all) => all.map((e) => {expression})")
 
     def texts(self, selector):
-        return self.each(selector, "e.textContent")
+        return self.page.locator(selector).all_text_contents()
 
     def text(self, selector="main"):
-        return "\n".join(self.each(selector, "e.innerText"))
+        return "\n".join(self.page.locator(selector).all_inner_texts())
 
-    def point(self, selector, across=0.5, index=0):
-        element = f"document.querySelectorAll({json.dumps(selector)})[{index}]"
-        self.run(f"{element}.scrollIntoView({{block: 'nearest'}})")
-        box = self.run(f"{element}.getBoundingClientRect().toJSON()")
-        return {"x": box["x"] + across * box["width"], "y": box["y"] + box["height"] / 2}
-
-    def mouse(self, *events):
-        for kind, point in events:
-            self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", button="left", clickCount=1, **point)
-        self.run(NEXT_FRAME)
+    def spot(self, selector, across, index=0):
+        """The element, and the point at half its height that is the given share of the way across it."""
+        matches = self.page.locator(selector)
+        # Playwright would wait for the element to appear, and so take until the timeout to fail.
+        assert index < matches.count(), f"too few elements match {selector}"
+        box = matches.nth(index).bounding_box()
+        return matches.nth(index), {"x": across * box["width"], "y": box["height"] / 2}
 
     def hover(self, selector, across=0.5):
-        self.mouse(("Moved", self.point(selector, across)))
+        element, position = self.spot(selector, across)
+        element.hover(position=position)
+        self.run(NEXT_FRAME)
 
     def click(self, selector, across=0.5, index=0):
-        point = self.point(selector, across, index)
-        self.mouse(("Pressed", point), ("Released", point))
+        element, position = self.spot(selector, across, index)
+        element.click(position=position)
+        self.run(NEXT_FRAME)
 
     def drag(self, selector, start, end):
-        start, end = self.point(selector, start), self.point(selector, end)
-        self.mouse(("Pressed", start), ("Moved", end), ("Released", end))
+        (element, source), (_, target) = self.spot(selector, start), self.spot(selector, end)
+        element.drag_to(element, source_position=source, target_position=target)
+        self.run(NEXT_FRAME)
 
     def press(self, key):
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+        self.page.keyboard.press(key)
+        self.run(NEXT_FRAME)
 
     def type(self, selector, words):
         self.click(selector)
-        self.call("Input.insertText", text=words)
-
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+        self.page.keyboard.insert_text(words)
+        self.run(NEXT_FRAME)
 
 
 class PageTest(CommandTest):
-    """The tests of a class share a browser, and each fails if a page complains."""
+    """The tests of a class share a browser. Each has a tab of its own, and fails if a page complains."""
 
     @classmethod
     def setUpClass(cls):
-        cls.browser = Browser()
+        program = subprocess.run([ROOT / "tools/chromium"], stdout=subprocess.PIPE, text=True, check=True).stdout
+        playwright = cls.enterClassContext(sync_playwright())
+        cls.browser = playwright.chromium.launch(executable_path=program.strip(), args=FLAGS, timeout=PATIENCE * 1000)
         cls.addClassCleanup(cls.browser.close)
 
+    def setUp(self):
+        super().setUp()
+        self.tab = Tab(self.enterContext(self.browser.new_page(viewport={"width": 1280, "height": 900})))
+
     def tearDown(self):
-        self.browser.run(NEXT_FRAME)
-        complaints, self.browser.complaints = self.browser.complaints, []
-        self.assertEqual(complaints, [])
+        self.tab.run(NEXT_FRAME)
+        self.assertEqual(self.tab.complaints, [])
 
     def open(self, folder):
-        self.browser.open(self.folder / folder / "index.html")
-        return self.browser
+        self.tab.open(self.folder / folder / "index.html")
+        return self.tab

@@ -47,7 +47,8 @@ class RealCompileTest(CommandTest):
 
     def assert_same_order(self, release, graph, done):
         made = set()
-        for spec in graph["nodes"]:  # An earlier pass may have lifted a collective above such an edge.
+        # Drop the `after` edges that point forward. An earlier pass may have lifted a collective past one.
+        for spec in graph["nodes"]:
             spec["after"] = [name for name in spec.get("after", []) if name in made]
             made |= {output["name"] for output in spec["outputs"]}
         ours = self.json("reorder", self.write("g.json", graph), "--method", done["method"])["order"]
@@ -103,7 +104,7 @@ class CommandLineTest(CommandTest):
 
     def test_a_signal_reaches_the_command(self):
         code = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(7)); print('up', flush=True)"
-        code += "; time.sleep(60)"
+        code += "; time.sleep(1000)"
         with self.running("capture", "--out", "o", "--", sys.executable, "-c", code) as process:
             self.wait_until(lambda: (self.folder / "stdout").read_text(), "the command is up")
             process.terminate()
@@ -135,7 +136,7 @@ class CapturedFolderTest(CommandTest):
         return self.json("check", *arguments, "--method", "lpmf", expect=expect)
 
     def issue(self, rank, *calls, graph="000-inference", **facts):
-        """Each call is (group, number), or (group, number, bytes). It is awaited at once."""
+        """Gives the rank these collectives, each (group, number) or (group, number, bytes), and awaited at once."""
         shutil.copytree(CAPTURE / "rank0/000-inference", self.folder / f"c/rank{rank}/{graph}", dirs_exist_ok=True)
         path = f"c/rank{rank}/{graph}/compile.json"
         entries = [

@@ -47,7 +47,7 @@ class ConfirmTest(CommandTest):
         self.assertIn("but a full re-estimation gives", verdict["why"])
         self.assertIn(b"def backward(", self.files(path)["confirm.py"])
 
-        # The same program still drifts, but not as this other fault would.
+        # The program still drifts, but not under these conditions, so it must not confirm this other finding.
         other = self.read(path, "finding.json") | {"conditions": ["last user changed earlier"]}
         self.write(f"{path}/finding.json", other)
         self.assertIs(self.json("confirm", path)["confirmed"], False)

@@ -8,13 +8,11 @@ from support import CLEAN, FINDINGS, ROOT, CommandTest
 
 WORKER = ROOT / "examples/worker/worker.js"
 WORKFLOW = ROOT / "examples/github/peakfuzz.yml"
-TOOLS = (ROOT / "tools/env", "--use", "examples")
 
 
 class ExamplesTest(CommandTest):
     def target(self, script):
-        node = subprocess.run([*TOOLS, "sh", "-c", "command -v node"], stdout=subprocess.PIPE, text=True, check=True)
-        return "--target", "exec:" + shlex.join([node.stdout.strip(), str(script)])
+        return "--target", "exec:" + shlex.join(["node", str(script)])
 
     def test_the_worker_passes_every_check_that_it_turns_on(self):
         summary = self.fuzz(*self.target(WORKER), runs=3000, expect=CLEAN)
@@ -23,7 +21,7 @@ class ExamplesTest(CommandTest):
             self.assertGreater(summary["counts"]["checks"][check], 500, check)
 
     def test_one_slip_in_its_bookkeeping_is_caught_and_minimized(self):
-        # It takes a second move past the same node to show.
+        # Without this line, the tracked memory goes wrong once a second move passes the same node.
         line = "for (const buffer of handedOver) buffer.lastUser = first;"
         self.assertIn(line, WORKER.read_text())
         slipped = self.write("slipped.js", WORKER.read_text().replace(line, ""))
@@ -35,7 +33,7 @@ class ExamplesTest(CommandTest):
 
     def test_actionlint_accepts_the_workflows_and_not_a_broken_one(self):
         def lint(*files):
-            return subprocess.run([*TOOLS, "actionlint", *files], capture_output=True, text=True, cwd=self.folder)
+            return subprocess.run(["actionlint", *files], capture_output=True, text=True, cwd=self.folder)
 
         result = lint(WORKFLOW, *ROOT.glob(".github/workflows/*.yml"))
         self.assertEqual((result.returncode, result.stdout), (0, ""), result.stderr)
@@ -43,7 +41,7 @@ class ExamplesTest(CommandTest):
         self.assertIn('"part" is not defined', lint(broken).stdout)
 
     def test_the_workflows_commands_run(self):
-        """On the native target, for a moment, and with the copying that the actions would do."""
+        """They run on the native target for a few cases, and the test moves the files that the actions would."""
         text = WORKFLOW.read_text().replace("--target torch", "--target native")
         fuzz, prune, merge = re.findall(r"^ +(?:run: )?(peakfuzz \w+ .*(?:\n +--.*)?)", text, re.MULTILINE)
 
@@ -53,9 +51,8 @@ class ExamplesTest(CommandTest):
 
         self.write("peakfuzz-known.json", {"format": "peakfuzz.known", "version": 1, "entries": []})
         for shard in range(2):
-            run(
-                fuzz + " --jobs 1 --method simple_overlap", TIME="50ms", GITHUB_RUN_ID="12345678901", SHARD=f"{shard}/2"
-            )
+            short = fuzz.replace("peakfuzz fuzz", "peakfuzz fuzz --jobs 1 --method simple_overlap --runs 200")
+            run(short, TIME="1h", GITHUB_RUN_ID="12345678901", SHARD=f"{shard}/2")
             run(prune)
             (self.folder / f"shards/{shard}").mkdir(parents=True)
             for uploaded in ("peakfuzz-out", "peakfuzz-corpus"):

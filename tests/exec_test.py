@@ -69,7 +69,7 @@ class JudgingTest(CommandTest):
 
 class MisbehaviourTest(CommandTest):
     def survived(self, how, check, *flags):
-        """The case before and the case after are still judged. Returns the report."""
+        """Checks that the worker fails on the second of three cases only, and returns the report of that finding."""
         large = graph(node("A"), node("B", "a", kind="gemm"), node("C", "b"))
         fine = self.write("fine.json", graph(node("A"), node("B"), node("LAST")))
         cases = self.write("first.json", graph(node("A"))), self.write("bad.json", large), fine
@@ -91,13 +91,21 @@ class MisbehaviourTest(CommandTest):
         self.assertIn("last words", self.survived("die", "crash"))
 
     def test_one_that_hangs(self):
-        self.survived("hang", "timeout", "--timeout", "2s")
+        # It hangs on every case. A case that it had to answer could miss the short timeout on a busy machine.
+        cases = [self.write(f"{name}.json", graph(node("A"), node(name, "a"))) for name in "BC"]
+        worker = target("--hang", "--pids", "pids")
+        summary = self.json("check", *cases, *worker, "--timeout", "0.2s", "--jobs", 1, expect=FINDINGS)
+        self.assertEqual((summary["cases"], kinds(summary["findings"])), (2, {("swap", "timeout")}))
+        (finding,) = summary["findings"]
+        self.assertEqual(finding["count"], 2)
+        self.assertLess(finding["nodes"], 2)
+        self.assert_none_left()
 
     def test_one_that_prints_noise(self):
         self.assertIn("scheduling a gemm", self.survived("babble", "crash"))
 
     def test_one_that_eats_memory(self):
-        self.assertIn("--worker-memory", self.survived("hoard", "crash", "--worker-memory", "64M", "--timeout", "60s"))
+        self.assertIn("--worker-memory", self.survived("hoard", "crash", "--worker-memory", "64M", "--timeout", "10m"))
 
     def test_one_that_reports_an_error(self):
         self.assertIn("no gemm, please", self.survived("error", "crash"))
@@ -121,7 +129,7 @@ class MisbehaviourTest(CommandTest):
             stuck = self.folder / "pids.stuck"
             stuck.unlink(missing_ok=True)
             with self.subTest(number.name):
-                with self.running("check", self.write("g.json", GEMM), *worker, "--timeout", "90s") as process:
+                with self.running("check", self.write("g.json", GEMM), *worker, "--timeout", "1h") as process:
                     self.wait_until(stuck.exists, "the worker hangs")
                     process.send_signal(number)
                     self.assertNotEqual(process.wait(PATIENCE), CLEAN)

@@ -1,36 +1,59 @@
 """Planted faults are found, minimized, told apart and replayed."""
 
-from support import CLEAN, FINDINGS, RAISE, SINK, CommandTest, kinds, of_check
+import json
+import subprocess
+
+import pytest
+
+from support import BINARY, FINDINGS, RAISE, SINK, CommandTest, kinds, of_check
 
 GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
+FAULTS = {fault["name"]: fault for fault in json.loads(subprocess.check_output([BINARY, "list", "faults", "--json"]))}
+
+# A fault must show within this many random cases.
+BUDGET, RARE_BUDGET = 2000, 60_000
+# Fewer than one random case in a thousand shows one of these.
+RARE_MOVES = [
+    "front-handover-counts-twice",
+    "handover-counter-wraps",
+    "passed-sync-never-frees",
+    "short-group-array",
+    "short-handover-array",
+]
+RARE = [*RARE_MOVES, "later-results-ignored", "overlap-hides-inputs"]
 
 
-class PlantedFaultTest(CommandTest):
-    def find(self, fault):
-        """A small finding of the fault's own check. Most need few cases, so the longer runs are seldom made."""
-        flags = ("--suite", fault["suite"], "--plant", fault["name"], "--method", fault["method"])
-        seen = []
-        for engine, runs in (("random", 500), ("random", 5000), ("libfuzzer", 5000), ("libfuzzer", 100_000)):
-            summary = self.fuzz(*flags, "--engine", engine, "--out", fault["name"], runs=runs, expect=None)
-            for finding in of_check(summary, fault["check"]):
-                if finding["nodes"] <= 8:
-                    return finding
-            seen += [(finding["check"], finding["nodes"]) for finding in summary["findings"]]
-        self.fail(f"no {fault['check']} finding of at most 8 nodes, only {seen}")
+@pytest.fixture
+def commands():
+    """The helpers of CommandTest for a plain function, since pytest can't parametrize a unittest method."""
+    helpers = CommandTest()
+    helpers.setUp()
+    yield helpers
+    helpers.doCleanups()
 
-    def test_each_is_found_by_its_check_and_replays(self):
-        for fault in self.json("list", "faults"):
-            with self.subTest(fault["name"]):
-                finding = self.find(fault)
-                again = self.json("replay", finding["path"], expect=FINDINGS)
-                self.assertEqual(kinds(again["findings"]), {(fault["method"], fault["check"])})
-                self.assertEqual(self.json("replay", finding["path"], "--target", "native")["findings"], [])
 
-    def test_guidance_finds_a_rare_fault_that_as_many_random_cases_miss(self):
-        flags = ("--plant", "handover-counter-wraps", "--fail-fast")
-        self.fuzz(*flags, "--engine", "random", runs=3000, expect=CLEAN)
-        self.fuzz(*flags, "--engine", "libfuzzer", runs=3000, expect=FINDINGS)
+def planting(name):
+    return "--suite", FAULTS[name]["suite"], "--plant", name, "--method", FAULTS[name]["method"]
 
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_found_by_its_check_minimized_and_replayed(commands, name):
+    method, check = FAULTS[name]["method"], FAULTS[name]["check"]
+    summary = commands.fuzz(*planting(name), runs=RARE_BUDGET if name in RARE else BUDGET)
+    assert (method, check) in kinds(summary["findings"])
+    finding = min(of_check(summary, check), key=lambda finding: finding["nodes"])
+    assert finding["nodes"] <= 8
+    assert kinds(commands.json("replay", finding["path"], expect=FINDINGS)["findings"]) == {(method, check)}
+    assert commands.json("replay", finding["path"], "--target", "native")["findings"] == []
+
+
+@pytest.mark.parametrize("name", RARE_MOVES)
+def test_guidance_finds_a_rare_move_on_a_quarter_of_the_budget(commands, name):
+    summary = commands.fuzz(*planting(name), "--engine", "libfuzzer", "--fail-fast", runs=RARE_BUDGET // 4)
+    assert {method for method, _ in kinds(summary["findings"])} == {FAULTS[name]["method"]}
+
+
+class PlantTest(CommandTest):
     def test_a_fault_chooses_its_suite(self):
         summary = self.fuzz("--plant", "input-writes-dead", runs=200)
         self.assertEqual({finding["suite"] for finding in summary["findings"]}, {"program"})

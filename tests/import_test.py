@@ -66,7 +66,8 @@ class SourcesTest(ImportTest):
                 for path, truth in zip([path for path in paths if stage in path], captured, strict=True):
                     with self.subTest(path):
                         ours, theirs = self.read(path), self.read(truth)
-                        if stage == "post_fusion":  # It is in its final order, which may pass an edge.
+                        # After fusion the nodes are in their final order, which may break an `after` edge.
+                        if stage == "post_fusion":
                             for spec in ours["nodes"] + theirs["nodes"]:
                                 spec.pop("after", None)
                         self.assertEqual(essentials(ours), essentials(theirs))

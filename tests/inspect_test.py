@@ -11,7 +11,7 @@ from support import BAD_INPUT, EXAMPLE, FINDINGS, METHODS, RAISE, ROOT, CommandT
 
 V1 = ROOT / "tests/fixtures/v1"
 DEBUG_FILES = {"graph.json", "nodes.txt", "buffers.txt", "graph.dot", "inspection.json", "index.html"}
-# As given, both large buffers are alive at once.
+# In the given order, both large buffers are alive at once.
 TWO_BRANCHES = graph(node("A", size=100), node("B", size=100), node("C", "a"), node("D", "b"), node("E", "c d"))
 
 
@@ -49,7 +49,7 @@ class InspectTest(CommandTest):
         self.assertLess(methods[RAISE]["exposed_ns"], methods["given"]["exposed_ns"])
 
     def test_the_lower_bound(self):
-        result = self.json("inspect", self.write("g.json", TWO_BRANCHES))
+        result = self.json("inspect", self.write("g.json", TWO_BRANCHES), "--time", "1h")
         self.assertEqual((result["methods"][0]["peak"], result["lower_bound"], result["proved"]), (201, 102, True))
 
     def test_the_listings(self):

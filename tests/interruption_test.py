@@ -11,7 +11,7 @@ FUZZ = ("fuzz", "--seed", 1, "--jobs", 2, *(word for fault in FAULTS for word in
 
 class InterruptionTest(CommandTest):
     def folders(self, out):
-        """What is still being written is hidden."""
+        """The finished findings. A folder that is still being written has a name that starts with a dot."""
         return sorted((self.folder / out).glob("[!.]*/"))
 
     def assert_whole(self, out):

@@ -34,7 +34,8 @@ class LimitsTest(CommandTest):
     def test_too_many_nodes(self):
         nodes = "{}," * 5_000_000 + "{}"
         self.past("limit of 5 million nodes", self.write("g.json", f'{{"nodes": [{nodes}]}}'), READERS[1:])
-        # Bad syntax at the start shows that they are counted before any is read. The marks in the name must not count.
+        # The file starts with bad syntax, to show that the nodes are counted before any is parsed. The names hold
+        # punctuation, which must not confuse the count.
         spec = json.dumps({"name": '"],'})
         content = json.dumps(graph("HERE")).replace('"HERE"', f"{spec}," * 5_000_000 + spec).encode()
         self.past("limit of 5 million nodes", "-", READERS[:1], stdin=content.replace(b"{", b"{!", 1))

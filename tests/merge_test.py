@@ -35,7 +35,7 @@ class MergeTest(CommandTest):
         return self.json("merge", *arguments, "--out", out, expect=expect)
 
     def test_four_shards_give_the_findings_and_counts_of_one_run(self):
-        # In the others, causes overlap, so the order of the cases would sway them and their counts.
+        # These faults have causes that don't overlap. With the others, the grouping depends on the order of the cases.
         faults = {fault["name"]: fault["method"] for fault in self.json("list", "faults", "--suite", "schedule")}
         for fault in ("last-user-stale", "wrong-budget", "budget-doubled", "given-order-forgotten"):
             with self.subTest(fault):

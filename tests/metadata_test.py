@@ -27,7 +27,7 @@ class NativeTest(CommandTest):
         self.assertLess(nodes["needed"], nodes["all"] / 2)
 
     def test_a_file_of_version_1_keeps_its_meaning(self):
-        # Its rounds need 6, 1, 3, 3 and 5 nodes.
+        # The fixture's five rounds of edits need 6, 1, 3, 3 and 5 nodes recomputed.
         self.assertEqual(self.json("check", FIXTURE)["counts"]["updated_nodes"]["needed"], 18)
         summary = self.json("check", FIXTURE, "--plant", "literal-type-ignored", expect=FINDINGS)
         self.assertEqual(causes(summary), {(MISSED, "equal literal of another type")})

@@ -32,8 +32,8 @@ class MinimizeTest(CommandTest):
         self.refused("minimize", self.write("g.json", EXAMPLE), "-o", "small.json", naming=["g.json"])
 
     def test_each_gain_is_saved_before_an_interrupt(self):
-        # It accepts the original and one smaller case, and then waits.
-        self.write("test.sh", 'echo >>calls; [ "$(wc -l <calls)" -le 2 ] || { touch waiting; sleep 100; }')
+        # The script accepts the original and one smaller case, and then hangs.
+        self.write("test.sh", 'echo >>calls; [ "$(wc -l <calls)" -le 2 ] || { touch waiting; sleep 1000; }')
         with self.running("minimize", self.large_case(), "--test", "sh test.sh", "-o", "small.json") as process:
             self.wait_until((self.folder / "waiting").exists, "the command waits")
             self.assertLess(len(self.read("small.json")["nodes"]), 60)

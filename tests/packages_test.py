@@ -9,9 +9,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import CLEAN, FINDINGS, PATIENCE, PROGRAMS, RAISE, ROOT, torch_python
+import pytest
 
-TOOLS = (ROOT / "tools/env", "--use", "examples")
+from support import CLEAN, FINDINGS, PATIENCE, PROGRAMS, RAISE, ROOT, torch_python
 
 
 def output(*command, expect=CLEAN, **options):
@@ -28,7 +28,7 @@ class PackagesTest(unittest.TestCase):
         cls.tarball, wheel = output(ROOT / "tools/package", "--out", cls.folder).splitlines()
         cls.programs = cls.folder / "venv/bin"
         output(torch_python("2.14.1"), "-m", "venv", "--system-site-packages", "--without-pip", cls.folder / "venv")
-        output(*TOOLS, "pip", "--python", cls.programs / "python", "install", "--no-index", "--no-compile", wheel)
+        output("pip", "--python", cls.programs / "python", "install", "--no-index", "--no-compile", wheel)
 
     def outside(self, *command, expect=CLEAN, **variables):
         """Runs it with nothing on PATH."""
@@ -69,8 +69,8 @@ class PackagesTest(unittest.TestCase):
     def test_check_and_the_python_example_under_pytest(self):
         shutil.copytree(ROOT / "examples/python", self.folder / "tests")
         shutil.copy(PROGRAMS / "passes_under_pytest.py", self.folder / "tests/test_check.py")
-        # pytest is pure Python, so another environment's will do.
-        home = output(*TOOLS, "python", "-c", "import pytest; print(pytest.__path__[0])").strip()
+        # pytest is pure Python, so the wheel's interpreter can borrow it from this environment.
+        home = pytest.__path__[0]
         python = self.programs / "python"
         report = self.outside(python, "-B", "-m", "pytest", "-q", "tests", PYTHONPATH=str(Path(home).parent))
         self.assertRegex(report.splitlines()[-1], r"^1\d passed")

@@ -10,7 +10,7 @@ from support import EXAMPLE, FINDINGS, METHODS, RAISE, ROOT, SINK, graph, node, 
 
 V1 = ROOT / "tests/fixtures/v1"
 MARKUP = ["</script><script>alert(1)</script>", "<!--<script>", "<img src=x onerror=alert(1)>", '"; x', "../x", "&lt;"]
-# The collective's 900 ns are all exposed as given. Behind it, B hides 600 of them.
+# In the given order, all 900 ns of the collective are exposed. If B runs after it starts, B hides 600 of them.
 OVERLAP = graph(
     node("B", runtime_ns=600, origin={"module": "blocks.0.mlp", "op": "aten.mm", "source": "/src/train.py:41"}),
     node("C", size=8, kind="collective", runtime_ns=900),
@@ -26,10 +26,10 @@ class GraphPageTest(PageTest):
         return self.open("peakfuzz-debug")
 
     def choose(self, method):
-        self.browser.click("button.method", index=self.browser.texts("button.method .clip").index(method))
+        self.tab.click("button.method", index=self.tab.texts("button.method .clip").index(method))
 
     def alive(self):
-        return self.browser.each(".alive tbody tr", "[e.cells[0].textContent, e.cells[1].textContent]")
+        return self.tab.each(".alive tbody tr", "[e.cells[0].textContent, e.cells[1].textContent]")
 
     def test_what_is_alive_follows_the_step(self):
         page = self.inspect(EXAMPLE)
@@ -49,7 +49,7 @@ class GraphPageTest(PageTest):
 
     def test_the_chart_draws_each_order(self):
         page = self.inspect(ROOT / "corpus/real/llama4-tp-forward.json.gz")
-        # The number of pixel columns that have a swatch's color. Lines are translucent, and cover each other.
+        # Counts the chart's pixel columns that have a swatch's color. The match is loose, since lines are translucent.
         columns = """(() => {
           const { width, height } = document.querySelector("canvas");
           const pen = new OffscreenCanvas(width, height).getContext("2d");
@@ -138,9 +138,9 @@ class GraphPageTest(PageTest):
     def test_a_complaint_is_noticed(self):
         self.write("index.html", "<script>console.error(1); alert(2); missing()</script><img src=absent.png>")
         self.open(".")
-        complaints, self.browser.complaints = json.dumps(self.browser.complaints), []
-        for sign in ('"type": "error"', '"type": "alert"', "missing is not defined", "absent.png"):
-            self.assertIn(sign, complaints)
+        complaints, self.tab.complaints = "\n".join(self.tab.complaints), []
+        for sign in ("console error: 1", "alert: 2", "exception: missing is not defined", "request: .*absent.png"):
+            self.assertRegex(complaints, sign)
 
 
 class FindingPageTest(PageTest):
@@ -153,11 +153,11 @@ class FindingPageTest(PageTest):
         return self.open(path)
 
     def order(self):
-        boxes = self.browser.each(".node", "[parseInt(e.style.transform.slice(11)), e.querySelector('b').textContent]")
+        boxes = self.tab.each(".node", "[parseInt(e.style.transform.slice(11)), e.querySelector('b').textContent]")
         return [name for _, name in sorted(boxes)]
 
     def figures(self, which):
-        texts = self.browser.texts(f".gauge.{which} .number")
+        texts = self.tab.texts(f".gauge.{which} .number")
         return [[int(figure.replace(",", "")) for figure in text.split(" / ")] for text in texts]
 
     def test_stepping_through_a_drift(self):

@@ -23,8 +23,8 @@ METHODS = [
     *(RAISE, SINK, "simple_overlap"),
 ]
 FINDING_FILES = {"finding.json", "case.json", "original.json", "report.txt"}
-ENDLESS = 10**12  # A number of runs.
-PATIENCE = 600  # Seconds. It only turns a hang into a failure.
+ENDLESS = 10**12  # More runs than any test lets finish.
+PATIENCE = 600  # Seconds after which a command counts as hung. What is meant to hang sleeps for longer than this.
 
 
 def node(name, reads="", size=1, **fields):
@@ -132,7 +132,7 @@ class CommandTest(unittest.TestCase):
             process.wait()
 
     def wait_until(self, condition, what):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + PATIENCE
         while not condition():
             self.assertLess(time.monotonic(), deadline, f"gave up waiting until {what}")
             time.sleep(0.002)

@@ -74,10 +74,12 @@ class Torch214Test(Release, CommandTest):
         self.assertLess(sum(summary["counts"]["methods"].values()), 2 * summary["cases"])
 
     def test_a_timed_run_is_guided_unless_it_has_a_known_file(self):
-        flags = ("--method", "bfs", "--time", "0.2s")
-        self.assertEqual(self.torch("fuzz", *flags, expect=CLEAN)["engine"], "libfuzzer")
+        # The patch makes the run end at its first finding, and not by the clock.
+        patch = self.write("patch.py", IMPORTS + "memory.topological_sort_bfs = lambda nodes: nodes[1:]\n")
+        flags = ("--method", "bfs", "--time", "1h", "--seed", 1, "--patch", patch, "--fail-fast")
+        self.assertEqual(self.torch("fuzz", *flags, expect=FINDINGS)["engine"], "libfuzzer")
         known = ROOT / "corpus/known/torch-2.14.1.json"
-        self.assertEqual(self.torch("fuzz", *flags, "--known", known, expect=CLEAN)["engine"], "random")
+        self.assertEqual(self.torch("fuzz", *flags, "--known", known, expect=FINDINGS)["engine"], "random")
 
     def test_inspect_asks_each_method_in_the_form_that_it_takes(self):
         record = self.json("inspect", self.write("g.json", EXAMPLE), "--python", torch_python(self.release))
@@ -100,7 +102,7 @@ class Torch29Test(Release, CommandTest):
         summary = self.check_known_cases()
         self.assertIn((RAISE, "drift"), kinds(summary["findings"]))
         self.assertIn("simple_overlap", [entry["what"] for entry in summary["not_tested"]])
-        # It leaves out the graph's outputs, and it lets a fake dependency keep a buffer alive.
+        # This release's estimator leaves out the graph's outputs, and it lets a fake dependency keep a buffer alive.
         cases = [self.read(finding["path"], "case.json") for finding in of_check(summary, "estimate")]
         self.assertTrue(any(case["outputs"] for case in cases))
         self.assertTrue(any(spec.get("after") for case in cases for spec in case["nodes"]))

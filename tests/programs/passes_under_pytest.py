@@ -58,7 +58,7 @@ def test_its_own_figures_are_checked():
         (lambda: 1 / 0, "crash", "ZeroDivisionError"),
         (lambda: pytest.fail("not this"), "crash", "not this"),
         (lambda: os.kill(os.getpid(), signal.SIGKILL), "crash", "signal"),
-        (lambda: time.sleep(100), "timeout", "no answer"),
+        (lambda: time.sleep(1000), "timeout", "no answer"),
     ],
 )
 def test_a_function_that_raises_dies_or_hangs_is_a_finding(misdeed, check, words):

@@ -11,6 +11,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after", "hides-last-move"])
 parser.add_argument("--peak-error", type=int, default=0, help="bytes to add to the reported peak")
 parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble"])
+parser.add_argument("--hang", action="store_true", help="answer no request")
 parser.add_argument("--log", help="a file that gets each request")
 parser.add_argument("--pids", help="a file that gets the ids of this process and of a child that it starts")
 parser.add_argument("--name", default="swap", help="the method's name")
@@ -84,7 +85,7 @@ def misbehave():
     _hoard = b"x" * (128 << 20) if flags.on_gemm == "hoard" else None
     if flags.pids:
         append(flags.pids + ".stuck", "")
-    time.sleep(100)
+    time.sleep(1000)
     sys.exit(1)
 
 
@@ -94,12 +95,14 @@ def append(path, text):
 
 
 if flags.pids:
-    child = subprocess.Popen(["sleep", "100"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(["sleep", "1000"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     append(flags.pids, f"{os.getpid()}\n{child.pid}\n")
 print(json.dumps({"protocol": 1, "name": "mine", "methods": [{"name": flags.name, "budget": 0}]}), flush=True)
 for line in sys.stdin.buffer:
     request = json.loads(line)
     if flags.log:
         append(flags.log, json.dumps(request) + "\n")
+    if flags.hang:
+        time.sleep(1000)
     triggered = flags.on_gemm and any(node.get("kind") == "gemm" for node in request["graph"]["nodes"])
     print(json.dumps({"id": request["id"], **(misbehave() if triggered else reorder(request["graph"]))}), flush=True)

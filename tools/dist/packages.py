@@ -21,7 +21,7 @@ LICENCES = ["LICENSE", "THIRD_PARTY_NOTICES"]
 # The sysroot in environment.yml sets the oldest glibc.
 TAG = "py3-none-manylinux_2_28_x86_64"
 GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d+|ld-linux-x86-64\.so\.2")
-# Fixed, so that the same sources give the same bytes.
+# The time is fixed, so that the same sources give the same bytes.
 STAMP = (2020, 1, 1, 0, 0, 0)
 STAMP_SECONDS = 1577836800
 

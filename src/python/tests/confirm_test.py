@@ -89,7 +89,6 @@ class CompileTest(unittest.TestCase):
             ("sink_waits", "dependency", {"earlier": "op0", "later": "op1"}, "comms.sink_waits = lambda n: n[::-1]"),
             (RAISE, "budget", {"budget": 0.5, "allowed": 0, "peak_before": 1}, f"comms.{RAISE} = {LARGE_FIRST}"),
             ("dfs", "crash", {}, "def broken(nodes):\n    raise KeyError(1)\nmemory.topological_sort_dfs = broken"),
-            ("raise_comms", "timeout", {"seconds": 2}, "import time\ncomms.raise_comms = lambda n: time.sleep(99)"),
             (
                 "estimate",
                 "estimate",
@@ -105,6 +104,12 @@ class CompileTest(unittest.TestCase):
                 for given, shows in ((patch, True), (None, False)):
                     outcome = self.compile(program, method, check, evidence, given, "raises KeyError in fix.py:broken")
                     self.assertEqual(outcome.shows, shows, outcome.why)
+
+    def test_a_hang_shows_as_a_timeout(self):
+        # Only the pass that hangs gets a short limit, since a busy machine could make a sound one miss it.
+        hang = "import time\ncomms.raise_comms = lambda n: time.sleep(1000)"
+        self.assertTrue(self.compile(program_of(CHAINS), "raise_comms", "timeout", {"seconds": 2}, hang).shows)
+        self.assertFalse(self.compile(program_of(CHAINS), "raise_comms", "timeout", {"seconds": 600}).shows)
 
     def test_a_script_that_cannot_run_has_no_verdict(self):
         for body, why in (("raise KeyError('lost')", "KeyError: 'lost'"), ("__import__('os').abort()", "signal 6")):

@@ -97,8 +97,10 @@ class ReproTest(unittest.TestCase):
         self.expect(script, "comms.sink_waits = lambda nodes: 1 / 0")
         self.expect(script, "import os; comms.sink_waits = lambda nodes: os._exit(0)")
         self.expect(self.script("estimate", "crash", TWO), "memory.validate_graph_acyclic = lambda nodes: 1 / 0")
-        script = self.script("sink_waits", "timeout", TWO, seconds=1)
-        self.expect(script, "import time; comms.sink_waits = lambda nodes: time.sleep(99)")
+        # Only the pass that hangs gets a short limit, since a busy machine could make a sound one miss it.
+        hang = "import time; comms.sink_waits = lambda nodes: time.sleep(1000)"
+        self.assertIn("FAILED (failures=1)", run_script(self.script("sink_waits", "timeout", TWO, seconds=1), hang)[1])
+        self.assertEqual(run_script(self.script("sink_waits", "timeout", TWO, seconds=600))[0], 0)
 
     def test_the_patch_is_embedded(self):
         patch = """

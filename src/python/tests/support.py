@@ -33,6 +33,8 @@ def fork(run):
         warnings.simplefilter("ignore", DeprecationWarning)
         pid = os.fork()
     if pid == 0:
+        # pytest replaces the standard streams, and the child needs the real ones.
+        sys.stdin, sys.stdout, sys.stderr = sys.__stdin__, sys.__stdout__, sys.__stderr__
         try:
             run()
         except SystemExit as error:
