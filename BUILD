@@ -4,14 +4,14 @@ package_group(
     packages = ["//..."],
 )
 
-# May reach into any layer.
+# An oracle shares no code with what it judges, so each folder of passes is hidden from the oracles.
 package_group(
-    name = "testing",
+    name = "all_but_oracles",
     packages = [
-        "//benchmarks/...",
-        "//fuzz/...",
-        "//properties/...",
-        "//src/testing/...",
+        "-//src/suites/metadata/graph",
+        "-//src/suites/program/oracle",
+        "-//src/suites/schedule/oracle",
+        "//...",
     ],
 )
 
@@ -19,7 +19,7 @@ cc_binary(
     name = "peakfuzz",
     malloc = "//src/allocator",
     visibility = ["//visibility:public"],
-    deps = ["//src/cli:main"],
+    deps = ["//src/cli"],
 )
 
 # The same objects, linked to need only glibc. tools/package takes the path of the environment out of it.
@@ -31,7 +31,7 @@ cc_binary(
         "-s",
     ],
     malloc = "//src/allocator",
-    deps = ["//src/cli:main"],
+    deps = ["//src/cli"],
 )
 
 alias(

@@ -16,6 +16,8 @@ dependencies:
   - cli11=2.7.2
   - fmt=12.2
   - gtest=1.17
+  - libarchive=3.8
+  - libmd=1.1
   - nlohmann_json=3.12
   - rapidcheck=2023.4.13
   - zlib=1.3

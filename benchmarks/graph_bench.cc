@@ -23,15 +23,15 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
-#include "src/graph/graph_file.h"
-#include "src/memory/estimate.h"
-#include "src/memory/plan.h"
-#include "src/memory/tracker.h"
-#include "src/oracle/edges.h"
-#include "src/oracle/oracle.h"
-#include "src/reorder/methods.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/memory/estimate.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/memory/tracker.h"
+#include "src/suites/schedule/oracle/edges.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/reorder/methods.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // A graph, with all that an operation on it takes as given.
@@ -206,7 +206,7 @@ void run(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule
 
 int main(int argc, char** argv) {
   // By default, malloc reuses small blocks and returns large ones, so only large graphs would pay for fresh pages.
@@ -214,7 +214,7 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, -1);
   benchmark::Initialize(&argc, argv);
   try {
-    peakfuzz::run({argv + 1, argv + argc});
+    peakfuzz::schedule::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "graph_bench: %s\n", error.what());
     return 2;

@@ -9,7 +9,7 @@
 #include "src/suites/schedule/generate/emitter.h"
 #include "src/suites/schedule/generate/mix.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 Mix steady_mix() {
@@ -95,4 +95,4 @@ Graph shaped_graph(std::string_view shape, std::size_t nodes, std::uint64_t seed
   return std::move(emitter).finish().build();
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

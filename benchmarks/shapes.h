@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "src/graph/graph.h"
+#include "src/suites/schedule/graph/graph.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // training  a forward pass, and the backward pass that uses up what it saved
 // deep      each operation reads up to three earlier results: mostly recent ones, but often any at all
@@ -19,4 +19,4 @@ inline constexpr std::array<std::string_view, 4> kShapes = {"training", "deep", 
 // One operation in twenty is a collective, and there are tuples, in-place writes and side inputs. Throws InputError.
 Graph shaped_graph(std::string_view shape, std::size_t nodes, std::uint64_t seed);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

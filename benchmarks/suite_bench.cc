@@ -87,7 +87,7 @@ bool minimize_planted(benchmark::State& state, const SuiteKind* kind, const std:
 }
 
 void minimize_first_common_fault(benchmark::State& state, const SuiteKind* kind) {
-  for (const CatalogueEntry& fault : kind->catalogue("faults")) {
+  for (const CatalogueEntry& fault : kind->faults) {
     if (minimize_planted(state, kind, fault.name)) return state.SetLabel(fault.name);
   }
   state.SkipWithError("too few cases show any planted fault");
@@ -113,7 +113,7 @@ void register_suite(const SuiteKind* kind) {
         ->Range(16, most_nodes)
         ->Complexity();
   };
-  for (const CatalogueEntry& family : kind->catalogue("families")) {
+  for (const CatalogueEntry& family : kind->families) {
     add("generate_" + family.name, 256, generate, family.name);
   }
   add("mutate", 256, mutate);

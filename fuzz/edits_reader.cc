@@ -4,7 +4,7 @@
 namespace peakfuzz {
 
 FuzzTarget fuzz_target() {
-  static const auto kSuite = metadata_suite().make({});
+  static const auto kSuite = metadata::suite_kind().make({});
   return {.test_bytes = [](std::string_view input) { read_and_judge(*kSuite, input); }};
 }
 

@@ -1,11 +1,11 @@
 #include "fuzz/target.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void read(std::string_view input) {
@@ -18,12 +18,11 @@ void read(std::string_view input) {
     require(false, error.what());
   }
   // Whatever the reader lets through must be safe for every method, and right.
-  static const auto kSuite = schedule_suite().make({});
+  static const auto kSuite = suite_kind().make({});
   judge_methods(*kSuite, *make_case(file.graph, file.settings));
 }
 
 }  // namespace
+}  // namespace peakfuzz::schedule
 
-FuzzTarget fuzz_target() { return {.test_bytes = read}; }
-
-}  // namespace peakfuzz
+peakfuzz::FuzzTarget peakfuzz::fuzz_target() { return {.test_bytes = schedule::read}; }

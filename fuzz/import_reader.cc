@@ -1,10 +1,10 @@
 // Trace logs, IR dumps, simulator files and drift reports, which `import` tells apart by their content.
 #include "fuzz/target.h"
 #include "src/base/error.h"
-#include "src/graph/graph_file.h"
-#include "src/intake/importer.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/intake/importer.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void require_valid(const intake::Imported& imported) {
@@ -16,19 +16,18 @@ void require_valid(const intake::Imported& imported) {
 }
 
 void read(std::string_view input) {
-  intake::Harvest harvest;
-  intake::import_path(as_file(input), {}, harvest);
-  for (const intake::Imported& imported : harvest.graphs) require_valid(imported);
-  for (const intake::Drift& drift : harvest.drifts) {
+  intake::ImportResult result;
+  intake::import_path(as_file(input), {}, result);
+  for (const intake::Imported& imported : result.graphs) require_valid(imported);
+  for (const intake::Drift& drift : result.drifts) {
     require(!drift.headline().empty() && !drift.report().empty(), "a drift can be told");
     if (drift.before_move) require_valid(*drift.before_move);
   }
-  if (!harvest.errors.empty()) throw InputError(harvest.errors.front());
-  if (harvest.graphs.empty() && harvest.drifts.empty()) throw InputError("nothing to import");
+  if (!result.errors.empty()) throw InputError(result.errors.front());
+  if (result.graphs.empty() && result.drifts.empty()) throw InputError("nothing to import");
 }
 
 }  // namespace
+}  // namespace peakfuzz::schedule
 
-FuzzTarget fuzz_target() { return {.test_bytes = read}; }
-
-}  // namespace peakfuzz
+peakfuzz::FuzzTarget peakfuzz::fuzz_target() { return {.test_bytes = schedule::read}; }

@@ -2,7 +2,7 @@
 
 #include "fuzz/target.h"
 #include "src/engine/corpus.h"
-#include "src/engine/libfuzzer.h"
+#include "src/engine/guided/libfuzzer.h"
 
 int main(int argc, char** argv) {
   const peakfuzz::Harness harness;

@@ -6,14 +6,14 @@
 #include "src/base/text.h"
 #include "src/suites/schedule/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void minimize_planted_fault(const Suite& mutator, const Case& input) {
-  static const std::vector<CatalogueEntry> kFaults = schedule_suite().catalogue("faults");
+  static const std::vector<CatalogueEntry> kFaults = suite_kind().faults;
   const std::string original = input.text();
   const CatalogueEntry& fault = kFaults[scramble(stable_hash(original)) % kFaults.size()];
-  const auto suite = schedule_suite().make(
+  const auto suite = suite_kind().make(
       {.target = {.plants = {fault.name}}, .methods = {*fault.more.find("method")->as<std::string>()}});
   const auto judge = suite->new_judge();
   std::vector<Failure> failures = judge->judge(input, {.thorough = true});
@@ -31,7 +31,6 @@ void minimize_planted_fault(const Suite& mutator, const Case& input) {
 }
 
 }  // namespace
+}  // namespace peakfuzz::schedule
 
-FuzzTarget fuzz_target() { return {.test_case = minimize_planted_fault}; }
-
-}  // namespace peakfuzz
+peakfuzz::FuzzTarget peakfuzz::fuzz_target() { return {.test_case = schedule::minimize_planted_fault}; }

@@ -3,6 +3,6 @@
 
 namespace peakfuzz {
 
-FuzzTarget fuzz_target() { return {.test_case = judge_methods, .suite = &program_suite()}; }
+FuzzTarget fuzz_target() { return {.test_case = judge_methods, .suite = &program::suite_kind()}; }
 
 }  // namespace peakfuzz

@@ -4,15 +4,15 @@
 #include "src/base/field.h"
 #include "src/base/json.h"
 #include "src/engine/merger.h"
-#include "src/intake/capture_folder.h"
 #include "src/report/ci_formats.h"
 #include "src/report/verdict.h"
+#include "src/suites/schedule/intake/capture_folder.h"
 
 namespace peakfuzz {
 namespace {
 
 void read(std::string_view input) {
-  if (intake::read_compile(as_file(input))) return;
+  if (schedule::intake::read_compile(as_file(input))) return;
   const Json summary = parse_json(input, "input");
   Merger merger;
   for (int copy = 0; copy < 2; ++copy) merger.add_run(Field(summary, "input"), as_file(input));

@@ -7,10 +7,10 @@
 #include "src/suites/schedule/details.h"
 #include "src/suites/schedule/generate/small_graphs.h"
 #include "src/suites/schedule/guidance.h"
+#include "src/suites/schedule/targets/messages.h"
 #include "src/suites/schedule/variants.h"
-#include "src/targets/schedule/messages.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void read(std::string_view input) {
@@ -29,7 +29,7 @@ void read(std::string_view input) {
   Answer answer;
   read_answer(message, request, nodes_by_name(graph), answer);
   Truth truth(graph);
-  CheckCounts counts{};
+  CheckCounts counts;
   Run run = {truth, request, answer, {.budget = 0}, counts, {}};
   check_run(run);
   std::vector<std::uint32_t> features;
@@ -39,7 +39,6 @@ void read(std::string_view input) {
 }
 
 }  // namespace
+}  // namespace peakfuzz::schedule
 
-FuzzTarget fuzz_target() { return {.test_bytes = read}; }
-
-}  // namespace peakfuzz
+peakfuzz::FuzzTarget peakfuzz::fuzz_target() { return {.test_bytes = schedule::read}; }

@@ -5,13 +5,13 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/engine/libfuzzer.h"
+#include "src/engine/guided/libfuzzer.h"
 #include "src/suites/schedule/suite.h"
 
 namespace peakfuzz {
 
 Harness::Harness() : target_(fuzz_target()) {
-  if (target_.suite == nullptr) target_.suite = &schedule_suite();
+  if (target_.suite == nullptr) target_.suite = &schedule::suite_kind();
   if (target_.test_case != nullptr) suite_ = target_.suite->make({.methods = target_.methods, .most_nodes = 24});
 }
 

@@ -1,16 +1,16 @@
 // Arbitrary moves, which no pass would choose. They follow from the graph, so a crash file is still a plain case.
-#include "src/memory/tracker.h"
+#include "src/suites/schedule/memory/tracker.h"
 
 #include <algorithm>
 
 #include "fuzz/target.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
-#include "src/memory/plan.h"
-#include "src/oracle/oracle.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void move_at_random(const Suite& /*suite*/, const Case& input) {
@@ -41,7 +41,6 @@ void move_at_random(const Suite& /*suite*/, const Case& input) {
 }
 
 }  // namespace
+}  // namespace peakfuzz::schedule
 
-FuzzTarget fuzz_target() { return {.test_case = move_at_random}; }
-
-}  // namespace peakfuzz
+peakfuzz::FuzzTarget peakfuzz::fuzz_target() { return {.test_case = schedule::move_at_random}; }

@@ -3,6 +3,6 @@
 
 namespace peakfuzz {
 
-FuzzTarget fuzz_target() { return {.test_case = judge_methods, .suite = &metadata_suite()}; }
+FuzzTarget fuzz_target() { return {.test_case = judge_methods, .suite = &metadata::suite_kind()}; }
 
 }  // namespace peakfuzz

@@ -12,13 +12,13 @@
 #include "src/base/json.h"
 #include "src/engine/minimizer.h"
 #include "src/engine/suite.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/generate/mutator.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/suite.h"
-#include "src/targets/schedule/faults.h"
+#include "src/suites/schedule/targets/faults.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // Field by field, since comparing texts would miss what the writer leaves out. A file may renumber the groups.
@@ -132,7 +132,7 @@ TEST(Edits, ReductionsAreValid) {
 }
 
 // Returns whether the sample failed at all.
-bool assert_minimizes(const Suite& suite, Judge& judge, const PlantedFault& fault, const Sample& sample) {
+bool assert_minimizes(const Suite& suite, Judge& judge, const PlantedFault<Injection>& fault, const Sample& sample) {
   std::vector<Failure> failures = judge.judge(*sample.whole, {});
   const auto found = std::ranges::find_if(
       failures, [&](const Failure& failure) { return failure.cause.check == fault.check && !failure.reproducer; });
@@ -157,21 +157,21 @@ bool assert_minimizes(const Suite& suite, Judge& judge, const PlantedFault& faul
 }
 
 TEST(Minimizer, KeepsTheFaultAndLeavesNoSingleStep) {
-  const std::vector<const PlantedFault*> faults = planted_faults();
+  const auto faults = planted_faults();
   for (const std::string_view name : {"lpmf-ignores-guards", "collective-chain-ignored", "members-allocate",
                                       "last-user-stale", "prediction-after-freeing", "double-reader-repeated"}) {
-    const auto fault = std::ranges::find(faults, name, &PlantedFault::name);
+    const auto fault = std::ranges::find(faults, name, &PlantedFault<Injection>::name);
     ASSERT_NE(fault, faults.end()) << name;
     const std::unique_ptr<Suite> suite =
-        schedule_suite().make({.target = {.plants = {std::string(name)}}, .methods = {std::string((*fault)->method)}});
+        suite_kind().make({.target = {.plants = {std::string(name)}}, .methods = {std::string(fault->method)}});
     const std::unique_ptr<Judge> judge = suite->new_judge();
     int minimized = 0;
     EXPECT_TRUE(holds({.hundreds = 5, .most_nodes = 20}, [&](const Sample& sample) {
-      if (assert_minimizes(*suite, *judge, **fault, sample)) ++minimized;
+      if (assert_minimizes(*suite, *judge, *fault, sample)) ++minimized;
     })) << name;
     EXPECT_GT(minimized, 0) << name;
   }
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "src/graph/graph.h"
-#include "src/graph/schedule.h"
-#include "src/graph/settings.h"
-#include "src/memory/plan.h"
-#include "src/reorder/methods.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/schedule.h"
+#include "src/suites/schedule/graph/settings.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/reorder/methods.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The orders of the methods that promise to honour every edge.
 inline std::vector<Order> heuristic_orders(const Graph& graph, const Settings& settings = {}) {
@@ -21,4 +21,4 @@ inline std::vector<Order> heuristic_orders(const Graph& graph, const Settings& s
   return orders;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

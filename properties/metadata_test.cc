@@ -4,16 +4,16 @@
 
 #include "properties/property.h"
 #include "src/engine/shrinks.h"
-#include "src/metadata/updater.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/checks.h"
+#include "src/suites/metadata/passes/updater.h"
 #include "src/suites/metadata/suite.h"
 
 namespace peakfuzz::metadata {
 namespace {
 
 const Suite& suite() {
-  static const auto kSuite = metadata_suite().make({.most_nodes = 20});
+  static const auto kSuite = suite_kind().make({.most_nodes = 20});
   return *kSuite;
 }
 
@@ -60,7 +60,7 @@ void assert_updates_exactly(const EditsCase& played) {
 
 TEST(Edits, GeneratedMutatedAndSplicedOnesAreValidAndUpdatedExactly) {
   EXPECT_TRUE(holds_for_cases(10, [](const EditsCase& parent) {
-    Random random = any_random();
+    Random random = schedule::any_random();
     const CasePtr mutant = suite().mutate(parent, random);
     const CasePtr spliced = suite().crossover(*mutant, *suite().generate(random), random);
     for (const Case* each : {static_cast<const Case*>(&parent), mutant.get(), spliced.get()}) {
@@ -84,10 +84,10 @@ TEST(Edits, ReductionsKeepThemValid) {
 
 TEST(Edits, UndoingThemAllRestoresTheGraphAndItsMetadata) {
   EXPECT_TRUE(holds_for_cases(10, [](const EditsCase& played) {
-    Script script = played.script;
-    for (std::size_t number = script.edits.size(); number-- > 0;)
-      script.edits.push_back({.kind = EditKind::kUndo, .index = number, .starts_round = true});
-    const CasePtr undone = make_case(script);
+    EditSequence sequence = played.sequence;
+    for (std::size_t number = sequence.edits.size(); number-- > 0;)
+      sequence.edits.push_back({.kind = EditKind::kUndo, .index = number, .starts_round = true});
+    const CasePtr undone = make_case(sequence);
     RC_ASSERT(undone != nullptr);
     const State& first = EditsCase::of(*undone).states.front();
     const State& last = EditsCase::of(*undone).states.back();

@@ -1,5 +1,5 @@
 // What the reorder methods promise, judged by the oracle alone.
-#include "src/reorder/methods.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 #include <algorithm>
 #include <string>
@@ -7,16 +7,16 @@
 
 #include "properties/hints.h"
 #include "properties/property.h"
-#include "src/graph/draft.h"
-#include "src/memory/estimate.h"
-#include "src/memory/plan.h"
-#include "src/oracle/edges.h"
-#include "src/oracle/optimum.h"
-#include "src/oracle/oracle.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/memory/estimate.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/edges.h"
+#include "src/suites/schedule/oracle/optimum.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/targets/target.h"
 #include "src/suites/schedule/variants.h"
-#include "src/targets/schedule/target.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr oracle::OptimumLimits kQuick = {.seconds = 600, .steps = 1'000'000};
@@ -31,7 +31,7 @@ void assert_promises_kept(Target& target, const Method& method, const Sample& sa
   const Request request = {.graph = &graph, .settings = &sample.settings(), .method = method.name};
   Answer answer;
   target.run(std::span(&request, 1), std::span(&answer, 1), false);
-  RC_ASSERT(!answer.mishap.has_value());
+  RC_ASSERT(!answer.error.has_value());
   const Order start = starting_order(graph);
   RC_ASSERT(std::ranges::is_permutation(answer.order, start));
 
@@ -130,4 +130,4 @@ TEST(Metamorphic, AfterEdgesCostNothingButFreedom) {
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -11,12 +11,12 @@
 #include "src/base/files.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
-#include "src/graph/graph_file.h"
-#include "src/oracle/optimum.h"
-#include "src/oracle/oracle.h"
 #include "src/suites/schedule/generate/families.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/oracle/optimum.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using Table = std::vector<std::vector<std::string>>;
@@ -93,7 +93,7 @@ void report(const std::vector<std::string>& arguments) {
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule
 
 int main(int argc, char** argv) {
   try {

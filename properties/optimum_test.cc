@@ -1,4 +1,4 @@
-#include "src/oracle/optimum.h"
+#include "src/suites/schedule/oracle/optimum.h"
 
 #include <gtest/gtest.h>
 
@@ -9,16 +9,16 @@
 
 #include "properties/samples.h"
 #include "src/base/clock.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/oracle/edges.h"
-#include "src/oracle/effort.h"
-#include "src/oracle/oracle.h"
-#include "src/oracle/pin_search.h"
-#include "src/oracle/problem.h"
-#include "src/oracle/step_search.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/oracle/edges.h"
+#include "src/suites/schedule/oracle/effort.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/oracle/pin_search.h"
+#include "src/suites/schedule/oracle/problem.h"
+#include "src/suites/schedule/oracle/step_search.h"
 
-namespace peakfuzz::oracle {
+namespace peakfuzz::schedule::oracle {
 namespace {
 
 constexpr double kNoHurry = 600;
@@ -186,4 +186,4 @@ TEST(Optimum, DoesNotExpandALongChainOfMutationsThatFree) {
 }
 
 }  // namespace
-}  // namespace peakfuzz::oracle
+}  // namespace peakfuzz::schedule::oracle

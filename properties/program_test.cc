@@ -7,15 +7,15 @@
 #include "properties/property.h"
 #include "src/engine/minimizer.h"
 #include "src/engine/suite.h"
-#include "src/program/pipeline.h"
 #include "src/suites/program/case.h"
+#include "src/suites/program/passes/pipeline.h"
 #include "src/suites/program/suite.h"
 
 namespace peakfuzz::program {
 namespace {
 
 const Suite& suite() {
-  static const auto kSuite = program_suite().make({.most_nodes = 20});
+  static const auto kSuite = suite_kind().make({.most_nodes = 20});
   return *kSuite;
 }
 
@@ -54,7 +54,7 @@ void assert_valid(const Case& any) { RC_ASSERT(suite().parse(any.text(), "sample
 TEST(Programs, GeneratedMutatedAndSplicedOnesAreValidAndCompileRight) {
   const auto judge = suite().new_judge();
   const auto property = [&](const Case& parent) {
-    Random random = any_random();
+    Random random = schedule::any_random();
     const CasePtr mutant = suite().mutate(parent, random);
     const CasePtr spliced = suite().crossover(*mutant, *suite().generate(random), random);
     for (const Case* each : {&parent, mutant.get(), spliced.get()}) {
@@ -91,7 +91,7 @@ TEST(Programs, ReuseChangesNeitherTheOrderNorTheEstimate) {
 }
 
 TEST(Programs, TheMinimizerKeepsTheFaultAndLeavesNoStepToTake) {
-  const auto planted = program_suite().make({.target = {.plants = {"view-keeps-nothing"}}});
+  const auto planted = suite_kind().make({.target = {.plants = {"view-keeps-nothing"}}});
   const auto judge = planted->new_judge();
   int minimized = 0;
   const auto property = [&](const Case& any) {

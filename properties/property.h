@@ -17,7 +17,7 @@
 #include "properties/samples.h"
 #include "src/base/random.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // A counterexample is printed as its file, which `peakfuzz check` takes.
 inline void showValue(const Sample& sample, std::ostream& out) { out << sample.whole->text(); }
@@ -39,7 +39,7 @@ inline rc::Gen<Sample> samples(std::size_t most_nodes) {
 // A source of choices that stays the same while the graph shrinks.
 inline Random any_random() { return Random(*rc::gen::noShrink(rc::gen::arbitrary<std::uint64_t>())); }
 
-struct Trials {
+struct Budget {
   int hundreds = 10;  // Of cases, at RapidCheck's default max_success.
   std::size_t most_nodes = 30;
 };
@@ -47,16 +47,16 @@ struct Trials {
 using Property = std::function<void(const Sample&)>;
 
 // Only the detail namespace lets one property have more cases than another.
-rc::detail::TestResult try_property(Trials trials, const Property& property, auto&... listener) {
+rc::detail::TestResult try_property(Budget budget, const Property& property, auto&... listener) {
   rc::detail::TestParams params = rc::detail::configuration().testParams;
-  params.maxSuccess *= trials.hundreds;
+  params.maxSuccess *= budget.hundreds;
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
   const rc::detail::TestMetadata metadata = {.id = test.name(), .description = test.name()};
-  return rc::detail::checkTestable([&] { property(*samples(trials.most_nodes)); }, metadata, params, listener...);
+  return rc::detail::checkTestable([&] { property(*samples(budget.most_nodes)); }, metadata, params, listener...);
 }
 
-inline testing::AssertionResult holds(Trials trials, const Property& property) {
-  const rc::detail::TestResult result = try_property(trials, property);
+inline testing::AssertionResult holds(Budget budget, const Property& property) {
+  const rc::detail::TestResult result = try_property(budget, property);
   if (result.is<rc::detail::SuccessResult>()) return testing::AssertionSuccess();
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
@@ -64,7 +64,7 @@ inline testing::AssertionResult holds(Trials trials, const Property& property) {
 }
 
 // The shrunk sample that falsifies the property, if there is one.
-inline std::optional<Sample> counterexample(Trials trials, const Property& property) {
+inline std::optional<Sample> counterexample(Budget budget, const Property& property) {
   std::optional<Sample> last;
   const auto recording = [&](const Sample& sample) {
     try {
@@ -76,7 +76,7 @@ inline std::optional<Sample> counterexample(Trials trials, const Property& prope
   };
   // The usual listener would announce this failure, which is the expected result.
   rc::detail::TestListenerAdapter silent;
-  return try_property(trials, recording, silent).is<rc::detail::FailureResult>() ? last : std::nullopt;
+  return try_property(budget, recording, silent).is<rc::detail::FailureResult>() ? last : std::nullopt;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -2,17 +2,17 @@
 
 #include <utility>
 
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/generate/families.h"
 #include "src/suites/schedule/generate/mix.h"
 #include "src/suites/schedule/generate/mutator.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/reductions.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 Sample draw_sample(std::size_t most_nodes, Random& random) {
-  const Family& family = families()[random.below(families().size())];
+  const GraphFamily& family = families()[random.below(families().size())];
   const std::size_t nodes = random.between((most_nodes + 1) / 2, most_nodes);
   Graph graph = generate_graph(family, nodes, random);
   const Settings settings = random_settings(graph, random);
@@ -31,6 +31,6 @@ Graph with_stated_sizes(const Graph& graph, Random& random) {
   return draft.build();
 }
 
-std::vector<Shrink> shrinks_of(const Case& whole) { return shrinks_of(whole, schedule_reductions()); }
+std::vector<Shrink> shrinks_of(const Case& whole) { return shrinks_of(whole, reductions()); }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

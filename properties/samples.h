@@ -9,11 +9,11 @@
 #include "src/engine/failure.h"
 #include "src/engine/shrinks.h"
 #include "src/engine/suite.h"
-#include "src/graph/graph.h"
-#include "src/graph/settings.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/settings.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 struct Sample {
   CasePtr whole;
@@ -31,4 +31,4 @@ Graph with_stated_sizes(const Graph& graph, Random& random);
 // By the reductions of the schedule suite.
 std::vector<Shrink> shrinks_of(const Case& whole);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -1,5 +1,5 @@
 // The incremental tracker as a state machine. The model is a bare order, and the oracle works out all else afresh.
-#include "src/memory/tracker.h"
+#include "src/suites/schedule/memory/tracker.h"
 
 #include <rapidcheck/state.h>
 
@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "properties/property.h"
-#include "src/memory/plan.h"
-#include "src/oracle/oracle.h"
-#include "src/targets/schedule/faults.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/targets/faults.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 struct Model {
@@ -122,11 +122,11 @@ TEST(IncrementalTracker, FollowsTheOracleThroughAnyMoves) {
 
 TEST(IncrementalTracker, APlantedFaultFalsifiesThatAndShrinks) {
   for (const std::string_view name : {"last-user-stale", "one-handover-only", "prediction-after-freeing"}) {
-    const auto fault = std::ranges::find(tracker_faults(), name, &PlantedFault::name);
+    const auto fault = std::ranges::find(tracker_faults(), name, &PlantedFault<Injection>::name);
     ASSERT_NE(fault, tracker_faults().end()) << name;
     const std::optional<Sample> found = counterexample({.most_nodes = 14}, [&](const Sample& sample) {
       IncrementalTracker inner;
-      assert_follows_model(*fault->wrap_tracker(inner), sample);
+      assert_follows_model(*fault->injection.wrap_tracker(inner), sample);
     });
     ASSERT_TRUE(found.has_value()) << name;
     EXPECT_LE(found->whole->nodes(), 5U) << name << '\n' << found->whole->text();
@@ -134,4 +134,4 @@ TEST(IncrementalTracker, APlantedFaultFalsifiesThatAndShrinks) {
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -1,1 +1,7 @@
-# Makes tools/ a package, so that rules.bzl can be loaded.
+load(":precompiled_header.bzl", "precompiled_header")
+
+precompiled_header(
+    name = "standard_headers",
+    header = "standard_headers.h",
+    visibility = ["//:internal"],
+)

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "cc_gtest", "cc_own_library")
+load("//tools:rules.bzl", "cc_own_library")
 
 # The root package gives the three public libraries their public names.
 package(default_visibility = ["//:__pkg__"])
@@ -13,28 +13,13 @@ cc_own_library(
     hdrs = ["peakfuzz/scheduler.h"],
     includes = ["."],
     linkopts = ["-pthread"],
-    deps = [
-        "//src/base:random",
-        "//src/base:text",
-        "//src/engine:failure",
-        "//src/engine:minimizer",
-        "//src/engine:shrinks",
-        "//src/engine:suite",
-        "//src/graph:answer",
-        "//src/oracle",
-        "//src/suites/schedule:case",
-        "//src/suites/schedule:judge",
-        "//src/suites/schedule:reductions",
-        "//src/suites/schedule:suite",
-        "//src/targets/schedule:target",
-    ],
+    deps = ["//src/suites/schedule"],
 )
 
 cc_library(
     name = "properties",
     testonly = True,
     hdrs = ["peakfuzz/properties.h"],
-    features = ["-parse_headers"],
     deps = [
         ":scheduler",
         "//tools/third_party:rapidcheck",
@@ -50,13 +35,15 @@ cc_own_library(
     hdrs = ["peakfuzz/fuzzer.h"],
     deps = [
         ":scheduler",
-        "//src/engine:failure",
-        "//src/engine:libfuzzer",
-        "//src/engine:suite",
+        "//src/engine/guided",
     ],
 )
 
-cc_gtest(
+cc_test(
     name = "api_test",
-    deps = [":scheduler"],
+    srcs = ["api_test.cc"],
+    deps = [
+        ":scheduler",
+        "//tools/third_party:gtest_main",
+    ],
 )

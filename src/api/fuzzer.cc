@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "src/api/internal.h"
-#include "src/engine/libfuzzer.h"
+#include "src/engine/guided/libfuzzer.h"
 
 namespace peakfuzz::api {
 

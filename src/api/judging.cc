@@ -8,17 +8,18 @@
 #include "src/api/internal.h"
 #include "src/base/text.h"
 #include "src/engine/minimizer.h"
-#include "src/graph/answer.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/graph/answer.h"
 #include "src/suites/schedule/judge.h"
-#include "src/targets/schedule/target.h"
+#include "src/suites/schedule/targets/target.h"
 
 namespace peakfuzz::api {
 namespace {
 
-peakfuzz::Order node_ids(const Order& order, const Graph& graph) {
-  peakfuzz::Order ids;
-  for (const std::size_t node : order) ids.push_back(node < graph.nodes().size() ? static_cast<NodeId>(node) : kNoNode);
+schedule::Order node_ids(const Order& order, const Graph& graph) {
+  schedule::Order ids;
+  for (const std::size_t node : order)
+    ids.push_back(node < graph.nodes().size() ? static_cast<schedule::NodeId>(node) : schedule::kNoNode);
   return ids;
 }
 
@@ -36,51 +37,47 @@ std::vector<std::uint32_t> displacements(const Order& order, const Graph& graph)
   return features;
 }
 
-class FunctionTarget final : public Target {
+class FunctionTarget final : public schedule::Target {
  public:
   explicit FunctionTarget(const Scheduler& scheduler) : scheduler_(scheduler) {
-    if (scheduler.name.empty() || scheduler.name == kEstimateMethod || scheduler.name.contains('+'))
+    if (scheduler.name.empty() || scheduler.name == schedule::kEstimateMethod || scheduler.name.contains('+'))
       throw std::invalid_argument(R"(a scheduler's name must not be empty, be "estimate" or contain "+")");
     if (!scheduler.run || scheduler.budget.value_or(0) < 0)
       throw std::invalid_argument("a scheduler needs a function, and a budget that is not negative");
-    info_.name = scheduler.name;
-    info_.methods.push_back({.name = scheduler.name, .budget = scheduler.budget, .invariant = {"repeat"}});
+    name_ = scheduler.name;
+    capabilities_.methods.push_back({.name = scheduler.name, .budget = scheduler.budget, .invariant = {"repeat"}});
     // It is told of no setting, so none can bind it.
-    for (const Setting setting : all_settings()) info_.fixed.set(setting, peakfuzz::info(setting).default_value);
+    for (const schedule::Setting setting : schedule::all_settings())
+      capabilities_.fixed.set(setting, schedule::info(setting).default_value);
   }
 
-  const TargetInfo& info() const override { return info_; }
-
-  void run(std::span<const Request> requests, std::span<Answer> answers, bool /*impatient*/) override {
+  void run(std::span<const schedule::Request> requests, std::span<schedule::Answer> answers,
+           bool /*impatient*/) override {
     for (std::size_t i = 0; i < requests.size(); ++i) {
       answers[i].clear();
-      const Graph graph = Internal::graph_of(make_case(*requests[i].graph));
+      const Graph graph = Internal::graph_of(schedule::make_case(*requests[i].graph));
       try {
         const Result result = scheduler_.run(graph);
         record(result, graph, answers[i]);
         if (requests[i].cover) answers[i].covered = displacements(result.order, graph);
       } catch (const std::exception& error) {
-        answers[i].mishap = {Mishap::Type::kCrash, "throws an exception", error.what()};
+        answers[i].error = {TargetError::Type::kCrash, "throws an exception", error.what()};
       }
     }
   }
 
-  std::string repro(const Request& /*request*/, std::string_view /*check*/, const Json& /*evidence*/) override {
-    return "";
-  }
-  Tally tally(bool /*with_coverage*/) override { return {.target = info_.name}; }
-
  private:
-  static void record(const Result& result, const Graph& graph, Answer& answer) {
+  static void record(const Result& result, const Graph& graph, schedule::Answer& answer) {
     answer.order = node_ids(result.order, graph);
     answer.peak = result.peak;
     for (const Move& move : result.moves) {
       const std::size_t steps = graph.nodes().size();
       if (move.order.size() != steps || (!move.timeline.empty() && move.timeline.size() != steps)) {
-        answer.mishap = {Mishap::Type::kCrash, "a move is incomplete", text("A move must give all {} steps.", steps)};
+        answer.error = {TargetError::Type::kCrash, "a move is incomplete",
+                        text("A move must give all {} steps.", steps)};
         return;
       }
-      Timeline timeline;
+      schedule::Timeline timeline;
       for (const Step& step : move.timeline) timeline.push_back({step.after_alloc, step.after_free});
       answer.moves.add({.order = node_ids(move.order, graph),
                         .timeline = timeline,
@@ -90,11 +87,10 @@ class FunctionTarget final : public Target {
   }
 
   const Scheduler& scheduler_;
-  TargetInfo info_;
 };
 
 std::unique_ptr<Judge> judge_of(const Scheduler& scheduler) {
-  return schedule_judge(std::make_unique<FunctionTarget>(scheduler), {}, {});
+  return schedule::make_judge(std::make_unique<FunctionTarget>(scheduler), {});
 }
 
 std::vector<Failure> faults_of(Judge& judge, const Case& judged, std::vector<std::uint32_t>* features) {

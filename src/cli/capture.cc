@@ -16,10 +16,11 @@
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/setup.h"
-#include "src/intake/capture_folder.h"
-#include "src/targets/worker/worker.h"
+#include "src/suites/schedule/intake/capture_folder.h"
+#include "src/worker/worker.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 constexpr std::size_t kMostListed = 40;

@@ -12,12 +12,13 @@
 #include "src/cli/console.h"
 #include "src/engine/finding.h"
 #include "src/engine/known.h"
-#include "src/graph/graph_file.h"
-#include "src/intake/capture_folder.h"
-#include "src/intake/rank_comparison.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/intake/capture_folder.h"
+#include "src/suites/schedule/intake/rank_comparison.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 // Any pass may have set the ranks apart, or the script itself.

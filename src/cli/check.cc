@@ -59,7 +59,7 @@ ExitCode check_command(const Options& given) {
     try {
       for (const std::string& file : case_files(source.is_archive() ? source.path() : path)) {
         const std::string content = read_text(file);
-        if (suite == nullptr) suite = suite_of_file(content).make(suite_options(options, context.target));
+        if (suite == nullptr) suite = make_suite(suite_of_file(content), suite_options(options, context.target));
         cases.push_back(parse_case(*suite, content, file, cases.empty()));
         context.sources.push_back(source.is_archive() ? path : file);
       }

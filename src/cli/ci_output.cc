@@ -21,7 +21,7 @@ bool written = false;
 SarifOptions sarif_options() {
   SarifOptions options = {std::string(kVersion), std::filesystem::current_path()};
   for (const SuiteKind* suite : suites()) {
-    for (const CatalogueEntry& check : suite->catalogue("checks")) options.checks.emplace(check.name, check.summary);
+    for (const CheckInfo& check : suite->checks) options.checks.emplace(check.name, check.summary);
   }
   return options;
 }

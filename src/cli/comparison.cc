@@ -7,22 +7,23 @@
 #include <utility>
 
 #include "src/base/clock.h"
+#include "src/base/flag_values.h"
 #include "src/base/text.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/graph_tool.h"
 #include "src/cli/setup.h"
-#include "src/cli/values.h"
-#include "src/graph/draft.h"
-#include "src/memory/plan.h"
-#include "src/oracle/edges.h"
-#include "src/oracle/optimum.h"
-#include "src/oracle/oracle.h"
-#include "src/reorder/exposure.h"
-#include "src/reorder/methods.h"
 #include "src/report/pages/graph_data.h"
-#include "src/targets/schedule/target.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/edges.h"
+#include "src/suites/schedule/oracle/optimum.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/reorder/exposure.h"
+#include "src/suites/schedule/reorder/methods.h"
+#include "src/suites/schedule/targets/target.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 constexpr std::string_view kOptimal = "optimal";
@@ -55,7 +56,8 @@ class Runner {
   Runner(const TargetSpec& spec, const GraphFile& file)
       : spec_(spec), file_(file), target_(spec.is_native() ? native_target(spec.plants) : worker_target(spec)) {}
 
-  const TargetInfo& info() const { return target_->info(); }
+  const std::string& name() const { return target_->name(); }
+  const Capabilities& capabilities() const { return target_->capabilities(); }
   void finish() { require_patch_reached(spec_, target_->tally(false)); }
 
   Attempt run(const std::string& pipeline) {
@@ -81,11 +83,11 @@ class Runner {
 
  private:
   Order ask(const Graph& graph, const std::string& method, std::string& problem) {
-    require_method(info(), method);
+    require_method(*target_, method);
     // Directly, so that the time does not include a record of the moves.
-    if (info().is_reference) return (*find_method(method))(Plan(graph), file_.settings).order;
+    if (capabilities().is_reference) return (*find_method(method))(Plan(graph), file_.settings).order;
     Answer answer = ask_once(*target_, graph, file_.settings, method);
-    if (answer.mishap) problem = text("It gave no answer ({})", answer.mishap->place);
+    if (answer.error) problem = text("It gave no answer ({})", answer.error->place);
     return std::move(answer.order);
   }
 
@@ -151,11 +153,11 @@ Comparison compare_methods(const Options& options, const GraphFile& file) {
   const double solver_seconds = options.time.empty() ? kSolverSeconds : parse_seconds("--time", options.time);
   const TargetSpec spec = target_spec(options.target, options.verbose);
   Runner runner(spec, file);
-  Comparison comparison = {runner.info().name, {{"given", starting_order(file.graph)}}};
+  Comparison comparison = {runner.name(), {{"given", starting_order(file.graph)}}};
   for (const std::string& method : options.methods) {
     if (method != kOptimal) comparison.attempts.push_back(runner.run(method));
   }
-  for (const MethodInfo& method : options.methods.empty() ? runner.info().methods : std::vector<MethodInfo>()) {
+  for (const MethodInfo& method : options.methods.empty() ? runner.capabilities().methods : std::vector<MethodInfo>()) {
     const bool affordable = file.graph.node_count() <= kMostNodesForAll || std::ranges::contains(kLinear, method.name);
     comparison.attempts.push_back(
         affordable ? runner.run(method.name)

@@ -7,11 +7,12 @@
 
 #include "src/base/json.h"
 #include "src/cli/options.h"
-#include "src/graph/graph.h"
-#include "src/graph/graph_file.h"
-#include "src/graph/schedule.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/graph/schedule.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
 struct Attempt {
   std::string method;

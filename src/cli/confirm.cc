@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
+#include "src/base/flag_values.h"
 #include "src/base/text.h"
 #include "src/cli/captures.h"
 #include "src/cli/commands.h"
@@ -11,7 +12,6 @@
 #include "src/cli/console.h"
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
-#include "src/cli/values.h"
 
 namespace peakfuzz {
 namespace {

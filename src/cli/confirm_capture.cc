@@ -12,9 +12,10 @@
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
 #include "src/engine/triage.h"
-#include "src/intake/capture_folder.h"
+#include "src/suites/schedule/intake/capture_folder.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 std::vector<Finding> findings_in(const OpenedCase& input, const Options& options, const std::string& path) {

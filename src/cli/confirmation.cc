@@ -9,8 +9,8 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/console.h"
-#include "src/targets/worker/process.h"
-#include "src/targets/worker/worker.h"
+#include "src/worker/process.h"
+#include "src/worker/worker.h"
 
 namespace peakfuzz {
 namespace {

@@ -11,6 +11,7 @@
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
 #include "src/engine/features.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -52,7 +53,7 @@ ExitCode corpus_command(const Options& options) {
     throw InputError("corpus takes `merge DIR... --out DIR` or `prune DIR`");
   }
   const SuiteKind& kind = chosen_suite(options);
-  const auto suite = kind.make(suite_options(options, target_spec(options.target, options.verbose)));
+  const auto suite = make_suite(kind, suite_options(options, target_spec(options.target, options.verbose)));
   std::vector<CorpusEntry> entries;
   for (const std::string& folder : std::span(options.paths).subspan(1)) {
     if (!is_folder(folder)) throw InputError(text("{}: not a folder", display(folder)));

@@ -17,6 +17,7 @@
 #include "src/engine/minimizer.h"
 #include "src/engine/triage.h"
 #include "src/report/summary_text.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -157,7 +158,7 @@ ExitCode diff_command(const Options& options) {
   CampaignOptions campaign = campaign_options(options, changed.context.target);
   Report report(out_folder(options));
   catch_interrupts();
-  for (Side* side : {&base, &changed}) side->suite = kind.make(suite_options(options, side->context.target));
+  for (Side* side : {&base, &changed}) side->suite = make_suite(kind, suite_options(options, side->context.target));
   for (Side* side : {&base, &changed}) side->judges = start_judges(*side->suite, chosen_jobs(options));
 
   if (std::ranges::none_of(base.judge().methods(), [&](const std::string& method) { return changed.runs(method); })) {

@@ -1,4 +1,4 @@
-#include "src/memory/estimate.h"
+#include "src/suites/schedule/memory/estimate.h"
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@
 #include "src/cli/graph_tool.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
 ExitCode estimate_command(const Options& options) {
   GraphTool tool(options);

@@ -13,14 +13,16 @@
 #include "src/engine/campaign.h"
 #include "src/engine/corpus.h"
 #include "src/engine/exhaustive.h"
-#include "src/engine/guided.h"
+#include "src/engine/guided/guided.h"
 #include "src/engine/profile.h"
+#include "src/engine/sampling.h"
 #include "src/engine/triage.h"
-#include "src/engine/trials.h"
-#include "src/intake/capture_folder.h"
 #include "src/report/coverage.h"
+#include "src/suites/schedule/intake/capture_folder.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 // What every engine starts from.
@@ -43,7 +45,8 @@ std::string chosen_engine(const Options& options, const RunContext& context) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
   // docs/scoreboard.md has the measurements behind this choice.
-  const bool guidance_pays = context.target.is_torch() && context.suite == "schedule" && options.known.empty();
+  const bool guidance_pays =
+      context.target.is_torch() && suite_named(context.suite).guidance_pays_on_torch && options.known.empty();
   if (options.corpora.empty()) return guidance_pays ? "libfuzzer" : "random";
   // A guided search soon leaves a model's graphs behind.
   return std::ranges::any_of(options.corpora, intake::holds_a_model) ? "random" : "libfuzzer";
@@ -112,9 +115,9 @@ void note_for_merge(const Job& job, std::string_view engine, Json& notes) {
   notes.set("failures", Json::object({{job.context.suite, job.triage.failures().json()}}));
   // Only then is there one run that the shards add up to.
   if (engine == "libfuzzer" || std::isfinite(job.campaign.seconds)) return;
-  Json trials = Json::array();
-  for (const Trial& trial : job.triage.trials()) trials.push(trial.json());
-  notes.set("trials", std::move(trials));
+  Json minimizations = Json::array();
+  for (const Minimization& minimization : job.triage.minimizations()) minimizations.push(minimization.json());
+  notes.set("trials", std::move(minimizations));
 }
 
 void report_coverage(const std::string& path, Summary& summary) {
@@ -145,7 +148,7 @@ ExitCode fuzz_command(const Options& options) {
     require_writable_file(options.coverage);
   }
   const SuiteOptions chosen = suite_options(options, context.target);
-  const auto suite = kind.make(chosen);
+  const auto suite = make_suite(kind, chosen);
   Triage triage(*suite, triage_options(options, context));
   const Neighbourhood model(options, kind, *suite, chosen.most_nodes, context.seed.value_or(0));
   Job job = {options, context, *suite,        chosen, campaign_options(options, context.target),

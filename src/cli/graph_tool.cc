@@ -6,25 +6,23 @@
 #include "src/base/text.h"
 #include "src/cli/conclusion.h"
 #include "src/cli/setup.h"
-#include "src/reorder/methods.h"
 #include "src/suites/schedule/forms.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
-void require_method(const TargetInfo& offered, std::string_view method) {
-  if (offered.find(method) != nullptr) return;
-  if (find_method(method) != nullptr) throw HarnessError(text("{} has no {}", offered.name, method));
+void require_method(const Target& target, std::string_view method) {
+  if (target.capabilities().find(method) != nullptr) return;
+  if (find_method(method) != nullptr) throw HarnessError(text("{} has no {}", target.name(), method));
   throw InputError(text("no method is named {}; see `peakfuzz list methods`", quoted(method)));
 }
 
 Answer ask_once(Target& target, const Graph& graph, const Settings& settings, std::string_view method) {
-  const MethodInfo* offered = target.info().find(method);
+  const MethodInfo* offered = target.capabilities().find(method);
   const bool functional = offered != nullptr && offered->functional;
   const std::optional<Graph> form = functional ? std::optional(functional_form(graph)) : std::nullopt;
-  const Request request = {.graph = form ? &*form : &graph, .settings = &settings, .method = method};
-  Answer answer;
-  target.run(std::span(&request, 1), std::span(&answer, 1), false);
-  return answer;
+  return target.ask({.graph = form ? &*form : &graph, .settings = &settings, .method = method});
 }
 
 GraphTool::GraphTool(const Options& options)
@@ -34,22 +32,22 @@ GraphTool::GraphTool(const Options& options)
 }
 
 Answer GraphTool::ask(const Graph& about, std::string_view method) {
-  const TargetInfo& offered = target_->info();
+  const Capabilities& offered = target_->capabilities();
   if (method != kEstimateMethod) {
-    require_method(offered, method);
+    require_method(*target_, method);
   } else if (!offered.estimates) {
-    throw HarnessError(text("{} has no {}", offered.name, method));
+    throw HarnessError(text("{} has no {}", target_->name(), method));
   }
   Answer answer = ask_once(*target_, about, file_.settings, method);
-  if (answer.mishap) {
+  if (answer.error) {
     throw HarnessError(text("{} gave no answer ({}); `peakfuzz check` makes a finding of that\n{}", display(method),
-                            answer.mishap->place, answer.mishap->message));
+                            answer.error->place, answer.error->message));
   }
   return answer;
 }
 
 bool GraphTool::takes_fx_graphs(std::string_view method) const {
-  const MethodInfo* offered = target_->info().find(method);
+  const MethodInfo* offered = target_->capabilities().find(method);
   return offered != nullptr && offered->functional;
 }
 

@@ -6,15 +6,16 @@
 
 #include "src/cli/options.h"
 #include "src/engine/target_spec.h"
-#include "src/graph/answer.h"
-#include "src/graph/graph.h"
-#include "src/graph/graph_file.h"
-#include "src/targets/schedule/target.h"
+#include "src/suites/schedule/graph/answer.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/targets/target.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
 // Throws InputError for an unknown method, and HarnessError for one that the target lacks.
-void require_method(const TargetInfo& offered, std::string_view method);
+void require_method(const Target& target, std::string_view method);
 
 // One request, outside any campaign. A method that takes FX graphs gets the graph's functional form.
 Answer ask_once(Target& target, const Graph& graph, const Settings& settings, std::string_view method);

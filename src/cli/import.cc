@@ -5,20 +5,21 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/flag_values.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
-#include "src/cli/values.h"
 #include "src/engine/triage.h"
-#include "src/graph/graph_file.h"
-#include "src/intake/capture_folder.h"
-#include "src/intake/importer.h"
-#include "src/intake/simulator.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/intake/capture_folder.h"
+#include "src/suites/schedule/intake/importer.h"
+#include "src/suites/schedule/intake/simulator.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 constexpr std::size_t kMostNameBytes = 120;
@@ -161,13 +162,13 @@ class Minimizer {
   std::string failure_;
 };
 
-[[noreturn]] void refuse_empty(const Options& options, const intake::Harvest& harvest) {
+[[noreturn]] void refuse_empty(const Options& options, const intake::ImportResult& result) {
   std::vector<std::string> names;
   names.reserve(options.paths.size());
   for (const std::string& path : options.paths) names.push_back(source_name(path));
   throw InputError(text("{}: {}. {}", join(names, ", "),
-                        harvest.saw_trace_log ? "the log holds no whole graph"
-                                              : "no TORCH_TRACE log, simulator JSON or dump of the IR is here",
+                        result.saw_trace_log ? "the log holds no whole graph"
+                                             : "no TORCH_TRACE log, simulator JSON or dump of the IR is here",
                         kHowToLog));
 }
 
@@ -188,17 +189,17 @@ ExitCode import_command(const Options& options) {
     }
   }
   Minimizer minimizer(options);
-  intake::Harvest harvest;
-  for (const std::string& path : options.paths) intake::import_path(path, symbols, harvest);
-  for (const std::string& warning : harvest.warnings) say(text("peakfuzz: warning: {}\n", warning));
-  const bool found = !harvest.graphs.empty() || !harvest.drifts.empty();
-  if (!found && harvest.errors.empty()) refuse_empty(options, harvest);
+  intake::ImportResult result;
+  for (const std::string& path : options.paths) intake::import_path(path, symbols, result);
+  for (const std::string& warning : result.warnings) say(text("peakfuzz: warning: {}\n", warning));
+  const bool found = !result.graphs.empty() || !result.drifts.empty();
+  if (!found && result.errors.empty()) refuse_empty(options, result);
 
   if (found) {
     make_folders(out);
     Account account(out, settings);
-    for (const intake::Imported& imported : harvest.graphs) account.add_graph(imported);
-    for (const intake::Drift& drift : harvest.drifts) {
+    for (const intake::Imported& imported : result.graphs) account.add_graph(imported);
+    for (const intake::Drift& drift : result.drifts) {
       const std::string graph = drift.before_move ? account.add_graph(*drift.before_move) : "";
       const auto [finding, outcome] =
           graph.empty()
@@ -209,11 +210,11 @@ ExitCode import_command(const Options& options) {
     const std::string notes = text("{}/{}", out, intake::kImportNotesFile);
     write_file(notes, (path_exists(notes) ? read_text(notes) + "\n" : "") + account.readable());
     Json json = account.json();
-    json.set("warnings", Json::list(harvest.warnings)).set("errors", Json::list(harvest.errors));
+    json.set("warnings", Json::list(result.warnings)).set("errors", Json::list(result.errors));
     if (options.json) print(json.pretty());
     options.json ? say(account.readable()) : print(account.readable());
   }
-  if (!harvest.errors.empty()) throw InputError(join(harvest.errors, "\npeakfuzz: "));
+  if (!result.errors.empty()) throw InputError(join(result.errors, "\npeakfuzz: "));
   minimizer.finish();
   return kClean;
 }

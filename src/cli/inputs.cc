@@ -28,7 +28,7 @@ OpenedCase open_unpacked(const Options& options, const Unpacked& source) {
   result.context.target = target_spec(options.target, options.verbose, result.context.target);
   SuiteOptions chosen = suite_options(options, result.context.target);
   if (result.finding) chosen.methods = {result.finding->cause.method};
-  result.suite = kind.make(chosen);
+  result.suite = make_suite(kind, chosen);
   result.opened = result.suite->parse(content, source_name(file));
   return result;
 }

@@ -20,14 +20,15 @@
 #include "src/cli/console.h"
 #include "src/cli/packed.h"
 #include "src/engine/finding.h"
-#include "src/graph/graph_file.h"
 #include "src/report/pages/finding_data.h"
 #include "src/report/pages/listings.h"
 #include "src/report/pages/page.h"
 #include "src/report/pages/run_page.h"
-#include "src/targets/worker/process.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/worker/process.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 constexpr std::size_t kMostNodesDrawn = 10'000;

@@ -21,7 +21,11 @@ ExitCode list_command(const Options& options) {
   for (const SuiteKind* suite : suites()) {
     if (!options.suite.empty() && suite != &suite_named(options.suite)) continue;
     std::vector<std::vector<std::string>> rows;
-    for (const CatalogueEntry& entry : suite->catalogue(topic)) {
+    for (const CatalogueEntry& entry : topic == "methods"    ? suite->methods
+                                       : topic == "checks"   ? catalogue_of(suite->checks)
+                                       : topic == "families" ? suite->families
+                                       : topic == "faults"   ? suite->faults
+                                                             : suite->settings) {
       Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
       rows.push_back({entry.name});
       std::string summary = entry.summary;

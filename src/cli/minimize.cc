@@ -4,15 +4,15 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/flag_values.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/inputs.h"
 #include "src/cli/setup.h"
-#include "src/cli/values.h"
 #include "src/engine/minimizer.h"
-#include "src/targets/worker/process.h"
+#include "src/worker/process.h"
 
 namespace peakfuzz {
 namespace {

@@ -4,22 +4,23 @@
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/flag_values.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/console.h"
 #include "src/cli/graph_tool.h"
-#include "src/cli/values.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/memory/plan.h"
-#include "src/oracle/optimum.h"
-#include "src/oracle/oracle.h"
-#include "src/reorder/exposure.h"
-#include "src/reorder/methods.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/optimum.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/reorder/exposure.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 constexpr std::string_view kOptimalMethod = "optimal";
@@ -54,7 +55,7 @@ Schedule run_stage(GraphTool& tool, const Graph& graph, const std::string& stage
   if (stage == kEstimateMethod) throw InputError("estimate is a command of its own, and gives no order");
   const Answer answer = tool.ask(graph, stage);
   Truth truth(graph);
-  CheckCounts counts{};
+  CheckCounts counts;
   const Request request = {.graph = &graph, .method = stage};
   Run run = {truth, request, answer, {}, counts, {}};
   if (!check_order(run, answer.order, 0)) {

@@ -10,10 +10,10 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/flag_values.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/cli/console.h"
-#include "src/cli/values.h"
 #include "src/report/summary_text.h"
 #include "src/suites/suites.h"
 
@@ -23,9 +23,7 @@ namespace {
 constexpr std::uint64_t kMostCount = std::numeric_limits<std::int64_t>::max();
 
 void require_known_check(const std::string& name) {
-  for (const SuiteKind* suite : suites()) {
-    if (std::ranges::contains(suite->catalogue("checks"), name, &CatalogueEntry::name)) return;
-  }
+  if (find_check(name) != nullptr) return;
   throw InputError(text("--fail-on: no check is named {}; see `peakfuzz list checks`", quoted(name)));
 }
 
@@ -57,7 +55,7 @@ const SuiteKind& chosen_suite(const Options& options) {
   // A planted fault belongs to one suite.
   for (const SuiteKind* suite : suites()) {
     for (const std::string& plant : options.target.plants) {
-      if (std::ranges::contains(suite->catalogue("faults"), plant, &CatalogueEntry::name)) return *suite;
+      if (std::ranges::contains(suite->faults, plant, &CatalogueEntry::name)) return *suite;
     }
   }
   return *suites().front();
@@ -68,8 +66,8 @@ SuiteOptions suite_options(const Options& options, const TargetSpec& target) {
   SuiteOptions suite = {target, options.methods, options.settings, options.family};
   if (!options.nodes.empty())
     std::tie(suite.least_nodes, suite.most_nodes) = parse_range("--nodes", options.nodes, 5'000'000);
-  if (!options.ranks.empty()) suite.ranks = parse_count("--ranks", options.ranks, 1, 1024);
-  suite.cost = options.cost;
+  if (!options.ranks.empty()) suite.flags["--ranks"] = options.ranks;
+  if (options.cost) suite.flags["--cost"];
   return suite;
 }
 

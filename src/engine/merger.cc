@@ -41,7 +41,7 @@ Json entry_fields(const Field& entry) {
 
 }  // namespace
 
-const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder, bool in_trials) {
+const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder, bool listed) {
   const std::string& suite = entry["suite"].string();
   const Cause cause = Cause::from_json(entry);
   const bool known = entry.flag("known", false);
@@ -61,7 +61,7 @@ const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const st
   group->first_seconds = std::min(group->first_seconds, first_seconds);
   group->hazard &= hazard;
   group->known &= known;
-  group->only_in_trials &= in_trials;
+  group->always_listed &= listed;
   return *group;
 }
 
@@ -118,8 +118,9 @@ void Merger::add_shards(const Field& summary) {
     for (const Field& index : indexes) {
       if (index.natural() >= split->of) index.fail(text("is not below {}, the number of shards", split->of));
       if (run.find("trials") && !std::ranges::contains(split->indexes, index.natural())) {
-        ++split->with_trials;
-        for (const Field& trial : run.items("trials")) split->trials.push_back(Trial::from_json(trial));
+        ++split->with_minimizations;
+        for (const Field& minimization : run.items("trials"))
+          split->minimizations.push_back(Minimization::from_json(minimization));
       }
       split->indexes.push_back(index.natural());
     }
@@ -134,18 +135,18 @@ bool Merger::is_extra(const Group& group, const std::vector<std::vector<Cause>>&
   bool extra = false;
   for (const auto& [split, causes] : std::views::zip(splits_, in_one_run)) {
     if (member(split.name, "suite") != Json(group.suite)) continue;
-    if (!std::ranges::contains(split.trials, group.cause, &Trial::to)) continue;
-    if (split.with_trials != split.of || std::ranges::contains(causes, group.cause)) return false;
+    if (!std::ranges::contains(split.minimizations, group.cause, &Minimization::to)) continue;
+    if (split.with_minimizations != split.of || std::ranges::contains(causes, group.cause)) return false;
     extra = true;
   }
-  return extra && group.only_in_trials;
+  return extra && group.always_listed;
 }
 
 // Shards minimize more failures between them than one run does. What only that finds is named, but is no finding.
 std::vector<Merger::Group> Merger::as_in_one_run(std::vector<std::string>& remarks) const {
   std::vector<std::vector<Cause>> in_one_run;
   in_one_run.reserve(splits_.size());
-  for (const Split& split : splits_) in_one_run.push_back(causes_of_one_run(split.trials));
+  for (const Split& split : splits_) in_one_run.push_back(causes_of_one_run(split.minimizations));
   std::vector<Group> groups = groups_;
   for (std::size_t i = groups.size(); i-- > 0;) {
     const Group& group = groups[i];

@@ -10,8 +10,8 @@
 #include "src/base/json.h"
 #include "src/engine/cause_counts.h"
 #include "src/engine/failure.h"
+#include "src/engine/sampling.h"
 #include "src/engine/suite.h"
-#include "src/engine/trials.h"
 
 namespace peakfuzz {
 
@@ -35,12 +35,12 @@ class Merger {
     double first_seconds = 0;
     bool hazard = true;  // In every run, as is `known`.
     bool known = true;
-    bool only_in_trials = true;  // Each run that has it gave its trials.
+    bool always_listed = true;  // Each run that has it gave its minimizations.
 
     bool fails_run() const { return !hazard && !known; }
   };
 
-  const Group& add_entry(const Field& entry, bool hazard, const std::string& folder, bool in_trials);
+  const Group& add_entry(const Field& entry, bool hazard, const std::string& folder, bool listed);
   void add_shards(const Field& summary);
   bool is_extra(const Group& group, const std::vector<std::vector<Cause>>& in_one_run) const;
   std::vector<Group> as_in_one_run(std::vector<std::string>& remarks) const;
@@ -53,8 +53,8 @@ class Merger {
     Json name;
     std::int64_t of = 0;
     std::vector<std::int64_t> indexes;
-    std::vector<Trial> trials;
-    std::int64_t with_trials = 0;  // The shards that gave theirs.
+    std::vector<Minimization> minimizations;
+    std::int64_t with_minimizations = 0;  // The shards that gave theirs.
   };
 
   std::vector<Group> groups_;

@@ -104,7 +104,7 @@ Cause generalize(const Suite& suite, Judge& judge, FailingCase minimized) {
     if (failure && failure->cause.covers(cause) && failure->cause != cause)
       minimized = {rewritten, std::move(*failure)};
   }
-  return suite.essence(cause);
+  return suite.canonical_cause(cause);
 }
 
 }  // namespace peakfuzz

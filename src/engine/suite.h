@@ -13,8 +13,11 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/random.h"
+#include "src/engine/catalogue.h"
+#include "src/engine/check.h"
 #include "src/engine/failure.h"
 #include "src/engine/features.h"
+#include "src/engine/tally.h"
 #include "src/engine/target_spec.h"
 
 namespace peakfuzz {
@@ -32,9 +35,9 @@ class Case {
   virtual std::size_t nodes() const = 0;
   virtual Complexity complexity() const = 0;
   // The first thing in it that the real compiler never emits. Empty if there is none.
-  virtual std::string oddity() const = 0;
+  virtual std::string why_unrealistic() const = 0;
 
-  bool realistic() const { return oddity().empty(); }
+  bool realistic() const { return why_unrealistic().empty(); }
 };
 
 // One way to simplify a case. It only offers candidates: the minimizer chooses the ranges, and verifies.
@@ -58,7 +61,7 @@ struct Query {
   const Cause* focus = nullptr;  // Only its method need run, and only its check matters.
   bool thorough = false;         // Also run the costly checks that a campaign only samples.
   bool impatient = false;        // A hang is expected, so wait less for it.
-  Aim aim = 0;                   // A slow target need only run that method.
+  MethodTag tag = 0;             // A slow target need only run that method.
   bool stretched = false;        // Also try a very long case.
   // If given, receives numbers that stand for what the case reached, to guide a search.
   std::vector<std::uint32_t>* features = nullptr;
@@ -71,49 +74,6 @@ struct Explanation {
   std::string details;           // The body of report.txt.
   std::vector<NamedText> files;  // Such as repro.py.
   Json facts;                    // An object, added to the evidence.
-};
-
-struct NotTested {
-  std::string what;
-  std::string why;
-  bool operator==(const NotTested&) const = default;
-};
-
-// A line of the target's source, or a branch from it to the line `to`.
-struct CoveragePoint {
-  std::string file;
-  std::string function;
-  std::int64_t line = 0;
-  std::int64_t to = 0;  // 0 for a line.
-  std::string source;
-  bool reached = false;
-};
-
-// The case on which a heuristic fell shortest of the best possible result.
-struct Shortfall {
-  double ratio = 1;
-  Json details;  // An object.
-};
-
-// Where a method is defined.
-struct SourcePlace {
-  std::string file;
-  std::int64_t line = 1;
-};
-
-// What was tested.
-struct Tally {
-  std::string target;  // Its name and version.
-  std::vector<NotTested> not_tested;
-  // By section: "methods" (runs), "checks" (times applied), "patched" (calls), "workers" (restarts).
-  std::map<std::string, std::map<std::string, std::uint64_t>> counts;
-  std::vector<CoveragePoint> coverage;
-  std::map<std::string, Shortfall> furthest_from_optimum;  // By method.
-  std::map<std::string, SourcePlace> sources;              // By method, as far as the target says.
-
-  void add(const Tally& other);
-  Json json() const;
-  static Tally from_json(const Field& object);
 };
 
 // A running target, and the checks. Each thread has its own. Throws HarnessError if the target can't be driven.
@@ -137,15 +97,8 @@ struct SuiteOptions {
   std::size_t least_nodes = 2;
   std::size_t most_nodes = 40;
   bool vary_settings = true;  // Generated cases set some of the settings that are left open.
-  std::size_t ranks = 1;      // More than 1 gives each case that many ranks, unless it has its own.
-  bool cost = false;          // Measures cost on every case, and not on a sample.
-};
-
-// A row of `peakfuzz list`. `more` is an object of further fields, or null.
-struct CatalogueEntry {
-  std::string name;
-  std::string summary;
-  Json more;
+  // The values of the suite's own flags that were given, by name. A flag that takes no value has an empty one.
+  std::map<std::string, std::string, std::less<>> flags;
 };
 
 // Immutable, and shared by all threads.
@@ -170,7 +123,7 @@ class Suite {
   // which conditions a fault does not need.
   virtual std::span<const Rewrite> generalizations() const = 0;
   // The cause without what is an accident of the path by which such a fault shows. It must cover `minimized`.
-  virtual Cause essence(Cause minimized) const { return minimized; }
+  virtual Cause canonical_cause(Cause minimized) const { return minimized; }
 
   // The exhaustive engine's cases with exactly that many nodes, all different. 0 if there are too many to number.
   virtual std::uint64_t enumerable(std::size_t /*nodes*/) const { return 0; }
@@ -180,13 +133,26 @@ class Suite {
   virtual std::unique_ptr<Judge> new_judge() const = 0;
 };
 
-// A row in the table of suites.
+// A command-line flag that only one suite has.
+struct SuiteFlag {
+  std::string name;        // With its dashes.
+  std::string value_name;  // For --help. Empty if it takes no value.
+  std::string help;
+  bool campaigns_only = false;  // Commands that judge stored cases don't take it.
+};
+
+// A row in the table of suites: all that shared code can ask about a suite without making one.
 struct SuiteKind {
   std::string_view name;
   std::string_view format;                                      // The "format" of its case files.
   std::unique_ptr<Suite> (*make)(const SuiteOptions& options);  // Throws InputError.
-  // For the topics "methods", "checks", "families", "faults" and "settings".
-  std::vector<CatalogueEntry> (*catalogue)(std::string_view topic);
+  std::span<const CheckInfo> checks;
+  std::vector<CatalogueEntry> methods;
+  std::vector<CatalogueEntry> families;
+  std::vector<CatalogueEntry> faults;
+  std::vector<CatalogueEntry> settings;
+  std::vector<SuiteFlag> flags;
+  bool guidance_pays_on_torch = false;  // There, a guided search finds its faults sooner than random cases do.
 };
 
 }  // namespace peakfuzz

@@ -52,7 +52,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
     cover = narrowest_cover(cause);
   }
   if (cover == nullptr && entry != nullptr) {
-    cover = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.essence(cause), failing, seen);
+    cover = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause), failing, seen);
     cover->postponed = true;
   }
   if (cover != nullptr && cover->postponed && entry != nullptr) {
@@ -66,7 +66,8 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   const bool sampled = eligible && sample_.takes(cause, is_hazard(failing.failure), seen.case_number);
   bool changed = cover == nullptr || (affordable && sampled);
   Group* group = changed ? &minimize_into_group(judge, failing, seen) : cover;
-  if (changed) trials_.push_back({seen.case_number, cause, group->finding.cause, is_hazard(failing.failure), sampled});
+  if (changed)
+    minimizations_.push_back({seen.case_number, cause, group->finding.cause, is_hazard(failing.failure), sampled});
   if (group->smallest.failure.hazard && !failing.failure.hazard) {
     keep_fault(judge, *group, failing);
     changed = true;
@@ -85,7 +86,7 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   const bool wants_realism =
       group->realistic.shown_by == nullptr || group->realistic.shown_by->nodes() > group->smallest.shown_by->nodes();
   if ((affordable || (changed && !hurried_)) && group->complete && wants_realism &&
-      group->realism_trials < kMostRealismTrials && failing.shown_by->realistic()) {
+      group->realism_attempts < kMostRealismTrials && failing.shown_by->realistic()) {
     try_realistic(judge, *group, std::move(failing));
     changed = true;
   }
@@ -192,7 +193,7 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
 }
 
 void Triage::try_realistic(Judge& judge, Group& group, FailingCase failing) {
-  ++group.realism_trials;
+  ++group.realism_attempts;
   minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds(), .realistic_for = &group.finding.cause});
   if (simpler(failing, group.realistic)) group.realistic = std::move(failing);
 }

@@ -17,8 +17,8 @@
 #include "src/engine/finding.h"
 #include "src/engine/known.h"
 #include "src/engine/minimizer.h"
+#include "src/engine/sampling.h"
 #include "src/engine/suite.h"
-#include "src/engine/trials.h"
 
 namespace peakfuzz {
 
@@ -49,7 +49,7 @@ class Triage {
   bool has_had_enough() const { return had_enough_; }
   std::size_t size() const { return groups_.size(); }
   const CauseCounts& failures() const { return failures_; }
-  const std::vector<Trial>& trials() const { return trials_; }
+  const std::vector<Minimization>& minimizations() const { return minimizations_; }
   // One for each cause that is not a hazard.
   std::vector<FailingCase> smallest_cases() const;
   // Whether a finding already stands for failures with this cause.
@@ -68,7 +68,7 @@ class Triage {
     bool postponed = false;  // Known, so minimized only at the end, from its smallest case.
     bool complete = true;    // Its conditions come from a finished minimization.
     int resumptions = 0;
-    int realism_trials = 0;
+    int realism_attempts = 0;
     std::uint64_t final_count = 0;  // Once finish() has shared the failures out.
   };
 
@@ -95,7 +95,7 @@ class Triage {
   std::deque<Group> groups_;
   CauseCounts failures_;
   Sample sample_;
-  std::vector<Trial> trials_;
+  std::vector<Minimization> minimizations_;
   std::vector<const KnownEntry*> matched_;
   bool hurried_ = false;
   bool paused_ = false;

@@ -11,7 +11,7 @@
 #include "src/base/clock.h"
 #include "src/engine/campaign.h"
 #include "src/engine/minimizer.h"
-#include "src/engine/trials.h"
+#include "src/engine/sampling.h"
 
 namespace peakfuzz {
 namespace {
@@ -23,7 +23,7 @@ struct Word final : Case {
   std::string text() const override { return letters; }
   std::size_t nodes() const override { return letters.size(); }
   Complexity complexity() const override { return {letters.size()}; }
-  std::string oddity() const override { return ""; }
+  std::string why_unrealistic() const override { return ""; }
   std::string letters;
 };
 

@@ -4,5 +4,5 @@ genrule(
     outs = ["python_package.cc"],
     cmd = "$(location embed.sh) $(SRCS) > $@",
     tools = ["embed.sh"],
-    visibility = ["//src/targets/worker:__pkg__"],
+    visibility = ["//src/worker:__pkg__"],
 )

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints the C++ source that carries the given Python files inside the binary.
 set -euo pipefail
-echo '#include "src/targets/worker/python_package.h"'
+echo '#include "src/worker/python_package.h"'
 echo 'namespace peakfuzz {'
 echo 'std::span<const EmbeddedFile> python_package() {'
 echo '  using namespace std::string_view_literals;'

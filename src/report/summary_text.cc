@@ -64,8 +64,8 @@ std::string effort_text(const Summary& summary) {
   if (!summary.tally.furthest_from_optimum.empty()) {
     std::vector<std::string> items;
     items.reserve(summary.tally.furthest_from_optimum.size());
-    for (const auto& [method, shortfall] : summary.tally.furthest_from_optimum) {
-      items.push_back(text("{} {:.2f}x", display(method), shortfall.ratio));
+    for (const auto& [method, gap] : summary.tally.furthest_from_optimum) {
+      items.push_back(text("{} {:.2f}x", display(method), gap.ratio));
     }
     out += wrapped("Furthest above the least peak (--json has the graphs)", items);
   }

@@ -1,21 +1,10 @@
-load("//tools:rules.bzl", "cc_unit")
+load("//tools:rules.bzl", "cc_folder")
 
-package(default_visibility = [
-    "//:testing",
-    "//src/api:__subpackages__",
-    "//src/cli:__subpackages__",
-    "//src/suites:__subpackages__",
-])
-
-cc_unit(
-    name = "suites",
+cc_folder(
+    visibility = ["//:all_but_oracles"],
     deps = [
-        "//src/base:error",
-        "//src/base:json",
-        "//src/base:text",
-        "//src/engine:suite",
-        "//src/suites/metadata:suite",
-        "//src/suites/program:suite",
-        "//src/suites/schedule:suite",
+        "//src/suites/metadata",
+        "//src/suites/program",
+        "//src/suites/schedule",
     ],
 )

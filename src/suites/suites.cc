@@ -14,7 +14,7 @@
 namespace peakfuzz {
 
 std::span<const SuiteKind* const> suites() {
-  static const std::array kSuites = {&schedule_suite(), &program_suite(), &metadata_suite()};
+  static const std::array kSuites = {&schedule::suite_kind(), &program::suite_kind(), &metadata::suite_kind()};
   return kSuites;
 }
 
@@ -25,6 +25,24 @@ const SuiteKind& suite_named(std::string_view name) {
     names.emplace_back(suite->name);
   }
   throw InputError(text("no suite is named {}; this peakfuzz has {}", quoted(name), join(names, ", ")));
+}
+
+std::unique_ptr<Suite> make_suite(const SuiteKind& kind, const SuiteOptions& options) {
+  for (const SuiteKind* owner : suites()) {
+    for (const SuiteFlag& flag : owner->flags) {
+      if (options.flags.contains(flag.name) && !std::ranges::contains(kind.flags, flag.name, &SuiteFlag::name))
+        throw InputError(text("{} is for the {} suite only", flag.name, owner->name));
+    }
+  }
+  return kind.make(options);
+}
+
+const CheckInfo* find_check(std::string_view name) {
+  for (const SuiteKind* suite : suites()) {
+    const auto found = std::ranges::find(suite->checks, name, &CheckInfo::name);
+    if (found != suite->checks.end()) return &*found;
+  }
+  return nullptr;
 }
 
 const SuiteKind& suite_of_file(std::string_view text) {

@@ -9,13 +9,14 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/finding.h"
-#include "src/graph/graph_file.h"
-#include "src/oracle/oracle.h"
 #include "src/report/pages/graph_data.h"
 #include "src/report/pages/page.h"
 #include "src/report/pages/severity.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 // The pictures of a schedule's finding. Each frame is an order, with the target's figures and the true ones.

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <utility>
 
-#include "src/oracle/oracle.h"
 #include "src/report/pages/page.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 Json id_data(NodeId node) { return node == kNoNode ? Json(-1) : Json(index_of(node)); }

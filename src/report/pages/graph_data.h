@@ -6,10 +6,11 @@
 
 #include "src/base/ids.h"
 #include "src/base/json.h"
-#include "src/graph/graph.h"
-#include "src/graph/schedule.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/schedule.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
 // The bytes that count against a buffer, from the step of `since` to the one that frees it.
 struct Holding {

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "src/base/text.h"
-#include "src/graph/schedule.h"
-#include "src/oracle/oracle.h"
 #include "src/report/pages/graph_data.h"
+#include "src/suites/schedule/graph/schedule.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
 namespace peakfuzz {
+using namespace schedule;
 namespace {
 
 template <class Range>

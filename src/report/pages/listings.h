@@ -4,9 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "src/graph/graph.h"
+#include "src/suites/schedule/graph/graph.h"
 
 namespace peakfuzz {
+using namespace schedule;
 
 std::string nodes_listing(const Graph& graph);
 std::string buffers_listing(const Graph& graph);

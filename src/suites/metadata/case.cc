@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include "src/metadata/edits_file.h"
+#include "src/suites/metadata/graph/edits_file.h"
 
 namespace peakfuzz::metadata {
 namespace {
@@ -31,13 +31,13 @@ std::uint64_t input_cost(const Call& input) {
 
 }  // namespace
 
-std::string EditsCase::text() const { return script_text(script); }
+std::string EditsCase::text() const { return edits_text(sequence); }
 
 Complexity EditsCase::complexity() const {
-  std::uint64_t traits = script.outputs.size() + (script.reuses_addresses ? 1 : 0);
+  std::uint64_t traits = sequence.outputs.size() + (sequence.reuses_addresses ? 1 : 0);
   std::uint64_t calls = 0;
   std::uint64_t literals = 0;
-  script.each_node([&](const Node& node) {
+  sequence.each_node([&](const Node& node) {
     const Call& call = node.call;
     traits += is_symbolic_input(call) ? 1 : 0;
     calls += call.is_input() ? 1 : call.is("neg") ? 0 : call.is("alias") ? 1 : 2 * call.reads.size();
@@ -45,14 +45,14 @@ Complexity EditsCase::complexity() const {
     for (std::size_t i = call.is_input() ? 2 : 0; i < call.literals.size(); ++i)
       literals += literal_cost(call.literals[i], call.op->parameters[i].plain);
   });
-  return {nodes(), script.edits.size(), states.size(), traits, calls, literals, script.names.size()};
+  return {nodes(), sequence.edits.size(), states.size(), traits, calls, literals, sequence.names.size()};
 }
 
-std::string EditsCase::oddity() const {
+std::string EditsCase::why_unrealistic() const {
   const TypedGraph& graph = states.front().graph;
   std::set<NodeId> read;
   for (const NodeId node : graph.order()) read.insert(graph[node].reads.begin(), graph[node].reads.end());
-  for (const Node& node : script.nodes) {
+  for (const Node& node : sequence.nodes) {
     if (!node.call.is_input() && !read.contains(node.id)) return "a node that nothing reads";
   }
   const std::vector<Tensor> start = boundary(graph, states.front().values);
@@ -62,25 +62,27 @@ std::string EditsCase::oddity() const {
   return "";
 }
 
-bool EditsCase::has_symbolic_input() const { return std::ranges::any_of(script.nodes, is_symbolic_input, &Node::call); }
+bool EditsCase::has_symbolic_input() const {
+  return std::ranges::any_of(sequence.nodes, is_symbolic_input, &Node::call);
+}
 
 bool EditsCase::has(Group group) const {
   bool found = false;
-  script.each_node([&](const Node& node) { found = found || node.call.op->group == group; });
+  sequence.each_node([&](const Node& node) { found = found || node.call.op->group == group; });
   return found;
 }
 
-CasePtr make_case(Script script) {
+CasePtr make_case(EditSequence sequence) {
   std::vector<NodeId> mentioned;
-  script.each_reference([&](NodeId node) { mentioned.push_back(node); });
+  sequence.each_reference([&](NodeId node) { mentioned.push_back(node); });
   std::ranges::sort(mentioned);
-  std::erase_if(script.nodes, [&](const Node& node) {
+  std::erase_if(sequence.nodes, [&](const Node& node) {
     return node.call.is_input() && !std::ranges::binary_search(mentioned, node.id);
   });
-  script.renumber();
+  sequence.renumber();
   std::vector<State> states;
-  if (unfold(script, states) || states.back().graph.id_count() > kMaxNodes + 1) return nullptr;
-  return std::make_shared<EditsCase>(std::move(script), std::move(states));
+  if (unfold(sequence, states) || states.back().graph.id_count() > kMaxNodes + 1) return nullptr;
+  return std::make_shared<EditsCase>(std::move(sequence), std::move(states));
 }
 
 std::vector<Tensor> boundary(const TypedGraph& graph, const Values& values) {

@@ -37,7 +37,7 @@ std::string answer_text(std::string_view method, std::int64_t figure) {
 }  // namespace
 
 std::optional<Failure> check_parity(const EditsCase& judged, const Answer& answer) {
-  Failure failure = {.cause = {std::string(kPropagate), std::string(kParityCheck)}, .hazard = true};
+  Failure failure = {.cause = {std::string(kPropagate), std::string(Check("parity").name())}, .hazard = true};
   if (answer.rounds.empty()) {
     failure.cause.symptom = "the target declines a graph that the native rules take";
     failure.headline = text("The target's full propagation declines the graph: {}", display(answer.declined));
@@ -51,7 +51,7 @@ std::optional<Failure> check_parity(const EditsCase& judged, const Answer& answe
     const std::string_view aspect = difference(native, theirs, node);
     if (node == kOutputNode || !is_comparable(judged, native[node], aspect)) continue;
     const auto names = judged.names();
-    const auto usual_names = judged.script.usual_names();
+    const auto usual_names = judged.sequence.usual_names();
     failure.cause.symptom = text("the metadata differs from the native one: {}", aspect);
     failure.cause.conditions = {std::string(state.graph[node].op->name)};
     failure.headline = text("The target has {} for {}, where the native rules give {}.", theirs.describe(node, names),
@@ -98,7 +98,7 @@ std::optional<Failure> check_query(const EditsCase& judged, const Request& reque
     if (given == expected) continue;
     const std::string name = judged.names()[question.node];
     const Pattern pattern = question.pattern;
-    Failure failure = {{std::string(request.method), std::string(kQueryCheck),
+    Failure failure = {{std::string(request.method), std::string(Check("query").name()),
                         text("the answer differs from the native one: {}", request.method != kFlops
                                                                                ? answer_text(request.method, given)
                                                                            : given > expected ? "too high"
@@ -110,7 +110,7 @@ std::optional<Failure> check_query(const EditsCase& judged, const Request& reque
                                 : text(" and the pattern ({}, {})", pattern.module->target, pattern.function->target),
                             answer_text(request.method, expected)),
                        Json::object({{"node", name},
-                                     {"question", question_json(question, judged.script.usual_names())},
+                                     {"question", question_json(question, judged.sequence.usual_names())},
                                      {"answer", given},
                                      {"expected", expected}})};
     if (request.method == kFlops) failure.cause.conditions = {std::string(state.graph[question.node].op->name)};

@@ -8,15 +8,23 @@
 #include <string_view>
 #include <vector>
 
+#include "src/engine/check.h"
 #include "src/engine/failure.h"
 #include "src/suites/metadata/case.h"
-#include "src/targets/metadata/target.h"
+#include "src/suites/metadata/targets/target.h"
 
 namespace peakfuzz::metadata {
 
-inline constexpr std::string_view kStaleCheck = "stale-metadata";
-inline constexpr std::string_view kQueryCheck = "query";
-inline constexpr std::string_view kParityCheck = "parity";
+inline constexpr auto kChecks = std::to_array<CheckInfo>({
+    {"stale-metadata", Harm::kBookkeeping,
+     "after an update, a node's metadata differs from what full propagation gives"},
+    {"query", Harm::kOther, "a query's answer differs from the native one"},
+    {"parity", Harm::kOther, "full propagation differs from the native one (a hazard)"},
+    kCrashCheck,
+    kTimeoutCheck,
+});
+using Check = CheckIn<kChecks>;
+using CheckCounts = CheckCountsIn<kChecks>;
 
 // The nodes that an update after that round has to compute: those that are new or edited, and those that read a value
 // which changed. It compares two full propagations, and so owes nothing to the updater.
@@ -35,6 +43,6 @@ std::optional<Failure> check_query(const EditsCase& judged, const Request& reque
 
 // The features of the whole case that a cause may depend on.
 std::vector<std::string> conditions_of(const EditsCase& judged, std::string_view method);
-Cause essence_of(Cause minimized);
+Cause canonical_cause(Cause minimized);
 
 }  // namespace peakfuzz::metadata

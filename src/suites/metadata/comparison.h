@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "src/metadata/typed_graph.h"
+#include "src/suites/metadata/graph/typed_graph.h"
 
 namespace peakfuzz::metadata {
 

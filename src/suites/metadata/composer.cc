@@ -14,14 +14,14 @@ constexpr int kAttempts = 12;
 
 }  // namespace
 
-Composer::Composer(Random& random, Mix mix, const Script& start) : random_(random), mix_(std::move(mix)) {
+Composer::Composer(Random& random, Mix mix, const EditSequence& start) : random_(random), mix_(std::move(mix)) {
   start.each_node([&](const Node& node) { next_id_ = std::max(next_id_, static_cast<std::uint32_t>(node.id) + 1); });
-  script_ = {start.nodes, start.outputs, {}, start.reuses_addresses};
+  sequence_ = {start.nodes, start.outputs, {}, start.reuses_addresses};
   for (const Node& node : start.nodes)
     player_.add(node, node.call.is_input() ? player_.graph().order().front() : kOutputNode);
   player_.set_outputs(start.outputs);
   propagate(player_.graph(), values_);
-  operation_count_ = script_.operation_count();
+  operation_count_ = sequence_.operation_count();
 }
 
 // Its value is not known if the call is not valid.
@@ -41,14 +41,14 @@ NodeId Composer::new_input(const Tensor& tensor) {
 void Composer::commit_inputs() {
   for (Node& input : proposed_inputs_) {
     player_.add(input, player_.graph().order().front());
-    script_.nodes.push_back(std::move(input));
+    sequence_.nodes.push_back(std::move(input));
   }
   proposed_inputs_.clear();
 }
 
 void Composer::append(const Node& node) {
   player_.add(node);
-  script_.nodes.push_back(node);
+  sequence_.nodes.push_back(node);
   std::erase_if(unread_, [&](NodeId unread) { return std::ranges::contains(node.call.reads, unread); });
   if (!values_[node.id].is_tuple) unread_.push_back(node.id);
   ++operation_count_;
@@ -130,10 +130,10 @@ void Composer::close(std::size_t room) {
       append(sum.front());
       --room;
     }
-    script_.outputs.push_back(unread);
+    sequence_.outputs.push_back(unread);
   }
   unread_.clear();
-  player_.set_outputs(script_.outputs);
+  player_.set_outputs(sequence_.outputs);
 }
 
 // Nodes that keep the operand's shape.
@@ -171,12 +171,12 @@ std::optional<Edit> Composer::draft_literal(NodeId node, std::size_t parameter) 
 }
 
 std::optional<Edit> Composer::draft(Change change) {
-  const std::size_t edits = script_.edits.size();
+  const std::size_t edits = sequence_.edits.size();
   if (change == Change::kUndo)
     return edits == 0 ? std::nullopt
                       : std::optional(Edit{.kind = EditKind::kUndo, .index = edits - random_.skewed(1, edits)});
   const TypedGraph& graph = player_.graph();
-  const std::size_t inputs = script_.nodes.size() - std::ranges::count_if(script_.nodes, [](const Node& node) {
+  const std::size_t inputs = sequence_.nodes.size() - std::ranges::count_if(sequence_.nodes, [](const Node& node) {
                                return !node.call.is_input();
                              });
   if (graph.order().size() == inputs + 1) return std::nullopt;
@@ -239,7 +239,7 @@ bool Composer::attempt(Edit edit) {
   }
   std::swap(values_, scratch_);
   operation_count_ += edit.added.size();
-  script_.edits.push_back(std::move(edit));
+  sequence_.edits.push_back(std::move(edit));
   return true;
 }
 
@@ -248,18 +248,18 @@ void Composer::replay(const std::vector<Edit>& edits) {
   for (std::size_t i = 0; i < edits.size(); ++i) {
     Edit edit = edits[i];
     if (edit.kind == EditKind::kUndo) edit.index = numbers.contains(edit.index) ? numbers[edit.index] : SIZE_MAX;
-    if (attempt(std::move(edit))) numbers[i] = script_.edits.size() - 1;
+    if (attempt(std::move(edit))) numbers[i] = sequence_.edits.size() - 1;
   }
 }
 
 void Composer::bake() {
   const TypedGraph graph = player_.graph();
-  script_.set_graph(graph);
-  script_.edits.clear();
+  sequence_.set_graph(graph);
+  sequence_.edits.clear();
   player_ = {};
-  for (const Node& node : script_.nodes) player_.add(node);
-  player_.set_outputs(script_.outputs);
-  operation_count_ = script_.operation_count();
+  for (const Node& node : sequence_.nodes) player_.add(node);
+  player_.set_outputs(sequence_.outputs);
+  operation_count_ = sequence_.operation_count();
 }
 
 }  // namespace peakfuzz::metadata

@@ -1,4 +1,4 @@
-// Builds a script that is valid at each step: first its graph, and then its edits.
+// Builds a sequence that is valid at each step: first its graph, and then its edits.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "src/base/random.h"
-#include "src/metadata/script.h"
+#include "src/suites/metadata/graph/edit_sequence.h"
 
 namespace peakfuzz::metadata {
 
@@ -27,7 +27,7 @@ enum class Change : std::uint8_t {
 };
 inline constexpr std::size_t kChangeCount = 10;
 
-// What one script draws on. An item may repeat, to weigh more.
+// What one sequence draws on. An item may repeat, to weigh more.
 struct Mix {
   std::vector<const Operation*> operations;
   std::vector<Change> changes;
@@ -38,11 +38,11 @@ struct Mix {
 class Composer {
  public:
   // Carries on from the graph of `start`, which must be valid, without its edits. New ids avoid theirs.
-  Composer(Random& random, Mix mix, const Script& start = {});
+  Composer(Random& random, Mix mix, const EditSequence& start = {});
 
   // Adds up to `room` nodes at the end of the graph. No edit may have been made.
   void grow(std::size_t room);
-  // Makes the graph return what nothing reads. A sealed script returns only sums, as many as there is room for.
+  // Makes the graph return what nothing reads. A sealed sequence returns only sums, as many as there is room for.
   void close(std::size_t room);
 
   // Each returns whether it made one.
@@ -55,7 +55,7 @@ class Composer {
 
   std::size_t operation_count() const { return operation_count_; }
   std::size_t unread_count() const { return unread_.size(); }
-  Script& script() { return script_; }
+  EditSequence& sequence() { return sequence_; }
 
  private:
   NodeId new_node(const Call& call, std::vector<Node>& into);
@@ -70,7 +70,7 @@ class Composer {
 
   Random& random_;
   Mix mix_;
-  Script script_;
+  EditSequence sequence_;
   Player player_;
   Values values_;  // Of the graph as it is now, and of proposed nodes.
   Values scratch_;

@@ -13,28 +13,29 @@ namespace peakfuzz::metadata {
 namespace {
 
 // PyTorch takes some ten times as long over symbols, so those families are drawn less often.
-constexpr std::array<Family, 11> kFamilies = {{
-    {"mixed", "Any operations on known sizes, and any edits.", 36},
-    {"literals", "Edits of dimensions, indices, flags and numbers.", 12, {}, Change::kLiteral},
-    {"dtypes", "Casts and type promotion, and edits that change only a dtype or a device.", 7, Group::kScalar,
-     Change::kDtype},
-    {"strides", "Reshapes, and edits that change only strides.", 7, Group::kReshape, Change::kStride},
-    {"aliases", "Views, and edits that change only which tensors share storage.", 7, Group::kView, Change::kAlias},
-    {"undo", "Edits that take earlier ones back.", 7, {}, Change::kUndo},
-    {"products", "Matrix products and convolutions.", 7, Group::kProduct},
-    {"several-results", "Operations whose results are read through getitem.", 7, Group::kSeveralResults},
-    {"modules", "Calls of modules and methods, for the pattern query.", 3, Group::kModule},
-    {"symbolic", "Inputs whose sizes are symbols in PyTorch.", 4, {}, {}, true},
-    {"data-dependent", "Sizes that depend on the data.", 3, Group::kDataDependent},
+constexpr std::array<EditsFamily, 11> kFamilies = {{
+    {"mixed", "Any operations on known sizes, and any edits.", {36}},
+    {"literals", "Edits of dimensions, indices, flags and numbers.", {12, {}, Change::kLiteral}},
+    {"dtypes",
+     "Casts and type promotion, and edits that change only a dtype or a device.",
+     {7, Group::kScalar, Change::kDtype}},
+    {"strides", "Reshapes, and edits that change only strides.", {7, Group::kReshape, Change::kStride}},
+    {"aliases", "Views, and edits that change only which tensors share storage.", {7, Group::kView, Change::kAlias}},
+    {"undo", "Edits that take earlier ones back.", {7, {}, Change::kUndo}},
+    {"products", "Matrix products and convolutions.", {7, Group::kProduct}},
+    {"several-results", "Operations whose results are read through getitem.", {7, Group::kSeveralResults}},
+    {"modules", "Calls of modules and methods, for the pattern query.", {3, Group::kModule}},
+    {"symbolic", "Inputs whose sizes are symbols in PyTorch.", {4, {}, {}, true}},
+    {"data-dependent", "Sizes that depend on the data.", {3, Group::kDataDependent}},
 }};
 
 // Each case switches some operations and edits off, so that the others meet more often.
-Mix random_mix(const Family& family, Random& random) {
-  Mix mix = {.symbolic = family.symbolic, .sealed = random.percent(80)};
+Mix random_mix(const EditsFamily& family, Random& random) {
+  Mix mix = {.symbolic = family.recipe.symbolic, .sealed = random.percent(80)};
   const std::uint64_t groups = random.percent(25) ? ~std::uint64_t{0} : random.next();
   std::vector<const Operation*> favoured;
   for (const Operation& op : operations()) {
-    if (op.group == family.group) favoured.push_back(&op);
+    if (op.group == family.recipe.group) favoured.push_back(&op);
     if (op.group < Group::kDataDependent && ((groups >> index_of(op.group) & 1) != 0 || op.name == "neg"))
       mix.operations.push_back(&op);
   }
@@ -44,7 +45,7 @@ Mix random_mix(const Family& family, Random& random) {
   for (const Change change : IdRange<Change>(0, kChangeCount)) {
     if ((changes >> index_of(change) & 1) != 0) mix.changes.push_back(change);
   }
-  if (family.change) mix.changes.resize(2 * mix.changes.size(), *family.change);
+  if (family.recipe.change) mix.changes.resize(2 * mix.changes.size(), *family.recipe.change);
   return mix;
 }
 
@@ -53,7 +54,7 @@ std::size_t room_left(const Composer& composer, std::size_t most) {
 }
 
 // The graph changes first, and then it gets those of its edits that still apply.
-Script with_other_start(const Script& parent, const Mix& mix, std::size_t room, Random& random) {
+EditSequence with_other_start(const EditSequence& parent, const Mix& mix, std::size_t room, Random& random) {
   Composer composer(random, mix, parent);
   if (room > 0 && random.percent(50)) {
     const std::size_t most = composer.operation_count() + room;
@@ -64,13 +65,13 @@ Script with_other_start(const Script& parent, const Mix& mix, std::size_t room, 
     composer.bake();
   }
   composer.replay(parent.edits);
-  return std::move(composer.script());
+  return std::move(composer.sequence());
 }
 
-void change_input(Script& script, Random& random) {
-  const auto inputs = static_cast<std::size_t>(std::ranges::count_if(script.nodes, &Call::is_input, &Node::call));
+void change_input(EditSequence& sequence, Random& random) {
+  const auto inputs = static_cast<std::size_t>(std::ranges::count_if(sequence.nodes, &Call::is_input, &Node::call));
   if (inputs == 0) return;
-  Call& input = script.nodes[random.below(inputs)].call;
+  Call& input = sequence.nodes[random.below(inputs)].call;
   const Call other = input_call(random_tensor(random, std::get<Dims>(input.literals[0]).size()), random.percent(30));
   const std::size_t parameter = random.below(input.literals.size());
   input.literals[parameter] = other.literals[parameter];
@@ -79,16 +80,16 @@ void change_input(Script& script, Random& random) {
 CasePtr mutated(const EditsCase& parent, std::size_t most, Random& random) {
   const Mix mix = random_mix(parent.has(Group::kDataDependent) ? kFamilies.back() : random_family(random), random);
   const std::size_t room = most - std::min(most, parent.nodes());
-  Script script = parent.script;
+  EditSequence sequence = parent.sequence;
   const std::uint64_t choice = random.below(100);
   if (choice < 40) {
-    Composer composer(random, mix, script);
-    if (random.percent(50) && !script.edits.empty()) script.edits.resize(random.below(script.edits.size()));
-    composer.replay(script.edits);
+    Composer composer(random, mix, sequence);
+    if (random.percent(50) && !sequence.edits.empty()) sequence.edits.resize(random.below(sequence.edits.size()));
+    composer.replay(sequence.edits);
     composer.add_edit(room, random.percent(60));
-    return make_case(std::move(composer.script()));
+    return make_case(std::move(composer.sequence()));
   }
-  if (choice < 70) return make_case(with_other_start(script, mix, room, random));
+  if (choice < 70) return make_case(with_other_start(sequence, mix, room, random));
   if (choice < 85) {
     const std::span<const Reduction> all = reductions();
     const Reduction& reduction = random.pick(all);
@@ -97,37 +98,30 @@ CasePtr mutated(const EditsCase& parent, std::size_t most, Random& random) {
     return count == 0 ? nullptr : reduction.apply(parent, place, place + 1);
   }
   if (choice < 95) {
-    change_input(script, random);
-  } else if (choice < 98 && !script.edits.empty()) {
-    Edit& edit = random.pick(script.edits);
+    change_input(sequence, random);
+  } else if (choice < 98 && !sequence.edits.empty()) {
+    Edit& edit = random.pick(sequence.edits);
     edit.starts_round = !edit.starts_round;
   } else {
-    script.reuses_addresses = !script.reuses_addresses;
+    sequence.reuses_addresses = !sequence.reuses_addresses;
   }
-  return make_case(std::move(script));
+  return make_case(std::move(sequence));
 }
 
 }  // namespace
 
-std::span<const Family> families() { return kFamilies; }
+std::span<const EditsFamily> families() { return kFamilies; }
 
-const Family& family_named(std::string_view name) {
-  const auto found = std::ranges::find(kFamilies, name, &Family::name);
-  if (found == kFamilies.end())
-    throw InputError(text("the metadata suite has no family named {}; see `peakfuzz list families`", quoted(name)));
-  return *found;
-}
-
-const Family& random_family(Random& random) {
+const EditsFamily& random_family(Random& random) {
   std::uint64_t total = 0;
-  for (const Family& family : kFamilies) total += family.weight;
+  for (const EditsFamily& family : kFamilies) total += family.recipe.weight;
   std::uint64_t point = random.below(total);
-  const Family* family = kFamilies.data();
-  for (; point >= family->weight; ++family) point -= family->weight;
+  const EditsFamily* family = kFamilies.data();
+  for (; point >= family->recipe.weight; ++family) point -= family->recipe.weight;
   return *family;
 }
 
-CasePtr generate_case(const Family& family, std::size_t least, std::size_t most, Random& random) {
+CasePtr generate_case(const EditsFamily& family, std::size_t least, std::size_t most, Random& random) {
   const Mix mix = random_mix(family, random);
   const std::size_t first = most - random.between(0, std::min<std::size_t>(most / 2, 6));
   Composer composer(random, mix);
@@ -139,15 +133,15 @@ CasePtr generate_case(const Family& family, std::size_t least, std::size_t most,
     composer.add_edit(room_left(composer, most), random.percent(60));
 
   // Edits may have added fewer nodes than they had room for. A reader of an input can't upset any of them.
-  Script& script = composer.script();
-  script.reuses_addresses = random.percent(15);
-  script.renumber();
-  auto next = static_cast<std::uint32_t>(script.usual_names().size());
+  EditSequence& sequence = composer.sequence();
+  sequence.reuses_addresses = random.percent(15);
+  sequence.renumber();
+  auto next = static_cast<std::uint32_t>(sequence.usual_names().size());
   for (std::size_t missing = room_left(composer, least); missing > 0; --missing) {
-    script.nodes.push_back({NodeId{next++}, make_call("sin", {script.nodes.front().id})});
-    script.outputs.push_back(script.nodes.back().id);
+    sequence.nodes.push_back({NodeId{next++}, make_call("sin", {sequence.nodes.front().id})});
+    sequence.outputs.push_back(sequence.nodes.back().id);
   }
-  CasePtr made = make_case(std::move(script));
+  CasePtr made = make_case(std::move(sequence));
   if (made == nullptr) throw HarnessError(text("the family {} gave a case that is not valid", family.name));
   return made;
 }
@@ -156,13 +150,13 @@ CasePtr mutate_case(const EditsCase& parent, std::size_t most, Random& random) {
   for (int attempt = 0; attempt < 8; ++attempt) {
     if (CasePtr child = mutated(parent, most, random); child != nullptr && child->nodes() > 0) return child;
   }
-  return make_case(parent.script);
+  return make_case(parent.sequence);
 }
 
 CasePtr splice_cases(const EditsCase& parent, const EditsCase& donor, std::size_t most, Random& random) {
   if (parent.nodes() + donor.nodes() > most) return mutate_case(parent, most, random);
-  Script joined = parent.script;
-  Script second = donor.script;
+  EditSequence joined = parent.sequence;
+  EditSequence second = donor.sequence;
   const auto shift = [offset = joined.usual_names().size()](NodeId& node) {
     if (node != kOutputNode) node = static_cast<NodeId>(index_of(node) + offset);
   };
@@ -178,7 +172,7 @@ CasePtr splice_cases(const EditsCase& parent, const EditsCase& donor, std::size_
   for (int i = 0; i < 3; ++i) composer.add_edit(0, true);
   composer.bake();
   composer.replay(joined.edits);
-  const CasePtr child = make_case(std::move(composer.script()));
+  const CasePtr child = make_case(std::move(composer.sequence()));
   return child != nullptr ? child : mutate_case(parent, most, random);
 }
 

@@ -4,32 +4,29 @@
 #include <cstddef>
 #include <optional>
 #include <span>
-#include <string_view>
 
 #include "src/base/random.h"
+#include "src/engine/catalogue.h"
 #include "src/engine/failure.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/composer.h"
 
 namespace peakfuzz::metadata {
 
-struct Family {
-  std::string_view name;
-  std::string_view summary;
+struct Recipe {
   unsigned weight;
   // Half of its operations, or of its edits, are of this kind.
   std::optional<Group> group = {};
   std::optional<Change> change = {};
   bool symbolic = false;
 };
+using EditsFamily = Family<Recipe>;
 
-std::span<const Family> families();
-// Throws InputError.
-const Family& family_named(std::string_view name);
-const Family& random_family(Random& random);
+std::span<const EditsFamily> families();
+const EditsFamily& random_family(Random& random);
 
 // With between `least` and `most` operations, those that edits add included.
-CasePtr generate_case(const Family& family, std::size_t least, std::size_t most, Random& random);
+CasePtr generate_case(const EditsFamily& family, std::size_t least, std::size_t most, Random& random);
 
 // Neither gives more than `most` operations, unless the parent has more.
 CasePtr mutate_case(const EditsCase& parent, std::size_t most, Random& random);

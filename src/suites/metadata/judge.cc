@@ -4,11 +4,11 @@
 #include <initializer_list>
 #include <utility>
 
+#include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/features.h"
-#include "src/engine/judging.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/checks.h"
 #include "src/suites/metadata/comparison.h"
@@ -16,7 +16,10 @@
 namespace peakfuzz::metadata {
 namespace {
 
-using Counts = decltype(Tally::counts);
+struct Counts {
+  CheckCounts checks;
+  decltype(Tally::counts) sections;
+};
 
 constexpr const char* kOutsidePromise = "outside the promise";
 
@@ -36,7 +39,7 @@ std::string update_details(const EditsCase& failing, const Json& evidence) {
   std::string out = "The graph, with its metadata:\n" + graph_table(failing.states.front(), names);
   for (std::size_t round = 1; round <= rounds; ++round) {
     out += text("\nRound {}{}:\n", round,
-                failing.script.reuses_addresses ? ", in which new arguments get the addresses of the old" : "");
+                failing.sequence.reuses_addresses ? ", in which new arguments get the addresses of the old" : "");
     for (const Step& step : failing.states[round].steps) {
       if (step.before.op != nullptr) out += text("  - {}\n", call_text(step.node, step.before, names));
       if (step.after.op != nullptr) out += text("  + {}\n", call_text(step.node, step.after, names));
@@ -62,11 +65,7 @@ void add_features(const EditsCase& judged, std::size_t round, const std::vector<
                   std::vector<std::uint32_t>& features) {
   const State& last = judged.states[round - 1];
   const State& now = judged.states[round];
-  const auto add = [&](std::initializer_list<std::uint64_t> parts) {
-    std::uint64_t hash = 0;
-    for (const std::uint64_t part : parts) hash = scramble(hash + part + 1);
-    features.push_back(make_feature(0, hash));
-  };
+  const auto add = [&](std::initializer_list<std::uint64_t> parts) { features.push_back(feature_of(parts)); };
   for (const NodeId node : needed) {
     const Call& call = now.graph[node];
     if (!last.graph.has(node)) continue;
@@ -84,14 +83,27 @@ void add_features(const EditsCase& judged, std::size_t round, const std::vector<
   }
 }
 
+// Those of the target's methods that --method names, or all of them. Throws InputError for one that it lacks.
+std::vector<std::string> chosen_methods(const std::vector<std::string>& asked, const std::vector<std::string>& offered,
+                                        std::string_view target) {
+  std::vector<std::string> chosen;
+  for (const std::string& method : asked.empty() ? offered : asked) {
+    if (!std::ranges::contains(offered, method))
+      throw InputError(
+          text("no method is named {}; in this suite, {} has {}", quoted(method), target, join(offered, ", ")));
+    if (!std::ranges::contains(chosen, method)) chosen.push_back(method);
+  }
+  return chosen;
+}
+
 class MetadataJudge final : public Judge {
  public:
   MetadataJudge(std::unique_ptr<Target> target, const std::vector<std::string>& methods)
       : target_(std::move(target)),
-        info_(target_->info()),
-        methods_(chosen_methods(methods, info_.methods, info_.name)) {
+        offered_(target_->capabilities()),
+        methods_(chosen_methods(methods, offered_.methods, target_->name())) {
     for (const std::string& method : methods) {
-      if (std::ranges::contains(info_.references, method))
+      if (std::ranges::contains(offered_.references, method))
         gaps_.push_back({text("the answers of {}", method), "the native one is what other targets are compared with"});
     }
   }
@@ -103,23 +115,24 @@ class MetadataJudge final : public Judge {
     std::vector<Request> requests;
     for (const std::string& method :
          query.focus == nullptr ? std::span(methods_) : std::span(&query.focus->method, 1)) {
-      if (!std::ranges::contains(info_.methods, method)) continue;
+      if (!std::ranges::contains(offered_.methods, method)) continue;
       Request request = request_for(judged, method);
       request.cover = query.features != nullptr;
       if (method == kUpdate) pass_over(counts, kOutsidePromise, judged.states.size() - request.states.size());
       if (method != kUpdate || request.states.size() > 1) requests.push_back(std::move(request));
     }
-    const std::vector<Answer> answers = target_->run(requests, query.impatient);
+    std::vector<Answer> answers(requests.size());
+    target_->run(requests, answers, query.impatient);
 
     std::vector<Failure> failures;
     for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (answers[i].mishap && answers[i].mishap->type == Mishap::Type::kNotRun) continue;
+      if (answers[i].error && answers[i].error->type == TargetError::Type::kNotRun) continue;
       const std::string method(requests[i].method);
-      ++counts["methods"][method];
-      ++counts["checks"]["crash"];
+      ++counts.sections["methods"][method];
+      counts.checks.count("crash");
       if (query.features != nullptr)
         query.features->insert(query.features->end(), answers[i].covered.begin(), answers[i].covered.end());
-      if (std::optional<Failure> failure = examine(judged, requests[i], answers[i], query, counts)) {
+      if (std::optional<Failure> failure = check(judged, requests[i], answers[i], query, counts)) {
         failure->cause.add_conditions(conditions_of(judged, method));
         failures.push_back(std::move(*failure));
       } else if (query.outcomes != nullptr) {
@@ -144,54 +157,56 @@ class MetadataJudge final : public Judge {
     return explanation;
   }
 
-  std::string target_name() const override { return info_.name; }
+  std::string target_name() const override { return target_->name(); }
   std::vector<std::string> methods() const override { return methods_; }
 
   Tally tally(bool with_coverage) override {
     Tally tally = target_->tally(with_coverage);
-    tally.add({.not_tested = gaps_, .counts = counts_});
-    const bool ran = !counts_.empty() && std::ranges::contains(methods_, kUpdate);
-    if (ran && !(counts_.contains("checks") && counts_.at("checks").contains(std::string(kStaleCheck))))
-      tally.not_tested.push_back({std::string(kStaleCheck),
+    tally.add({.not_tested = gaps_, .counts = counts_.sections});
+    tally.add({.counts = {{"checks", counts_.checks.by_name()}}});
+    const bool ran = !counts_.sections.empty() && std::ranges::contains(methods_, kUpdate);
+    if (ran && counts_.checks["stale-metadata"] == 0)
+      tally.not_tested.push_back({std::string(Check("stale-metadata").name()),
                                   "no case had a round of edits that the updater promises to follow, and finished it"});
     return tally;
   }
 
  private:
   static void pass_over(Counts& counts, const char* why, std::size_t rounds) {
-    if (rounds != 0) counts["unjudged_rounds"][why] += rounds;
+    if (rounds != 0) counts.sections["unjudged_rounds"][why] += rounds;
   }
 
   bool is_promised(const State& start, const Values& start_values, const State& state, const Values& values) const {
     const auto is_function = [&](NodeId node) { return state.graph[node].op->group != Group::kModule; };
-    return (!info_.functions_only || std::ranges::all_of(state.graph.order(), is_function)) &&
-           (!info_.fixed_outputs || boundary(state.graph, values) == boundary(start.graph, start_values));
+    return (!offered_.functions_only || std::ranges::all_of(state.graph.order(), is_function)) &&
+           (!offered_.fixed_outputs || boundary(state.graph, values) == boundary(start.graph, start_values));
   }
 
   Request request_for(const EditsCase& judged, std::string_view method) const {
     const std::span states(judged.states);
-    if (method == kPropagate) return {method, &judged.script, states.last(1)};
-    if (method != kUpdate) return {method, &judged.script, states.last(1), questions_for(method, states.back().graph)};
+    if (method == kPropagate) return {method, &judged.sequence, states.last(1)};
+    if (method != kUpdate)
+      return {method, &judged.sequence, states.last(1), questions_for(method, states.back().graph)};
     const auto outside = std::ranges::find_if_not(
         states, [&](const State& state) { return is_promised(states[0], states[0].values, state, state.values); });
-    return {method, &judged.script, states.first(std::max<std::size_t>(1, outside - states.begin()))};
+    return {method, &judged.sequence, states.first(std::max<std::size_t>(1, outside - states.begin()))};
   }
 
-  std::optional<Failure> examine(const EditsCase& judged, const Request& request, const Answer& answer,
-                                 const Query& query, Counts& counts) const {
-    if (answer.mishap) return failure_of(*answer.mishap, request.method);
-    if (request.method == kUpdate) return examine_update(judged, answer, query, counts);
-    if (std::ranges::contains(info_.references, request.method)) return std::nullopt;
+  std::optional<Failure> check(const EditsCase& judged, const Request& request, const Answer& answer,
+                               const Query& query, Counts& counts) const {
+    if (answer.error) return failure_of(*answer.error, request.method);
+    if (request.method == kUpdate) return check_rounds(judged, answer, query, counts);
+    if (std::ranges::contains(offered_.references, request.method)) return std::nullopt;
     // Whether PyTorch can trace a graph on symbols is not something that the native rules know.
     const bool has_symbols = judged.has_symbolic_input() || judged.has(Group::kDataDependent);
     if (!answer.declined.empty() && (has_symbols || request.method != kPropagate)) return std::nullopt;
-    ++counts["checks"][std::string(request.method == kPropagate ? kParityCheck : kQueryCheck)];
+    counts.checks.count(request.method == kPropagate ? Check("parity") : Check("query"));
     return request.method == kPropagate ? check_parity(judged, answer)
-                                        : check_query(judged, request, answer, info_.lowering);
+                                        : check_query(judged, request, answer, offered_.lowering);
   }
 
-  std::optional<Failure> examine_update(const EditsCase& judged, const Answer& answer, const Query& query,
-                                        Counts& counts) const {
+  std::optional<Failure> check_rounds(const EditsCase& judged, const Answer& answer, const Query& query,
+                                      Counts& counts) const {
     for (std::size_t round = 1; round < answer.rounds.size(); ++round) {
       const Round& update = answer.rounds[round];
       const Values& start = answer.rounds.front().full;
@@ -201,14 +216,14 @@ class MetadataJudge final : public Judge {
         pass_over(counts, kOutsidePromise, answer.rounds.size() - round);
         break;
       }
-      ++counts["checks"][std::string(kStaleCheck)];
+      counts.checks.count("stale-metadata");
       const std::vector<NodeId> needed = needed_nodes(judged, round);
       if (query.features != nullptr) add_features(judged, round, needed, *query.features);
       if (std::optional<Failure> failure = check_update(judged, round, update)) return failure;
       if (!update.recomputed) continue;
-      counts["updated_nodes"]["all"] += judged.states[round].graph.order().size() - 1;
-      counts["updated_nodes"]["recomputed"] += update.recomputed->size();
-      counts["updated_nodes"]["needed"] += needed.size();
+      counts.sections["updated_nodes"]["all"] += judged.states[round].graph.order().size() - 1;
+      counts.sections["updated_nodes"]["recomputed"] += update.recomputed->size();
+      counts.sections["updated_nodes"]["needed"] += needed.size();
     }
     pass_over(counts, "declined by full propagation", answer.declined.empty() ? 0 : 1);
     return std::nullopt;
@@ -228,7 +243,7 @@ class MetadataJudge final : public Judge {
   }
 
   std::unique_ptr<Target> target_;
-  const TargetInfo& info_;
+  const Capabilities& offered_;
   std::vector<std::string> methods_;
   std::vector<NotTested> gaps_;
   Counts counts_;

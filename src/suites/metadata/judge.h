@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "src/engine/suite.h"
-#include "src/targets/metadata/target.h"
+#include "src/suites/metadata/targets/target.h"
 
 namespace peakfuzz::metadata {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "src/base/random.h"
-#include "src/metadata/call.h"
+#include "src/suites/metadata/graph/call.h"
 
 namespace peakfuzz::metadata {
 

@@ -1,4 +1,4 @@
-// Each pass changes one place of a script, and leaves it to make_case() to turn down what is no longer valid.
+// Each pass changes one place of a sequence, and leaves it to make_case() to turn down what is no longer valid.
 #include "src/suites/metadata/reductions.h"
 
 #include <algorithm>
@@ -15,20 +15,20 @@ namespace {
 NodeId node_at(std::size_t place) { return static_cast<NodeId>(place + 1); }
 
 std::size_t count_nodes(const Case& whole) { return EditsCase::of(whole).states.back().graph.id_count() - 1; }
-std::size_t count_edits(const Case& whole) { return EditsCase::of(whole).script.edits.size(); }
-std::size_t count_outputs(const Case& whole) { return EditsCase::of(whole).script.outputs.size(); }
+std::size_t count_edits(const Case& whole) { return EditsCase::of(whole).sequence.edits.size(); }
+std::size_t count_outputs(const Case& whole) { return EditsCase::of(whole).sequence.outputs.size(); }
 std::size_t just_one(const Case& /*whole*/) { return 1; }
 
 // Null if it is gone.
-Call* call_of(Script& script, NodeId id) {
+Call* call_of(EditSequence& sequence, NodeId id) {
   Call* found = nullptr;
-  script.each_node([&](Node& node) { found = node.id == id ? &node.call : found; });
+  sequence.each_node([&](Node& node) { found = node.id == id ? &node.call : found; });
   return found;
 }
 
 // With the edits that undo it.
-void erase_edit(Script& script, std::size_t number) {
-  std::vector<Edit>& edits = script.edits;
+void erase_edit(EditSequence& sequence, std::size_t number) {
+  std::vector<Edit>& edits = sequence.edits;
   std::vector<std::size_t> renumbered;
   std::vector<Edit> kept;
   bool starts_round = false;
@@ -46,18 +46,18 @@ void erase_edit(Script& script, std::size_t number) {
 }
 
 template <class Test>
-void erase_edits_if(Script& script, Test test) {
-  for (std::size_t i = script.edits.size(); i-- > 0;) {
-    if (test(script.edits[i])) erase_edit(script, i);
+void erase_edits_if(EditSequence& sequence, Test test) {
+  for (std::size_t i = sequence.edits.size(); i-- > 0;) {
+    if (test(sequence.edits[i])) erase_edit(sequence, i);
   }
 }
 
 // Whatever mentions the node gets `heir` in its place. The edits of the node go.
-void substitute(Script& script, NodeId gone, NodeId heir) {
+void substitute(EditSequence& sequence, NodeId gone, NodeId heir) {
   const auto is_gone = [&](const Node& node) { return node.id == gone; };
-  erase_edits_if(script, [&](const Edit& edit) { return edit.node == gone; });
-  std::erase_if(script.nodes, is_gone);
-  for (Edit& edit : script.edits) {
+  erase_edits_if(sequence, [&](const Edit& edit) { return edit.node == gone; });
+  std::erase_if(sequence.nodes, is_gone);
+  for (Edit& edit : sequence.edits) {
     if (!edit.added.empty() && is_gone(edit.added.back()) && edit.kind == EditKind::kInsert && edit.added.size() == 1) {
       edit.kind = EditKind::kRewire;
       edit.source = heir;
@@ -65,67 +65,67 @@ void substitute(Script& script, NodeId gone, NodeId heir) {
     if (std::erase_if(edit.added, is_gone) != 0 && edit.added.empty() && edit.kind == EditKind::kReplace)
       edit.kind = EditKind::kErase;
   }
-  script.each_reference([&](NodeId& node) { node = node == gone ? heir : node; });
+  sequence.each_reference([&](NodeId& node) { node = node == gone ? heir : node; });
 }
 
-void drop_edit(const EditsCase& /*whole*/, Script& script, std::size_t place) { erase_edit(script, place); }
+void drop_edit(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) { erase_edit(sequence, place); }
 
-void drop_with_users(const EditsCase& /*whole*/, Script& script, std::size_t place) {
+void drop_with_users(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
   std::set<NodeId> gone = {node_at(place)};
   const auto spread = [&](const Node& node) {
     if (std::ranges::any_of(node.call.reads, [&](NodeId read) { return gone.contains(read); })) gone.insert(node.id);
     return gone.contains(node.id);
   };
-  std::erase_if(script.nodes, spread);
-  std::erase_if(script.outputs, [&](NodeId output) { return gone.contains(output); });
-  for (const Edit& edit : script.edits) {
+  std::erase_if(sequence.nodes, spread);
+  std::erase_if(sequence.outputs, [&](NodeId output) { return gone.contains(output); });
+  for (const Edit& edit : sequence.edits) {
     if (std::ranges::count_if(edit.added, spread) == 0 && !gone.contains(edit.node)) continue;
     for (const Node& node : edit.added) gone.insert(node.id);
   }
-  erase_edits_if(script, [&](const Edit& edit) {
+  erase_edits_if(sequence, [&](const Edit& edit) {
     return gone.contains(edit.node) || gone.contains(edit.source) ||
            (!edit.added.empty() && gone.contains(edit.added.front().id));
   });
 }
 
 template <bool to_first>
-void bypass(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  const Call* call = call_of(script, node_at(place));
+void bypass(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  const Call* call = call_of(sequence, node_at(place));
   if (call == nullptr || call->is_input()) return;
   NodeId heir = to_first ? call->reads.front() : call->reads.back();
-  if (const Call* tuple = call_of(script, heir); call->is("getitem") && tuple != nullptr && !tuple->is_input())
+  if (const Call* tuple = call_of(sequence, heir); call->is("getitem") && tuple != nullptr && !tuple->is_input())
     heir = tuple->reads.front();
-  substitute(script, node_at(place), heir);
+  substitute(sequence, node_at(place), heir);
 }
 
-void make_input(const EditsCase& whole, Script& script, std::size_t place) {
+void make_input(const EditsCase& whole, EditSequence& sequence, std::size_t place) {
   const NodeId node = node_at(place);
   const auto state = std::ranges::find_if(whole.states, [&](const State& each) { return each.graph.has(node); });
   if (state == whole.states.end() || state->graph[node].is_input() || state->values[node].is_tuple) return;
   const NodeId input = static_cast<NodeId>(count_nodes(whole) + 1 + place);
-  script.nodes.push_back({input, input_call(state->values[node].tensors.front(), whole.has_symbolic_input())});
-  substitute(script, node, input);
+  sequence.nodes.push_back({input, input_call(state->values[node].tensors.front(), whole.has_symbolic_input())});
+  substitute(sequence, node, input);
 }
 
-void merge_round(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  script.edits[place].starts_round = false;
+void merge_round(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  sequence.edits[place].starts_round = false;
 }
 
-void drop_output(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  script.outputs.erase(script.outputs.begin() + place);
+void drop_output(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  sequence.outputs.erase(sequence.outputs.begin() + place);
 }
 
 template <bool is_view>
-void simplify_operation(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  Call* call = call_of(script, node_at(place));
+void simplify_operation(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  Call* call = call_of(sequence, node_at(place));
   if (!call->is_input()) *call = make_call(is_view ? "alias" : "neg", {call->reads.front()});
 }
 
 constexpr std::size_t kMostParameters = 6;
 std::size_t count_literals(const Case& whole) { return count_nodes(whole) * kMostParameters; }
 
-void simplify_literal(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  Call& call = *call_of(script, node_at(place / kMostParameters));
+void simplify_literal(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  Call& call = *call_of(sequence, node_at(place / kMostParameters));
   const std::size_t i = place % kMostParameters;
   if (i >= call.literals.size()) return;
   call.literals[i] = call.is_input() && i == 1   ? contiguous_strides(std::get<Dims>(call.literals[0]))
@@ -144,12 +144,12 @@ void reshape_input(Call& input, const Dims& shape, const Dims& strides) {
 
 // Dimension `place % kMostParameters` of an input goes, or it becomes 2 in all inputs that have that size.
 template <bool drops>
-void shrink_input(const EditsCase& /*whole*/, Script& script, std::size_t place) {
-  Call& call = *call_of(script, node_at(place / kMostParameters));
+void shrink_input(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
+  Call& call = *call_of(sequence, node_at(place / kMostParameters));
   const std::size_t dim = place % kMostParameters;
   if (!call.is_input() || dim >= std::get<Dims>(call.literals[0]).size()) return;
   const std::int64_t size = std::get<Dims>(call.literals[0])[dim];
-  for (Node& node : script.nodes) {
+  for (Node& node : sequence.nodes) {
     if (!node.call.is_input() || (drops && &node.call != &call)) continue;
     Dims shape = std::get<Dims>(node.call.literals[0]);
     Dims strides = std::get<Dims>(node.call.literals[1]);
@@ -163,35 +163,35 @@ void shrink_input(const EditsCase& /*whole*/, Script& script, std::size_t place)
   }
 }
 
-void keep_addresses_apart(const EditsCase& /*whole*/, Script& script, std::size_t /*place*/) {
-  script.reuses_addresses = false;
+void keep_addresses_apart(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t /*place*/) {
+  sequence.reuses_addresses = false;
 }
 
 // make_case() gives every node its usual name.
-void rename(const EditsCase& /*whole*/, Script& /*script*/, std::size_t /*place*/) {}
+void rename(const EditsCase& /*whole*/, EditSequence& /*sequence*/, std::size_t /*place*/) {}
 
-template <void (*change)(const EditsCase&, Script&, std::size_t)>
+template <void (*change)(const EditsCase&, EditSequence&, std::size_t)>
 CasePtr at_each(const Case& any, std::size_t begin, std::size_t end) {
   const EditsCase& whole = EditsCase::of(any);
-  Script script = whole.script;
-  for (std::size_t place = end; place-- > begin;) change(whole, script, place);
-  return make_case(std::move(script));
+  EditSequence sequence = whole.sequence;
+  for (std::size_t place = end; place-- > begin;) change(whole, sequence, place);
+  return make_case(std::move(sequence));
 }
 
 // The graph starts with these edits made.
 CasePtr bake_edits(const Case& any, std::size_t begin, std::size_t end) {
-  Script script = EditsCase::of(any).script;
+  EditSequence sequence = EditsCase::of(any).sequence;
   Player player;
-  for (const Node& node : script.nodes) player.add(node);
-  player.set_outputs(script.outputs);
+  for (const Node& node : sequence.nodes) player.add(node);
+  player.set_outputs(sequence.outputs);
   for (std::size_t place = begin; place < end; ++place) {
-    Edit edit = script.edits[place];
+    Edit edit = sequence.edits[place];
     if (edit.kind == EditKind::kUndo) edit.index -= begin;
     if (player.play(edit) != nullptr) return nullptr;
   }
-  script.set_graph(player.graph());
-  for (std::size_t place = end; place-- > begin;) erase_edit(script, place);
-  return make_case(std::move(script));
+  sequence.set_graph(player.graph());
+  for (std::size_t place = end; place-- > begin;) erase_edit(sequence, place);
+  return make_case(std::move(sequence));
 }
 
 constexpr std::array<Reduction, 15> kReductions = {{

@@ -5,18 +5,16 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
-#include "src/engine/judging.h"
-#include "src/metadata/edits_file.h"
 #include "src/suites/metadata/case.h"
 #include "src/suites/metadata/checks.h"
 #include "src/suites/metadata/generate.h"
+#include "src/suites/metadata/graph/edits_file.h"
 #include "src/suites/metadata/judge.h"
 #include "src/suites/metadata/reductions.h"
-#include "src/targets/metadata/faults.h"
-#include "src/targets/metadata/target.h"
+#include "src/suites/metadata/targets/faults.h"
+#include "src/suites/metadata/targets/target.h"
 
-namespace peakfuzz {
-namespace metadata {
+namespace peakfuzz::metadata {
 namespace {
 
 // An operation brings up to four inputs with it.
@@ -25,25 +23,24 @@ constexpr std::size_t kMostOperations = kMaxNodes / 5;
 class MetadataSuite final : public Suite {
  public:
   explicit MetadataSuite(const SuiteOptions& options)
-      : options_(options), family_(options.family.empty() ? nullptr : &family_named(options.family)) {
+      : options_(options), families_(families_named(options.family, families())) {
     if (!options.settings.empty()) throw InputError("--set: the metadata suite has no settings");
-    refuse_ranks_and_cost(options);
     if (options.most_nodes > kMostOperations)
       throw InputError(text("--nodes: the metadata suite generates at most {} operations", kMostOperations));
     options_.least_nodes = std::max<std::size_t>(options.least_nodes, 1);
     options_.most_nodes = std::max(options.most_nodes, options_.least_nodes);
   }
 
-  std::string_view name() const override { return metadata_suite().name; }
+  std::string_view name() const override { return suite_kind().name; }
 
   CasePtr parse(std::string_view text, std::string_view source) const override {
     std::vector<State> states;
-    Script script = parse_script(text, source, states);
-    return std::make_shared<EditsCase>(std::move(script), std::move(states));
+    EditSequence sequence = parse_edits(text, source, states);
+    return std::make_shared<EditsCase>(std::move(sequence), std::move(states));
   }
 
   CasePtr generate(Random& random) const override {
-    const Family& family = family_ != nullptr ? *family_ : random_family(random);
+    const EditsFamily& family = families_.size() == 1 ? families_.front() : random_family(random);
     // An edit reaches only a few nodes, so a large graph mostly costs time.
     const std::size_t least = options_.least_nodes;
     const std::size_t most = random.percent(80) ? std::min(least + 12, options_.most_nodes) : options_.most_nodes;
@@ -64,7 +61,7 @@ class MetadataSuite final : public Suite {
 
   std::span<const Reduction> reductions() const override { return metadata::reductions(); }
   std::span<const Rewrite> generalizations() const override { return {}; }
-  Cause essence(Cause minimized) const override { return essence_of(std::move(minimized)); }
+  Cause canonical_cause(Cause minimized) const override { return metadata::canonical_cause(std::move(minimized)); }
 
   std::unique_ptr<Judge> new_judge() const override {
     const TargetSpec& spec = options_.target;
@@ -73,43 +70,32 @@ class MetadataSuite final : public Suite {
 
  private:
   SuiteOptions options_;
-  const Family* family_;  // Null for all.
+  std::span<const EditsFamily> families_;
 };
 
-std::vector<CatalogueEntry> catalogue(std::string_view topic) {
-  std::vector<CatalogueEntry> entries;
-  const auto add = [&](std::string_view name, std::string_view summary, Json more = {}) {
-    entries.push_back({std::string(name), std::string(summary), std::move(more)});
-  };
-  if (topic == "methods") {
-    add(kUpdate, "Refreshes the metadata that a round of edits has changed.");
-    add(kPropagate, "Computes the metadata of every node afresh.");
-    add(kRealized, "Whether a node's result is sure to become a buffer.");
-    add(kMatches, "Whether a node calls a given function on the result of a given module.");
-    add(kFlops, "A node's floating-point operations.");
-  } else if (topic == "checks") {
-    add(kStaleCheck, "After an update, a node's metadata differs from what full propagation gives.");
-    add(kQueryCheck, "A query's answer differs from the native one.");
-    add(kParityCheck, "Full propagation differs from the native one (a hazard).");
-    add("crash", "The method raises or dies on a valid case.");
-    add("timeout", "The method hangs on a valid case.");
-  } else if (topic == "families") {
-    for (const Family& family : families()) add(family.name, family.summary);
-  } else if (topic == "faults") {
-    for (const PlantedFault& fault : planted_faults())
-      add(fault.name, fault.summary, Json::object({{"method", fault.method}, {"check", fault.check}}));
-  }
-  return entries;
+std::vector<CatalogueEntry> listed_methods() {
+  return {{std::string(kUpdate), "Refreshes the metadata that a round of edits has changed."},
+          {std::string(kPropagate), "Computes the metadata of every node afresh."},
+          {std::string(kRealized), "Whether a node's result is sure to become a buffer."},
+          {std::string(kMatches), "Whether a node calls a given function on the result of a given module."},
+          {std::string(kFlops), "A node's floating-point operations."}};
 }
 
-std::unique_ptr<Suite> make(const SuiteOptions& options) { return std::make_unique<MetadataSuite>(options); }
-
 }  // namespace
-}  // namespace metadata
 
-const SuiteKind& metadata_suite() {
-  static constexpr SuiteKind kKind = {"metadata", metadata::kEditsFormat, metadata::make, metadata::catalogue};
+const SuiteKind& suite_kind() {
+  static const SuiteKind kKind = {
+      .name = "metadata",
+      .format = kEditsFormat,
+      .make = [](const SuiteOptions& options) -> std::unique_ptr<Suite> {
+        return std::make_unique<MetadataSuite>(options);
+      },
+      .checks = kChecks,
+      .methods = listed_methods(),
+      .families = catalogue_of(families()),
+      .faults = catalogue_of(planted_faults()),
+  };
   return kKind;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::metadata

@@ -2,9 +2,9 @@
 
 #include "src/engine/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::metadata {
 
 // Typed graphs and rounds of edits, for incremental updates of tensor metadata.
-const SuiteKind& metadata_suite();
+const SuiteKind& suite_kind();
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::metadata

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "src/base/text.h"
-#include "src/engine/judging.h"
 #include "src/suites/metadata/checks.h"
 #include "src/suites/metadata/comparison.h"
 
@@ -97,7 +96,7 @@ class UpdateCheck {
   }
 
   Cause cause(NodeId node, std::string_view aspect) const {
-    Cause cause = {std::string(kUpdate), std::string(kStaleCheck)};
+    Cause cause = {std::string(kUpdate), std::string(Check("stale-metadata").name())};
     if (!answer_.recomputed) {
       cause.symptom = text("the metadata is stale: {}", aspect);
     } else if (recomputed(node)) {
@@ -137,7 +136,7 @@ class UpdateCheck {
                  sizes_.empty() ? "" : text(", once the input size {}", sizes_)),
             Json::object({{"round", round_},
                           {"node", names[stale]},
-                          {"fx_node", judged_.script.usual_names()[stale]},
+                          {"fx_node", judged_.sequence.usual_names()[stale]},
                           {"aspect", aspect},
                           {"stale", std::move(listed)},
                           {"recomputed", answer_.recomputed ? Json(answer_.recomputed->size()) : Json()},
@@ -180,12 +179,12 @@ std::vector<std::string> conditions_of(const EditsCase& judged, std::string_view
   std::vector<std::string> found;
   if (judged.has_symbolic_input()) found.emplace_back("symbolic sizes");
   if (judged.has(Group::kDataDependent)) found.emplace_back("sizes that depend on data");
-  if (judged.script.reuses_addresses && method == kUpdate) found.emplace_back(kReusedAddresses);
+  if (judged.sequence.reuses_addresses && method == kUpdate) found.emplace_back(kReusedAddresses);
   return found;
 }
 
 // Once it is clear why an edit went unseen, it is an accident which part of the call it changed.
-Cause essence_of(Cause minimized) {
+Cause canonical_cause(Cause minimized) {
   if (minimized.symptom != kEditMissed) return minimized;
   for (const char* reason : {kReusedAddresses, kEqualLiteral, kEqualHash, kEarlierCall}) {
     if (std::ranges::contains(minimized.conditions, reason)) minimized.conditions = {reason};

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "src/oracle/program/meaning.h"
-#include "src/program/program_file.h"
-#include "src/program/rules.h"
+#include "src/suites/program/ir/program_file.h"
+#include "src/suites/program/ir/rules.h"
+#include "src/suites/program/oracle/meaning.h"
 
 namespace peakfuzz::program {
 namespace {
@@ -45,7 +45,9 @@ Complexity ProgramCase::complexity() const {
   return figures;
 }
 
-std::string ProgramCase::oddity() const { return has_dead_code(program) ? "an operation that nothing needs" : ""; }
+std::string ProgramCase::why_unrealistic() const {
+  return has_dead_code(program) ? "an operation that nothing needs" : "";
+}
 
 std::vector<std::string> ProgramCase::conditions(const Config& pinned) const {
   Cause cause;
@@ -65,7 +67,7 @@ std::vector<std::string> ProgramCase::conditions(const Config& pinned) const {
   for (const Option option : all_options()) {
     if (!config.is_default(option) && !pinned.has(option)) found.emplace_back(info(option).name);
   }
-  for (const Setting setting : all_settings()) {
+  for (const schedule::Setting setting : schedule::all_settings()) {
     if (config.of_methods.has(setting) && !pinned.of_methods.has(setting)) found.emplace_back(info(setting).name);
   }
   cause.add_conditions(found);

@@ -7,8 +7,8 @@
 
 #include "src/engine/failure.h"
 #include "src/engine/suite.h"
-#include "src/program/config.h"
-#include "src/program/program.h"
+#include "src/suites/program/ir/config.h"
+#include "src/suites/program/ir/program.h"
 
 namespace peakfuzz::program {
 
@@ -24,7 +24,7 @@ class ProgramCase final : public Case {
   std::string text() const override;
   std::size_t nodes() const override { return program.operations.size(); }
   Complexity complexity() const override;
-  std::string oddity() const override;
+  std::string why_unrealistic() const override;
 
   // The features that a cause may depend on. The settings in `pinned` hold for all cases, so they tell none apart.
   std::vector<std::string> conditions(const Config& pinned) const;

@@ -18,7 +18,7 @@ Paths::Paths(std::size_t operations, std::vector<std::pair<OpId, OpId>> edges)
   }
 }
 
-Run::Run(const Program& compiled_program, const Config& under, const TargetInfo& by, const Compiled& answer,
+Run::Run(const Program& compiled_program, const Config& under, const Capabilities& by, const Compiled& answer,
          CheckCounts& counted)
     : program(compiled_program),
       config(under),
@@ -30,7 +30,7 @@ Run::Run(const Program& compiled_program, const Config& under, const TargetInfo&
       execution(execute(program, meaning, compiled, true)) {}
 
 Failure& Run::fail(std::string_view stage, Check check, std::string symptom, std::string headline, Json evidence) {
-  Cause cause = {std::string(stage), std::string(kChecks[index_of(check)].name), std::move(symptom), {}};
+  Cause cause = {std::string(stage), std::string(check.name()), std::move(symptom), {}};
   return failures.emplace_back(Failure{std::move(cause), std::move(headline), std::move(evidence)});
 }
 
@@ -45,25 +45,24 @@ std::string variable_name(const Program& program, const Compiled& compiled, Name
 void check_partitions(Run& run) {
   for (const Stage& stage : run.compiled.stages) {
     if (!stage.peaks) continue;
-    run.applied(Check::kBudget);
+    run.applied("budget");
     const auto [before, after] = *stage.peaks;
     const double budget = run.config.factor(Option::kPartitionBudget);
     if (after <= before || static_cast<double>(after) <= static_cast<double>(before) * budget) continue;
-    run.fail(stage.name, Check::kBudget, "the peak passes the budget",
+    run.fail(stage.name, "budget", "the peak passes the budget",
              text("By its own estimates, the peak goes from {} to {} B, where the budget allows {} times the first.",
                   before, after, budget),
              Json::object({{"peak_before", before}, {"peak_after", after}, {"budget", budget}}));
   }
   if (!run.config.on(Option::kPartition)) return;
-  run.applied(Check::kPartition);
+  run.applied("partition");
   for (const Function& function : run.compiled.functions) {
     const bool inside = &function != &run.compiled.functions.front();
     for (const Line& line : function.lines) {
       if (line.action != Line::Action::kRun) continue;
       const Json evidence = Json::object({{"operation", index_of(line.operation)}, {"inside", inside}});
       if (place_of(run.program, line.operation, run.config) == (inside ? Place::kOutside : Place::kInPartition)) {
-        run.fail(kSplitStage, Check::kPartition,
-                 inside ? "a partition holds what it must not" : "a split has no reason",
+        run.fail(kSplitStage, "partition", inside ? "a partition holds what it must not" : "a split has no reason",
                  text("{} runs {}.", run.program.name(line.operation),
                       inside ? "in a partition, though it must stay out" : "outside the partitions for no reason"),
                  evidence)
@@ -74,7 +73,7 @@ void check_partitions(Run& run) {
       for (std::size_t i = 0; inside && i < arguments.size(); ++i) {
         if (!run.program.tensors[arguments[i]].constant || std::ranges::contains(function.constants, line.in[i]))
           continue;
-        run.fail(kSignatureStage, Check::kPartition, "a signature lacks a constant",
+        run.fail(kSignatureStage, "partition", "a signature lacks a constant",
                  text("{} reads the constant {}, which its partition's signature does not list.",
                       run.program.name(line.operation), run.name(line.in[i])),
                  Json(evidence).set("constant", run.program.name(arguments[i])));

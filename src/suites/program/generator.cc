@@ -4,29 +4,27 @@
 #include <numeric>
 #include <utility>
 
-#include "src/base/error.h"
-#include "src/base/text.h"
-#include "src/program/rules.h"
 #include "src/suites/program/case.h"
+#include "src/suites/program/ir/rules.h"
 
 namespace peakfuzz::program {
 namespace {
 
 // fallback, write, compute, view, empty, index_put, copy, cond, all_gather, all_reduce, wait
-constexpr std::array<Family, 5> kFamilies = {{
-    {"aliasing", "views, and in-place writes to a few tensors", {5, 6, 1, 4, 1, 1, 0, 0, 0, 0, 0}, 10},
-    {"buffers", "allocations of a few sizes, which invite reuse", {4, 1, 8, 2, 1, 0, 0, 0, 0, 0, 0}, 10},
-    {"collectives", "all-gathers and all-reduces among reads and writes", {4, 4, 2, 1, 0, 1, 0, 0, 3, 2, 4}, 10},
-    {"partitions", "GPU work, broken up by what a CUDA graph can't hold", {8, 4, 4, 4, 3, 3, 1, 1, 1, 1, 2}, 100},
-    {"anything", "every kind alike", {3, 2, 2, 2, 2, 2, 2, 1, 2, 2, 3}, 40},
+constexpr std::array<ProgramFamily, 5> kFamilies = {{
+    {"aliasing", "views, and in-place writes to a few tensors", {{5, 6, 1, 4, 1, 1, 0, 0, 0, 0, 0}, 10}},
+    {"buffers", "allocations of a few sizes, which invite reuse", {{4, 1, 8, 2, 1, 0, 0, 0, 0, 0, 0}, 10}},
+    {"collectives", "all-gathers and all-reduces among reads and writes", {{4, 4, 2, 1, 0, 1, 0, 0, 3, 2, 4}, 10}},
+    {"partitions", "GPU work, broken up by what a CUDA graph can't hold", {{8, 4, 4, 4, 3, 3, 1, 1, 1, 1, 2}, 100}},
+    {"anything", "every kind alike", {{3, 2, 2, 2, 2, 2, 2, 1, 2, 2, 3}, 40}},
 }};
 
 // Builds one program. Each has its own subset of the features.
 class Builder {
  public:
-  Builder(const Family& family, bool partitioned, Random& random)
+  Builder(const ProgramFamily& family, bool partitioned, Random& random)
       : random_(random),
-        weights_(family.weights),
+        weights_(family.recipe.weights),
         home_(partitioned || random.percent(5) ? Device::kCuda : Device::kCpu),
         away_percent_(sometimes(partitioned ? 30 : 5, 20)),
         unsafe_percent_(partitioned ? random.one_of({0U, 30U, 30U, 60U}) : 0),
@@ -159,15 +157,9 @@ class Builder {
 
 }  // namespace
 
-std::span<const Family> families() { return kFamilies; }
+std::span<const ProgramFamily> families() { return kFamilies; }
 
-const Family& family_named(std::string_view name) {
-  const auto* found = std::ranges::find(kFamilies, name, &Family::name);
-  if (found != kFamilies.end()) return *found;
-  throw InputError(text("no family is named {}; see `peakfuzz list families --suite program`", quoted(name)));
-}
-
-Program generate_program(const Family& family, std::size_t operations, bool partitioned, Random& random) {
+Program generate_program(const ProgramFamily& family, std::size_t operations, bool partitioned, Random& random) {
   return Builder(family, partitioned, random).build(operations);
 }
 
@@ -188,8 +180,8 @@ Config random_config(const Program& program, bool partitioned, const std::vector
     Json chosen = Json::array();
     for (std::uint64_t i = random.skewed(1, 3); i > 0; --i) chosen.push(random.pick(passes));
     config.set(Option::kOverlapPasses, std::move(chosen));
-    for (const Setting setting : all_settings()) {
-      if (!communicates || info(setting).type != SettingType::kFlag || !random.percent(10)) continue;
+    for (const schedule::Setting setting : schedule::all_settings()) {
+      if (!communicates || info(setting).type != schedule::SettingType::kFlag || !random.percent(10)) continue;
       config.of_methods.set(setting, 1 - info(setting).default_value);
     }
   }

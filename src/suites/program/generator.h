@@ -5,28 +5,25 @@
 #include <cstddef>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "src/base/random.h"
-#include "src/program/config.h"
-#include "src/program/program.h"
+#include "src/engine/catalogue.h"
+#include "src/suites/program/ir/config.h"
+#include "src/suites/program/ir/program.h"
 
 namespace peakfuzz::program {
 
-struct Family {
-  std::string_view name;
-  std::string_view summary;
+struct Recipe {
   std::array<unsigned, kOpKindNames.size()> weights;  // By kind. Each case switches some off.
   unsigned partition_percent;
 };
+using ProgramFamily = Family<Recipe>;
 
-std::span<const Family> families();
-// Throws InputError.
-const Family& family_named(std::string_view name);
+std::span<const ProgramFamily> families();
 
 // About that many operations. For a partitioned compile they run mostly on the GPU.
-Program generate_program(const Family& family, std::size_t operations, bool partitioned, Random& random);
+Program generate_program(const ProgramFamily& family, std::size_t operations, bool partitioned, Random& random);
 
 // `passes` are the reorder methods to choose from.
 Config random_config(const Program& program, bool partitioned, const std::vector<std::string>& passes, Random& random);

@@ -10,22 +10,17 @@
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/features.h"
-#include "src/engine/judging.h"
-#include "src/reorder/methods.h"
 #include "src/suites/program/case.h"
 #include "src/suites/program/checks.h"
 #include "src/suites/program/listing.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 namespace peakfuzz::program {
 namespace {
 
 // What a case reached: who touches a storage after whom, which stages moved what, and how the code came out.
 void add_features(const Run& run, std::vector<std::uint32_t>& features) {
-  const auto add = [&](std::initializer_list<std::uint64_t> parts) {
-    std::uint64_t hash = 0;
-    for (const std::uint64_t part : parts) hash = scramble(hash + part + 1);
-    features.push_back(make_feature(0, hash));
-  };
+  const auto add = [&](std::initializer_list<std::uint64_t> parts) { features.push_back(feature_of(parts)); };
   const auto kind = [&](OpId id) { return index_of(run.program.operations[id].kind); };
   for (const auto& [earlier, later, tensor, reason] : precedences(run.program, run.meaning)) {
     const std::size_t writers = std::min<std::size_t>(run.meaning.writers[tensor].size(), 2);
@@ -53,26 +48,26 @@ class ProgramJudge final : public Judge {
  public:
   ProgramJudge(std::unique_ptr<Target> target, Config pinned, const std::vector<std::string>& wanted)
       : target_(std::move(target)), pinned_(std::move(pinned)) {
-    const TargetInfo& offered = target_->info();
+    const Capabilities& offered = target_->capabilities();
     for (const std::string& pass : wanted) {
       if (!std::ranges::contains(offered.passes, pass))
-        throw HarnessError(text("nothing to test: in this suite, {} can't run {}", offered.name, pass));
+        throw HarnessError(text("nothing to test: in this suite, {} can't run {}", target_->name(), pass));
     }
     for (const Option option : offered.lacks)
-      gaps_.push_back({std::string(info(option).name), text("{} has no such setting", offered.name)});
+      gaps_.push_back({std::string(info(option).name), text("{} has no such setting", target_->name())});
   }
 
   std::vector<Failure> judge(const Case& any, const Query& query) override {
     const ProgramCase& judged = ProgramCase::of(any);
     const Config config = effective(judged);
-    const Compiled compiled = target_->compile(judged.program, config, query);
-    CheckCounts uncounted{};
+    const Compiled compiled = target_->ask({&judged.program, &config, query.features != nullptr}, query.impatient);
+    CheckCounts uncounted;
     CheckCounts& counts = query.focus == nullptr ? checks_ : uncounted;
-    ++counts[index_of(Check::kCrash)];
-    ++counts[index_of(Check::kTimeout)];
+    counts.count("crash");
+    counts.count("timeout");
     std::vector<Failure> failures;
-    if (!compiled.mishap) {
-      Run run(judged.program, config, target_->info(), compiled, counts);
+    if (!compiled.error) {
+      Run run(judged.program, config, target_->capabilities(), compiled, counts);
       check_values(run);
       check_partitions(run);
       if (!run.execution.fault) check_memory(run);
@@ -81,12 +76,12 @@ class ProgramJudge final : public Judge {
       if (query.focus == nullptr) count_stages(config, compiled);
       if (query.outcomes != nullptr && std::ranges::all_of(failures, &Failure::hazard))
         query.outcomes->push_back({std::string(kWholePipeline), code_listing(judged.program, compiled)});
-    } else if (std::optional<Failure> failure = failure_of(*compiled.mishap, kWholePipeline)) {
+    } else if (std::optional<Failure> failure = failure_of(*compiled.error, kWholePipeline)) {
       failures.push_back(std::move(*failure));
     }
     for (Failure& failure : failures) {
       failure.cause.conditions = judged.conditions(pinned_);
-      failure.hazard = failure.hazard || (!target_->info().gets_dead_code && !judged.realistic());
+      failure.hazard = failure.hazard || (!target_->capabilities().gets_dead_code && !judged.realistic());
     }
     return failures;
   }
@@ -95,20 +90,22 @@ class ProgramJudge final : public Judge {
     const ProgramCase& failing = ProgramCase::of(any);
     const Config config = effective(failing);
     Explanation explanation = {.facts = Json::object({{"settings", config.json()}})};
-    if (std::string script = target_->repro(failing.program, config, failure); !script.empty())
+    const Request request = {&failing.program, &config};
+    if (std::string script = target_->repro(request, failure.cause.check, failure.evidence); !script.empty())
       explanation.files.push_back({"repro.py", std::move(script)});
     const bool has_code = !interrupted() && failure.cause.check != "timeout" && failure.cause.check != "crash";
-    const Compiled compiled = has_code ? target_->compile(failing.program, config, {}) : Compiled{.mishap = Mishap()};
+    const Compiled compiled = has_code ? target_->ask(request) : Compiled{.error = TargetError()};
     explanation.details = failure_details(failing.program, config, compiled, failure);
     return explanation;
   }
 
-  std::string target_name() const override { return target_->info().name; }
+  std::string target_name() const override { return target_->name(); }
 
   std::vector<std::string> methods() const override {
     std::vector<std::string> names;
     for (CatalogueEntry& stage : stages()) {
-      if (find_method(stage.name) == nullptr || std::ranges::contains(target_->info().passes, stage.name))
+      if (schedule::find_method(stage.name) == nullptr ||
+          std::ranges::contains(target_->capabilities().passes, stage.name))
         names.push_back(std::move(stage.name));
     }
     return names;
@@ -118,9 +115,7 @@ class ProgramJudge final : public Judge {
     Tally tally = target_->tally(with_coverage);
     tally.not_tested.append_range(gaps_);
     tally.counts["methods"] = stage_runs_;
-    for (std::size_t i = 0; i < kChecks.size(); ++i) {
-      if (checks_[i] != 0) tally.counts["checks"][std::string(kChecks[i].name)] = checks_[i];
-    }
+    tally.add({.counts = {{"checks", checks_.by_name()}}});
     return tally;
   }
 
@@ -128,10 +123,10 @@ class ProgramJudge final : public Judge {
   // The case's settings, without what the target lacks.
   Config effective(const ProgramCase& judged) {
     Config config = judged.config.overridden_by(pinned_);
-    for (const Option option : target_->info().lacks) config.set(option, {});
+    for (const Option option : target_->capabilities().lacks) config.set(option, {});
     std::vector<std::string> passes = config.names(Option::kOverlapPasses);
     const std::size_t dropped = std::erase_if(passes, [&](const std::string& pass) {
-      if (std::ranges::contains(target_->info().passes, pass)) return false;
+      if (std::ranges::contains(target_->capabilities().passes, pass)) return false;
       const NotTested gap = {pass, text("in this suite, {} can't run it", target_name())};
       if (!std::ranges::contains(gaps_, gap)) gaps_.push_back(gap);
       return true;
@@ -151,7 +146,7 @@ class ProgramJudge final : public Judge {
   std::unique_ptr<Target> target_;
   Config pinned_;
   std::vector<NotTested> gaps_;
-  CheckCounts checks_{};
+  CheckCounts checks_;
   std::map<std::string, std::uint64_t> stage_runs_;
 };
 
@@ -172,7 +167,7 @@ std::vector<CatalogueEntry> stages() {
   add(kReuseStage, "allocates, frees and reuses storage");
   add(kEstimateStage, "estimates the peak of the final order");
   add(kWholePipeline, "all stages together, for a fault that no one of them can be named for");
-  for (const Method& method : peakfuzz::methods()) add(method.name, method.summary);
+  for (const schedule::Method& method : schedule::methods()) add(method.name, method.summary);
   return all;
 }
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "src/engine/suite.h"
-#include "src/program/config.h"
-#include "src/targets/program/target.h"
+#include "src/suites/program/ir/config.h"
+#include "src/suites/program/targets/target.h"
 
 namespace peakfuzz::program {
 

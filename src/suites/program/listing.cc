@@ -131,7 +131,7 @@ std::string failure_details(const Program& program, const Config& config, const 
   if (const Json settings = config.json(); settings != Json::object())
     details += text("\nSettings: {}\n", settings.line());
   if (const Json* error = failure.evidence.find("error")) details += text("\n{}\n", *error->as<std::string>());
-  if (compiled.mishap) return details;
+  if (compiled.error) return details;
   details += "\nThe order after each stage:\n\n" + stage_listing(compiled);
   std::vector<std::string> names;
   for (const auto& [name, tensor] : compiled.tensors) {

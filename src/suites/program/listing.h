@@ -3,9 +3,9 @@
 #include <string>
 
 #include "src/engine/failure.h"
-#include "src/program/compiled.h"
-#include "src/program/config.h"
-#include "src/program/program.h"
+#include "src/suites/program/ir/compiled.h"
+#include "src/suites/program/ir/config.h"
+#include "src/suites/program/ir/program.h"
 
 namespace peakfuzz::program {
 

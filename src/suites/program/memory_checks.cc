@@ -33,19 +33,19 @@ bool check_claims(Run& run, const Function& function) {
     const auto gap =
         claim.freed < claim.needed ? std::span(full).first(claim.needed).subspan(claim.freed + 1) : std::span<Bytes>();
     if (claim.predicted && !gap.empty()) {
-      run.applied(Check::kPrediction);
+      run.applied("prediction");
       if (const Bytes peak = std::ranges::max(gap); std::max<Bytes>(peak, 0) != std::max<Bytes>(*claim.predicted, 0)) {
-        run.fail(kReuseStage, Check::kPrediction, "the peak between a free and its reuse is misjudged",
+        run.fail(kReuseStage, "prediction", "the peak between a free and its reuse is misjudged",
                  text("Before {} reuses storage, the steps in between peak at {} B, but the planner says {}.", subject,
                       peak, *claim.predicted),
                  evidence.set("predicted", *claim.predicted).set("expected", peak));
         return false;
       }
     }
-    run.applied(Check::kDrift);
+    run.applied("drift");
     for (Bytes& step : gap) step += run.program.tensors[line.tensor].bytes();
     if (full == claim.tracked) continue;
-    run.fail(kReuseStage, Check::kDrift, "the running estimate drifts after a reuse",
+    run.fail(kReuseStage, "drift", "the running estimate drifts after a reuse",
              text("After {} reuses storage, the planner's estimate differs from a full one in step {}.", subject,
                   std::ranges::mismatch(full, claim.tracked).in1 - full.begin()),
              evidence.set("tracked", Json::list(claim.tracked)).set("expected", Json::list(full)));
@@ -69,7 +69,7 @@ std::string planners_view(const Run& run) {
 }
 
 void check_leaks(Run& run) {
-  run.applied(Check::kLeak);
+  run.applied("leak");
   const std::vector<OpId>& ran = run.execution.ran;
   for (const auto& [tensor, last_user] : run.execution.left_over) {
     // Frees after the last kernel are rightly left out.
@@ -78,7 +78,7 @@ void check_leaks(Run& run) {
     if (!run.target.exact_memory && run.paths.lead(last_user, ran.back()) &&
         !run.program.operations[ran.back()].writes.empty())
       continue;
-    run.fail(kLastUseStage, Check::kLeak, "dead storage is never freed",
+    run.fail(kLastUseStage, "leak", "dead storage is never freed",
              text("Nothing needs {} after {}, but it is held to the end.", display(run.program.name(tensor)),
                   run.program.name(last_user)),
              Json::object({{"tensor", run.program.name(tensor)}, {"last_user", index_of(last_user)}}))
@@ -98,9 +98,9 @@ void check_memory(Run& run) {
 
   const Execution plain = execute(run.program, run.meaning, run.compiled, false);
   if (plain.fault) return;
-  run.applied(Check::kReusePeak);
+  run.applied("reuse-peak");
   if (run.execution.peak > plain.peak) {
-    run.fail(kReuseStage, Check::kReusePeak, "reuse raises the peak" + planners_view(run),
+    run.fail(kReuseStage, "reuse-peak", "reuse raises the peak" + planners_view(run),
              text("With buffer reuse the peak is {} B, and without it {}.", run.execution.peak, plain.peak),
              Json::object({{"peak", run.execution.peak},
                            {"peak_without_reuse", plain.peak},
@@ -109,11 +109,11 @@ void check_memory(Run& run) {
   }
 
   if (!run.compiled.estimated_peak) return;
-  run.applied(Check::kEstimate);
+  run.applied("estimate");
   const Bytes estimated = *run.compiled.estimated_peak;
   if (estimated == plain.peak) return;
   run.fail(
-         kEstimateStage, Check::kEstimate,
+         kEstimateStage, "estimate",
          estimated > plain.peak ? "more is estimated than held" : "less is estimated than held",
          text("The estimated peak is {} B, but without reuse {} B are really held.", estimated, plain.peak),
          Json::object(

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/program/rules.h"
 #include "src/suites/program/case.h"
 #include "src/suites/program/generator.h"
+#include "src/suites/program/ir/rules.h"
 
 namespace peakfuzz::program {
 namespace {

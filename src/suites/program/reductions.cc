@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "src/oracle/program/meaning.h"
 #include "src/suites/program/case.h"
+#include "src/suites/program/oracle/meaning.h"
 #include "src/suites/program/slices.h"
 
 namespace peakfuzz::program {
@@ -38,7 +38,7 @@ std::size_t operations(const ProgramCase& whole) { return whole.nodes(); }
 std::size_t tensors(const ProgramCase& whole) { return whole.program.tensors.size(); }
 std::size_t outputs(const ProgramCase& whole) { return whole.program.outputs.size(); }
 std::size_t passes(const ProgramCase& whole) { return whole.config.names(Option::kOverlapPasses).size(); }
-std::size_t settings(const ProgramCase& /*whole*/) { return kOptionCount + kSettingCount; }
+std::size_t settings(const ProgramCase& /*whole*/) { return kOptionCount + schedule::kSettingCount; }
 std::size_t arguments(const ProgramCase& whole) {
   std::size_t count = 0;
   for (const Operation& operation : whole.program.operations) count += operation.reads.size() + operation.writes.size();
@@ -167,7 +167,7 @@ void unset(Edit& edit, std::size_t place) {
   if (place < kOptionCount) {
     edit.config.set(static_cast<Option>(place), {});
   } else {
-    edit.config.of_methods.unset(static_cast<Setting>(place - kOptionCount));
+    edit.config.of_methods.unset(static_cast<schedule::Setting>(place - kOptionCount));
   }
 }
 

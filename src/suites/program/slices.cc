@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "src/base/random.h"
-#include "src/oracle/program/meaning.h"
 #include "src/suites/program/case.h"
+#include "src/suites/program/oracle/meaning.h"
 
 namespace peakfuzz::program {
 namespace {

@@ -5,16 +5,15 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
-#include "src/engine/judging.h"
-#include "src/program/program_file.h"
-#include "src/reorder/methods.h"
 #include "src/suites/program/case.h"
 #include "src/suites/program/checks.h"
 #include "src/suites/program/generator.h"
+#include "src/suites/program/ir/program_file.h"
 #include "src/suites/program/judge.h"
 #include "src/suites/program/reductions.h"
-#include "src/targets/program/faults.h"
-#include "src/targets/program/target.h"
+#include "src/suites/program/targets/faults.h"
+#include "src/suites/program/targets/target.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 namespace peakfuzz::program {
 namespace {
@@ -26,7 +25,7 @@ bool needs_partitions(std::string_view stage) {
 
 void require_methods(const Config& config, std::string_view source) {
   for (const std::string& pass : config.names(Option::kOverlapPasses)) {
-    if (find_method(pass) != nullptr) continue;
+    if (schedule::find_method(pass) != nullptr) continue;
     throw InputError(text("{}: {} names {}, which is not a reorder method", source, info(Option::kOverlapPasses).name,
                           quoted(pass)));
   }
@@ -35,9 +34,7 @@ void require_methods(const Config& config, std::string_view source) {
 class ProgramSuite final : public Suite {
  public:
   explicit ProgramSuite(const SuiteOptions& options)
-      : options_(options),
-        families_(options.family.empty() ? families() : std::span(&family_named(options.family), 1)) {
-    refuse_ranks_and_cost(options);
+      : options_(options), families_(families_named(options.family, families())) {
     // Room for the waits that mending adds.
     if (options.most_nodes > kMostOperations / 2)
       throw InputError(text("--nodes: a generated program may have {} operations at most", kMostOperations / 2));
@@ -48,10 +45,10 @@ class ProgramSuite final : public Suite {
       for (const std::string& stage : split(method, '+')) {
         if (!std::ranges::contains(stages(), stage, &CatalogueEntry::name))
           throw InputError(text("no method is named {}; see `peakfuzz list methods --suite program`", quoted(stage)));
-        if (find_method(stage) != nullptr) wanted_passes_.push_back(stage);
+        if (schedule::find_method(stage) != nullptr) wanted_passes_.push_back(stage);
       }
     }
-    for (const Method& method : methods()) {
+    for (const schedule::Method& method : schedule::methods()) {
       // PyTorch runs the sorts only inside reorder_for_peak_memory.
       const bool is_sort =
           std::ranges::contains(std::array{"lpmf", "bfs", "dfs", "reorder_for_peak_memory"}, method.name);
@@ -60,7 +57,7 @@ class ProgramSuite final : public Suite {
     }
   }
 
-  std::string_view name() const override { return program_suite().name; }
+  std::string_view name() const override { return suite_kind().name; }
 
   CasePtr parse(std::string_view text, std::string_view source) const override {
     ProgramFile file = parse_program(text, source);
@@ -69,16 +66,16 @@ class ProgramSuite final : public Suite {
   }
 
   CasePtr generate(Random& random) const override {
-    const Family& family = random.pick(families_);
+    const ProgramFamily& family = random.pick(families_);
     // Most faults need only a few operations, and a small program is much quicker.
     const std::size_t most = random.percent(85) ? std::clamp<std::size_t>(12, options_.least_nodes, options_.most_nodes)
                                                 : options_.most_nodes;
     const std::size_t operations = random.between(std::min(options_.least_nodes + random.below(4), most), most);
     const std::string method = options_.methods.empty() ? "" : random.pick(options_.methods);
-    const bool partitioned =
-        pinned_.has(Option::kPartition)
-            ? pinned_.on(Option::kPartition)
-            : std::ranges::any_of(split(method, '+'), needs_partitions) || random.percent(family.partition_percent);
+    const bool partitioned = pinned_.has(Option::kPartition)
+                                 ? pinned_.on(Option::kPartition)
+                                 : std::ranges::any_of(split(method, '+'), needs_partitions) ||
+                                       random.percent(family.recipe.partition_percent);
     Program program = generate_program(family, operations, partitioned, random);
     Config config = options_.vary_settings ? random_config(program, partitioned, passes_, random) : Config();
     if (partitioned) config.set(Option::kPartition, true);
@@ -109,8 +106,8 @@ class ProgramSuite final : public Suite {
 
   // Whatever upsets an estimate can mislead the reuse planner, in endless combinations. The symptom tells those faults
   // from its own.
-  Cause essence(Cause minimized) const override {
-    if (minimized.check != kChecks[index_of(Check::kReusePeak)].name) return minimized;
+  Cause canonical_cause(Cause minimized) const override {
+    if (minimized.check != Check("reuse-peak")) return minimized;
     std::erase_if(minimized.conditions,
                   [](const std::string& name) { return name != info(Option::kPartition).name && name != kDeadCode; });
     return minimized;
@@ -136,7 +133,7 @@ class ProgramSuite final : public Suite {
         config.set(Option::kPeakMemory, {});
       } else if (stage == "simple_overlap") {
         config.set(Option::kSimpleOverlap, {});
-      } else if (find_method(stage) != nullptr) {
+      } else if (schedule::find_method(stage) != nullptr) {
         passes.push(stage);
       } else if (needs_partitions(stage)) {
         config.set(Option::kPartitionReorders, {});
@@ -147,35 +144,38 @@ class ProgramSuite final : public Suite {
   }
 
   SuiteOptions options_;
-  std::span<const Family> families_;
+  std::span<const ProgramFamily> families_;
   Config pinned_;
   std::vector<std::string> passes_;         // To vary.
   std::vector<std::string> wanted_passes_;  // Asked for by name.
 };
 
-std::vector<CatalogueEntry> catalogue(std::string_view topic) {
+std::vector<CatalogueEntry> listed_settings() {
   std::vector<CatalogueEntry> entries;
-  const auto add = [&](const auto& item, Json more = {}) {
-    entries.push_back({std::string(item.name), std::string(item.summary), std::move(more)});
-  };
-  if (topic == "methods") return stages();
-  if (topic == "checks") std::ranges::for_each(kChecks, add);
-  if (topic == "families") std::ranges::for_each(families(), add);
-  for (const PlantedFault& fault : topic == "faults" ? planted_faults() : std::span<const PlantedFault>())
-    add(fault, Json::object({{"method", fault.method}, {"check", fault.check}}));
-  if (topic == "settings") {
-    for (const Option option : all_options())
-      add(info(option), Json::object({{"default", info(option).default_value}}));
+  for (const Option option : all_options()) {
+    const OptionInfo& row = info(option);
+    entries.push_back(
+        {std::string(row.name), std::string(row.summary), Json::object({{"default", row.default_value}})});
   }
   return entries;
 }
 
-std::unique_ptr<Suite> make(const SuiteOptions& options) { return std::make_unique<ProgramSuite>(options); }
-
 }  // namespace
-}  // namespace peakfuzz::program
 
-const peakfuzz::SuiteKind& peakfuzz::program_suite() {
-  static constexpr SuiteKind kKind = {"program", program::kProgramFormat, program::make, program::catalogue};
+const SuiteKind& suite_kind() {
+  static const SuiteKind kKind = {
+      .name = "program",
+      .format = kProgramFormat,
+      .make = [](const SuiteOptions& options) -> std::unique_ptr<Suite> {
+        return std::make_unique<ProgramSuite>(options);
+      },
+      .checks = kChecks,
+      .methods = stages(),
+      .families = catalogue_of(families()),
+      .faults = catalogue_of(planted_faults()),
+      .settings = listed_settings(),
+  };
   return kKind;
 }
+
+}  // namespace peakfuzz::program

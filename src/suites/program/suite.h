@@ -2,8 +2,8 @@
 
 #include "src/engine/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::program {
 
-const SuiteKind& program_suite();
+const SuiteKind& suite_kind();
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::program

@@ -7,10 +7,10 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
-#include "src/oracle/program/execution.h"
-#include "src/program/pipeline.h"
-#include "src/program/program_file.h"
+#include "src/suites/program/ir/program_file.h"
 #include "src/suites/program/listing.h"
+#include "src/suites/program/oracle/execution.h"
+#include "src/suites/program/passes/pipeline.h"
 
 namespace peakfuzz::program {
 namespace {

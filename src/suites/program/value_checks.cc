@@ -74,7 +74,7 @@ void report_unbound(Run& run, const Fault& fault) {
     symptom = lacks_allocation ? "a name is never allocated" : text("a name is {} before it is made", use);
   }
   const std::string where = fault.function == 0 ? "the entry function" : text("partition {}", fault.function - 1);
-  run.fail(stage, Check::kUnboundName, symptom,
+  run.fail(stage, "unbound-name", symptom,
            text("{} is {} in {}, where it does not exist.", run.name(fault.name), use, where),
            place(fault).set(
                "name", run.compiled.names[fault.name].empty() ? run.name(fault.name) : run.compiled.names[fault.name]));
@@ -88,7 +88,7 @@ void report_order(Run& run, const Fault& fault) {
   const std::string_view stage = !early                     ? culprit(run, fault.writer, fault.operation)
                                  : fault.operation != kNoOp ? culprit(run, fault.operation, fault.writer)
                                                             : kWholePipeline;
-  run.fail(stage, Check::kWrongValue,
+  run.fail(stage, "wrong-value",
            early  ? "a write overtakes a read"
            : lost ? "a write is lost"
                   : "a read overtakes a write",
@@ -103,22 +103,22 @@ void report_storage(Run& run, const Fault& fault) {
   const std::string found = fault.found == kNoTensor ? "no tensor" : display(run.program.name(fault.found));
   const Json evidence = place(fault).set("tensor", run.program.name(fault.tensor));
   if (fault.type == Fault::Type::kMisfit) {
-    run.fail(kReuseStage, Check::kWrongValue, "reused storage does not fit",
+    run.fail(kReuseStage, "wrong-value", "reused storage does not fit",
              text("{} takes the storage of {}, whose size, dtype or device differs.", wanted, found), evidence);
     return;
   }
-  run.fail(fault.found != kNoTensor ? kReuseStage : kWholePipeline, Check::kWrongValue,
+  run.fail(fault.found != kNoTensor ? kReuseStage : kWholePipeline, Check("wrong-value"),
            fault.found != kNoTensor ? "storage is reused while it is needed" : "a name holds no tensor",
            text("{} reads {}, but finds {} there.", reader(run, fault), wanted, found), evidence);
 }
 
 void check_edges(Run& run) {
   if (run.compiled.stages.empty()) return;
-  run.applied(Check::kOrdering);
+  run.applied("ordering");
   for (const auto& [earlier, later, tensor, reason] : precedences(run.program, run.meaning)) {
     if (run.paths.lead(earlier, later) || !is_scheduled(run, earlier) || !is_scheduled(run, later)) continue;
     const bool reads_first = reason == Precedence::Reason::kReadsBeforeWrite;
-    run.fail(kDependencyStage, Check::kOrdering,
+    run.fail(kDependencyStage, "ordering",
              reads_first ? "no edge from a read to the next write" : "no edge from a write to its read",
              text("{} {} {} before {} {} it, but no edge keeps them in that order.", run.program.name(earlier),
                   reads_first ? "reads" : "writes", display(run.program.name(tensor)), run.program.name(later),
@@ -133,7 +133,7 @@ void check_edges(Run& run) {
 }  // namespace
 
 void check_values(Run& run) {
-  for (const Check check : {Check::kWrongValue, Check::kUnboundName, Check::kPermutation}) run.applied(check);
+  for (const Check check : {Check("wrong-value"), Check("unbound-name"), Check("permutation")}) run.applied(check);
   if (!run.execution.fault) return check_edges(run);
   const Fault& fault = *run.execution.fault;
   switch (fault.type) {
@@ -146,7 +146,7 @@ void check_values(Run& run) {
     case Fault::Type::kMisfit:
       return report_storage(run, fault);
     case Fault::Type::kRunsTwice:
-      run.fail(kWholePipeline, Check::kPermutation, "an operation runs twice",
+      run.fail(kWholePipeline, "permutation", "an operation runs twice",
                text("{} runs twice.", run.program.name(fault.operation)), place(fault));
   }
 }

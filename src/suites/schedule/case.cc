@@ -7,10 +7,10 @@
 #include <string_view>
 
 #include "src/base/random.h"
-#include "src/graph/graph_file.h"
-#include "src/suites/schedule/shapes.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/realism.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // Each has a reduction pass that removes it. Collectives and waits are none of them: the overlap methods do nothing
@@ -59,7 +59,7 @@ std::uint64_t real_cost(double value) {
 
 std::string ScheduleCase::text() const { return graph_text(graph, settings); }
 
-std::string ScheduleCase::oddity() const { return first_oddity(graph); }
+std::string ScheduleCase::why_unrealistic() const { return first_unrealistic_shape(graph); }
 
 Complexity ScheduleCase::complexity() const {
   std::uint64_t traits = settings.count();
@@ -123,4 +123,4 @@ CasePtr make_case(Graph graph, const Settings& settings) {
   return std::make_shared<ScheduleCase>(std::move(graph), settings);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

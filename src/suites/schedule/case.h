@@ -8,10 +8,10 @@
 
 #include "src/engine/failure.h"
 #include "src/engine/suite.h"
-#include "src/graph/graph.h"
-#include "src/graph/settings.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/settings.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 inline constexpr std::string_view kAfterEdgeOnInput = "after edge on an input";
 
@@ -25,7 +25,7 @@ class ScheduleCase final : public Case {
   std::string text() const override;
   std::size_t nodes() const override { return graph.node_count(); }
   Complexity complexity() const override;
-  std::string oddity() const override;
+  std::string why_unrealistic() const override;
 
   // The features that a cause may depend on. The settings in `pinned` hold for all cases, so they tell none apart.
   std::vector<std::string> conditions(const Settings& pinned) const;
@@ -39,4 +39,4 @@ class ScheduleCase final : public Case {
 
 CasePtr make_case(Graph graph, const Settings& settings = {});
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

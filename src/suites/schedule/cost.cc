@@ -8,11 +8,11 @@
 
 #include "src/base/random.h"
 #include "src/base/text.h"
-#include "src/graph/draft.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/forms.h"
+#include "src/suites/schedule/graph/draft.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kLargestMotif = 12;
@@ -57,24 +57,24 @@ struct Climb {
 
 class CostCheck {
  public:
-  CostCheck(Bench& bench, const ScheduleCase& motif, std::span<const std::string> methods)
-      : bench_(bench), motif_(motif), settings_(bench.requested(motif)) {
-    for (const std::string& method : methods) climbs_.push_back({bench.target.info().find(method)});
+  CostCheck(CheckContext& context, const ScheduleCase& motif, std::span<const std::string> methods)
+      : context_(context), motif_(motif), settings_(context.requested(motif)) {
+    for (const std::string& method : methods) climbs_.push_back({context.target.capabilities().find(method)});
   }
 
   std::vector<Failure> run() && {
     std::size_t copies = (kFirstRung + motif_.nodes() - 1) / motif_.nodes();
-    for (int rung = 0; rung < kRungs && bench_.target.info().counts_work; ++rung, copies *= 2) {
+    for (int rung = 0; rung < kRungs && context_.target.capabilities().counts_work; ++rung, copies *= 2) {
       climb(copies, false, [&](const Climb& climb) {
         return std::cmp_equal(climb.rungs.size(), rung) && (rung == 0 || climb.rungs.back().work <= kMostWork) &&
                (rung < 3 || climb.exponent(0) > kNearLinear) && !climb.is_steep();
       });
     }
     for (const Climb& climb : climbs_) {
-      if (climb.rungs.size() > 1) ++bench_.counts.checks[index_of(Check::kCost)];
+      if (climb.rungs.size() > 1) context_.counts.checks.count("cost");
       if (climb.is_steep()) report_growth(climb);
     }
-    const bool only_growth = bench_.query.focus != nullptr && bench_.query.focus->check == name_of(Check::kCost);
+    const bool only_growth = context_.query.focus != nullptr && context_.query.focus->check == Check("cost");
     if (motif_.graph.repeat() == Repeat::kInSeries && !only_growth) {
       climb(std::max<std::size_t>(kLongChain / motif_.nodes(), 1), true,
             [](const Climb& climb) { return climb.exponent(0) <= kNearLinear; });
@@ -99,16 +99,16 @@ class CostCheck {
       requests.push_back({.graph = graph, .settings = &settings_, .method = climb->method->name, .count = true});
     }
     std::vector<Answer> answers(requests.size());
-    bench_.target.run(requests, answers, bench_.query.impatient);
+    context_.target.run(requests, answers, context_.query.impatient);
     for (std::size_t i = 0; i < asked.size(); ++i) {
-      ++bench_.counts.checks[index_of(Check::kCrash)];
-      asked[i]->failed = answers[i].mishap.has_value();
+      context_.counts.checks.count("crash");
+      asked[i]->failed = answers[i].error.has_value();
       if (const auto work = answers[i].work) asked[i]->rungs.push_back({copies, whole->nodes(), *work});
       if (!asked[i]->failed) continue;
       if (is_long_chain) {
-        report_mishap(requests[i], answers[i], copies);
-      } else if (bench_.query.focus == nullptr) {
-        bench_.examine(whole, asked[i]->method->name);  // It does not take a long graph, so it is an ordinary failure.
+        report_error(requests[i], answers[i], copies);
+      } else if (context_.query.focus == nullptr) {
+        context_.check(whole, asked[i]->method->name);  // It does not take a long graph, so it is an ordinary failure.
       }
     }
   }
@@ -120,16 +120,16 @@ class CostCheck {
     const Climb::Rung& top = climb.rungs.back();
     const Climb::Rung& below = climb.rungs[climb.rungs.size() - 2];
     found_.push_back(
-        {.cause = {climb.method->name, std::string(name_of(Check::kCost)), "its work grows much faster than its graph"},
+        {.cause = {climb.method->name, std::string(Check("cost").name()), "its work grows much faster than its graph"},
          .headline = text("From {} to {} nodes, its work grows from {} to {} steps: as the power {:.1f} of the graph.",
                           below.nodes, top.nodes, below.work, top.work, climb.exponent(0)),
          .evidence = Json::object({{"copies", top.copies}, {"growth", growth}, {"steep", kSteep}}),
          .hazard = !climb.method->bounded_work});
   }
 
-  void report_mishap(const Request& request, const Answer& answer, std::size_t copies) {
+  void report_error(const Request& request, const Answer& answer, std::size_t copies) {
     Truth truth(*request.graph);
-    CheckCounts uncounted{};
+    CheckCounts uncounted;
     Run run = {truth, request, answer, {}, uncounted, {}};
     check_run(run);
     for (Failure& failure : run.failures) {
@@ -140,7 +140,7 @@ class CostCheck {
     }
   }
 
-  Bench& bench_;
+  CheckContext& context_;
   const ScheduleCase& motif_;
   Settings settings_;
   std::vector<Climb> climbs_;
@@ -148,10 +148,11 @@ class CostCheck {
 };
 
 // Without a motif, the case is its own.
-void probe(Bench& bench, const ScheduleCase& judged, const CasePtr& motif, std::span<const std::string> methods) {
-  for (Failure& failure : CostCheck(bench, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {
+void probe(CheckContext& context, const ScheduleCase& judged, const CasePtr& motif,
+           std::span<const std::string> methods) {
+  for (Failure& failure : CostCheck(context, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {
     failure.reproducer = motif;
-    bench.failures.push_back(std::move(failure));
+    context.failures.push_back(std::move(failure));
   }
 }
 
@@ -189,17 +190,17 @@ Graph repeated(const Graph& motif, std::size_t copies) {
   return all.build(Bytes{1} << 52);  // A worker may keep its figures in doubles.
 }
 
-void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods) {
+void check_cost(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods) {
   if (judged.nodes() == 0) return;
-  probe(bench, judged, judged.graph.repeat() == Repeat::kNone ? motif_of(judged) : nullptr, methods);
+  probe(context, judged, judged.graph.repeat() == Repeat::kNone ? motif_of(judged) : nullptr, methods);
 }
 
-void check_deepest_graph(Bench& bench, std::span<const std::string> methods) {
+void check_deepest_graph(CheckContext& context, std::span<const std::string> methods) {
   Draft link;
   link.nodes.push_back({{}, {}, {}, {link.add_buffer(1)}});
   link.repeat = Repeat::kInSeries;
   const CasePtr motif = make_case(link.build());
-  probe(bench, ScheduleCase::of(*motif), motif, methods);
+  probe(context, ScheduleCase::of(*motif), motif, methods);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

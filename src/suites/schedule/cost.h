@@ -6,19 +6,19 @@
 #include <span>
 #include <string>
 
-#include "src/graph/graph.h"
-#include "src/suites/schedule/bench.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/check_context.h"
+#include "src/suites/schedule/graph/graph.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The copies, joined as the motif's `repeat` says. Their collectives form one chain. In series, each copy reads the one
 // before, and its buffers are a byte smaller, so that an order by size runs against the edges.
 Graph repeated(const Graph& motif, std::size_t copies);
 
 // A case without `repeat` gives a motif that follows from its graph. `methods` holds no pipelines.
-void check_cost(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods);
+void check_cost(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods);
 // The same on a plain chain, which is as deep as a graph of its size can be.
-void check_deepest_graph(Bench& bench, std::span<const std::string> methods);
+void check_deepest_graph(CheckContext& context, std::span<const std::string> methods);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

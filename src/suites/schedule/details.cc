@@ -7,7 +7,7 @@
 #include "src/base/field.h"
 #include "src/base/text.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using Table = std::vector<std::vector<std::string>>;
@@ -246,4 +246,4 @@ std::string failure_details(const Graph& graph, const Settings& settings, const 
   return out;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

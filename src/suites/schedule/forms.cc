@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/base/text.h"
-#include "src/graph/draft.h"
+#include "src/suites/schedule/graph/draft.h"
 #include "src/suites/schedule/variants.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // For each collective that has a wait, its first one, and the other way round.
@@ -99,4 +99,4 @@ std::optional<Graph> in_form_for(const MethodInfo& method, const Graph& graph) {
   return method.guards_as_reads ? guards_as_reads(graph) : std::nullopt;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

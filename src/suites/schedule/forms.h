@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "src/graph/graph.h"
-#include "src/targets/schedule/target.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/targets/target.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The graph as a functional FX graph has it, on which PyTorch's accounting for those agrees with the oracle's. Each
 // node makes one fresh buffer, and nothing is dead. A collective reads one buffer and has one wait, whose result is a
@@ -16,4 +16,4 @@ Graph functional_form(const Graph& graph);
 // None if the method takes the graph as it is. Nodes keep their ids.
 std::optional<Graph> in_form_for(const MethodInfo& method, const Graph& graph);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -3,13 +3,13 @@
 #include <array>
 #include <utility>
 
-#include "src/graph/draft.h"
 #include "src/suites/schedule/case.h"
 #include "src/suites/schedule/checks/move_replay.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/draft.h"
 #include "src/suites/schedule/reductions.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 void prepend(Draft& draft, std::vector<BufferId> outputs) {
@@ -102,20 +102,20 @@ constexpr std::array<Rewrite, 6> kRewrites = {widen_by_ballast,
 
 }  // namespace
 
-std::span<const Rewrite> schedule_generalizations() { return kRewrites; }
+std::span<const Rewrite> generalizations() { return kRewrites; }
 
 // State that has gone stale, or a size that was never right, shows in either direction and in any later move.
-Cause schedule_essence(Cause minimized) {
+Cause canonical_cause(Cause minimized) {
   std::vector<std::string>& conditions = minimized.conditions;
   const auto needs = [&](std::string_view condition) { return std::ranges::contains(conditions, condition); };
   if (needs(kLastUserChangedEarlier)) std::erase(conditions, kMovedBefore);
   const bool stale = needs(kLastUserChangedEarlier) || needs(kMovedBefore);
   if (stale) std::erase_if(conditions, [](const std::string& c) { return c == kLargeGroup || c == kLastUserChanges; });
   // A fault that also needs some feature of the graph is more likely about that feature than about stale state.
-  if (minimized.check != name_of(Check::kCrash) && ((stale && conditions.size() == 1) || needs(kAfterEdgeOnInput))) {
+  if (minimized.check != Check("crash") && ((stale && conditions.size() == 1) || needs(kAfterEdgeOnInput))) {
     minimized.symptom = minimized.symptom.substr(0, minimized.symptom.find(':'));
   }
   return minimized;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

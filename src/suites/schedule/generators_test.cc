@@ -5,21 +5,21 @@
 #include <set>
 
 #include "src/base/files.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/case.h"
 #include "src/suites/schedule/generate/families.h"
 #include "src/suites/schedule/generate/small_graphs.h"
-#include "src/suites/schedule/shapes.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/realism.h"
 #include "src/suites/schedule/suite.h"
-#include "src/testing/graphs.h"
+#include "src/suites/schedule/testing/graphs.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using testing::HasSubstr;
 
 TEST(Families, MakeExactlyTheNodesAskedFor) {
-  for (const Family& family : families()) {
+  for (const GraphFamily& family : families()) {
     for (std::size_t nodes = 1; nodes < 200; ++nodes) {
       Random random(nodes);
       ASSERT_EQ(generate_graph(family, nodes, random).node_count(), nodes) << family.name;
@@ -28,7 +28,7 @@ TEST(Families, MakeExactlyTheNodesAskedFor) {
 }
 
 TEST(Generator, SwitchesEachFeatureOnAndOffInBothKindsOfShape) {
-  const auto suite = schedule_suite().make({});
+  const auto suite = suite_kind().make({});
   constexpr int kCases = 3000;
   std::map<std::string, int> in_any;
   std::map<std::string, int> in_realistic;
@@ -60,17 +60,18 @@ TEST(SmallGraphs, NeverRepeat) {
 TEST(Shapes, OfRealGraphsAreRealistic) {
   const std::vector<std::string> paths = files_under("corpus/real");
   ASSERT_FALSE(paths.empty());
-  for (const std::string& path : paths) EXPECT_EQ(first_oddity(read_graph(path).graph), "") << path;
+  for (const std::string& path : paths) EXPECT_EQ(first_unrealistic_shape(read_graph(path).graph), "") << path;
 }
 
 TEST(Shapes, ThatInductorNeverEmitsAreNamed) {
-  EXPECT_THAT(first_oddity(sketch("weight x:1\nC collective x -> c:1")), HasSubstr("without a wait"));
-  EXPECT_THAT(first_oddity(sketch("weight x:1\nC collective x -> c:1\nW wait c -> w=c")),
+  EXPECT_THAT(first_unrealistic_shape(sketch("weight x:1\nC collective x -> c:1")), HasSubstr("without a wait"));
+  EXPECT_THAT(first_unrealistic_shape(sketch("weight x:1\nC collective x -> c:1\nW wait c -> w=c")),
               HasSubstr("collective's input"));
-  EXPECT_THAT(first_oddity(sketch("A -> a:1\nB ~a -> b:1")), HasSubstr("guards no write"));
-  EXPECT_THAT(first_oddity(sketch("A -> a:1\nB a -> b:1\nM a -> m=a")), HasSubstr("no edge from its reader"));
-  EXPECT_EQ(first_oddity(sketch("A -> a:1\nB a -> b:1\nM a ~b -> m=a")), "");
+  EXPECT_THAT(first_unrealistic_shape(sketch("A -> a:1\nB ~a -> b:1")), HasSubstr("guards no write"));
+  EXPECT_THAT(first_unrealistic_shape(sketch("A -> a:1\nB a -> b:1\nM a -> m=a")),
+              HasSubstr("no edge from its reader"));
+  EXPECT_EQ(first_unrealistic_shape(sketch("A -> a:1\nB a -> b:1\nM a ~b -> m=a")), "");
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

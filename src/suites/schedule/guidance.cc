@@ -9,7 +9,7 @@
 #include "src/engine/features.h"
 #include "src/suites/schedule/checks/move_replay.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // 0 on the limit, and one more for each factor of four away from it, on either side.
@@ -28,7 +28,7 @@ class Collector {
       : run_(run),
         features_(features),
         method_(stable_hash(run.request.method)),
-        aim_(aim_at(run.request.method)),
+        aim_(method_tag(run.request.method)),
         handovers_(run.graph().buffer_count()) {}
 
   using Parts = std::initializer_list<std::int64_t>;
@@ -101,7 +101,7 @@ class Collector {
   const Run& run_;
   std::vector<std::uint32_t>& features_;
   std::uint64_t method_;
-  Aim aim_;
+  MethodTag aim_;
   IdVector<BufferId, std::int64_t> handovers_;
 };
 
@@ -111,7 +111,7 @@ void add_features(const Run& run, std::vector<std::uint32_t>& features) {
   Collector collector(run, features);
   for (const std::uint32_t branch : run.answer.covered) collector.add({0, branch});
   if (run.peak) collector.add_result(*run.peak);
-  if (run.answer.moves.size() != 0 && run.failed(Check::kPermutation) == nullptr) collector.add_moves();
+  if (run.answer.moves.size() != 0 && run.failed("permutation") == nullptr) collector.add_moves();
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

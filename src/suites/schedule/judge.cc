@@ -10,21 +10,21 @@
 #include "src/base/field.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/reorder/methods.h"
-#include "src/suites/schedule/bench.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/check_context.h"
 #include "src/suites/schedule/cost.h"
 #include "src/suites/schedule/details.h"
-#include "src/suites/schedule/examiner.h"
 #include "src/suites/schedule/forms.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/method_checker.h"
 #include "src/suites/schedule/move_history.h"
 #include "src/suites/schedule/pipeline.h"
 #include "src/suites/schedule/rank_figures.h"
 #include "src/suites/schedule/ranks.h"
+#include "src/suites/schedule/reorder/methods.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // How thinly a campaign samples what is costly, unless it is asked for by name.
@@ -36,15 +36,15 @@ bool is_pipeline(std::string_view method) { return method.contains('+'); }
 
 class ScheduleJudge final : public Judge {
  public:
-  ScheduleJudge(std::unique_ptr<Target> target, const SuiteOptions& options, const Settings& pinned)
+  ScheduleJudge(std::unique_ptr<Target> target, const JudgeOptions& options)
       : target_(std::move(target)),
-        pinned_(pinned),
-        examiner_(*target_, pinned),
+        pinned_(options.pinned),
+        checker_(*target_, pinned_),
         plain_run_(options.methods.empty()),
         ranks_(options.ranks),
         cost_(options.cost),
-        is_slow_(!options.target.is_native()) {
-    const TargetInfo& offered = target_->info();
+        is_slow_(options.target_is_slow) {
+    const Capabilities& offered = target_->capabilities();
     if (plain_run_) {
       if (offered.estimates) singles_.emplace_back(kEstimateMethod);
       for (const MethodInfo& method : offered.methods) singles_.push_back(method.name);
@@ -52,14 +52,14 @@ class ScheduleJudge final : public Judge {
     }
     for (const std::string& method : options.methods) select(method);
     sort_out_methods();
-    if (cost_ && !offered.counts_work) gaps_.push_back({"cost", text("{} does not count its steps", offered.name)});
+    if (cost_ && !offered.counts_work) gaps_.push_back({"cost", text("{} does not count its steps", target_->name())});
     if (singles_.empty() && pipelines_.empty()) {
-      throw HarnessError(text("nothing to test: {} has no {}", offered.name, gaps_.front().what));
+      throw HarnessError(text("nothing to test: {} has no {}", target_->name(), gaps_.front().what));
     }
     for (const Setting setting : all_settings()) {
-      if (!pinned.has(setting) || !offered.fixed.has(setting)) continue;
+      if (!pinned_.has(setting) || !offered.fixed.has(setting)) continue;
       gaps_.push_back(
-          {std::string(info(setting).name), text("{} has no such setting, so --set has no effect", offered.name)});
+          {std::string(info(setting).name), text("{} has no such setting, so --set has no effect", target_->name())});
     }
   }
 
@@ -82,9 +82,9 @@ class ScheduleJudge final : public Judge {
       explanation.files.push_back({"repro.py", std::move(script)});
     }
     Answer answer;
-    if (failure.cause.check == name_of(Check::kDrift)) {
+    if (failure.cause.check == Check("drift")) {
       request.explain = true;
-      if (!interrupted()) target_->run(std::span(&request, 1), std::span(&answer, 1), false);
+      if (!interrupted()) answer = target_->ask(request);
       if (answer.debug_check_notices) explanation.facts.set("debug_check_notices", *answer.debug_check_notices);
     }
     Failure shown = failure;
@@ -92,10 +92,10 @@ class ScheduleJudge final : public Judge {
       explanation.facts.set("history", history);
       shown.evidence.set("history", history);
     }
-    if (failure.cause.check == name_of(Check::kRankDivergence) && !interrupted()) {
+    if (failure.cause.check == Check("rank-divergence") && !interrupted()) {
       Counts uncounted;
       std::vector<Failure> unreported;
-      Bench aside = bench({}, uncounted, unreported);
+      CheckContext aside = context({}, uncounted, unreported);
       const Json remedies = preventing_settings(aside, failing, failure);
       shown.evidence.set("prevented_by", remedies);
       explanation.facts.set("prevented_by", remedies);
@@ -109,7 +109,7 @@ class ScheduleJudge final : public Judge {
     return explanation;
   }
 
-  std::string target_name() const override { return target_->info().name; }
+  std::string target_name() const override { return target_->name(); }
 
   std::vector<std::string> methods() const override {
     std::vector<std::string> all = singles_;
@@ -122,15 +122,13 @@ class ScheduleJudge final : public Judge {
     tally.not_tested.insert(tally.not_tested.end(), gaps_.begin(), gaps_.end());
     tally.furthest_from_optimum = counts_.furthest_from_optimum;
     for (const auto& [method, runs] : counts_.methods) tally.counts["methods"][method] = runs;
-    for (std::size_t i = 0; i < kChecks.size(); ++i) {
-      if (counts_.checks[i] != 0) tally.counts["checks"][std::string(kChecks[i].name)] = counts_.checks[i];
-    }
+    tally.add({.counts = {{"checks", counts_.checks.by_name()}}});
     return tally;
   }
 
  private:
   void select(const std::string& method) {
-    const TargetInfo& offered = target_->info();
+    const Capabilities& offered = target_->capabilities();
     for (const std::string& stage : split(method, '+')) {
       const bool is_estimate = stage == kEstimateMethod && !is_pipeline(method);
       if (is_estimate ? offered.estimates : offered.find(stage) != nullptr) continue;
@@ -139,9 +137,9 @@ class ScheduleJudge final : public Judge {
         std::vector<std::string> names;
         names.reserve(offered.methods.size());
         for (const MethodInfo& known : offered.methods) names.push_back(display(known.name));
-        throw InputError(text("no method is named {}; {} has {}", quoted(stage), offered.name, join(names, ", ")));
+        throw InputError(text("no method is named {}; {} has {}", quoted(stage), target_->name(), join(names, ", ")));
       }
-      gaps_.push_back({method, text("{} has no {}", offered.name, stage)});
+      gaps_.push_back({method, text("{} has no {}", target_->name(), stage)});
       return;
     }
     std::vector<std::string>& list = is_pipeline(method) ? pipelines_ : singles_;
@@ -150,7 +148,7 @@ class ScheduleJudge final : public Judge {
 
   void sort_out_methods() {
     for (const std::string& name : methods()) {
-      const MethodInfo* method = target_->info().find(name);
+      const MethodInfo* method = target_->capabilities().find(name);
       if (plain_run_ && method != nullptr && method->sampled) continue;
       if (!is_pipeline(name)) usual_singles_.push_back(name);
       if (name == kEstimateMethod) continue;
@@ -161,22 +159,22 @@ class ScheduleJudge final : public Judge {
     }
   }
 
-  Bench bench(const Query& query, Counts& counts, std::vector<Failure>& failures) {
-    return {*target_, examiner_, pinned_, std::ranges::contains(singles_, kEstimateMethod), query, counts, failures};
+  CheckContext context(const Query& query, Counts& counts, std::vector<Failure>& failures) {
+    return {*target_, checker_, pinned_, std::ranges::contains(singles_, kEstimateMethod), query, counts, failures};
   }
 
   void judge_focus(const ScheduleCase& judged, const Query& query, std::vector<Failure>& failures) {
     const Cause& focus = *query.focus;
     const bool is_estimate = focus.method == kEstimateMethod;
-    if (is_estimate ? !target_->info().estimates : !target_->info().has_all(focus.method)) return;
+    if (is_estimate ? !target_->capabilities().estimates : !target_->capabilities().has_all(focus.method)) return;
     const std::span method(&focus.method, 1);
     Counts uncounted;
-    Bench aside = bench(query, uncounted, failures);
-    if (!is_estimate && focus.check == name_of(Check::kRankDivergence)) return check_ranks(aside, judged, method, 1);
+    CheckContext aside = context(query, uncounted, failures);
+    if (!is_estimate && focus.check == Check("rank-divergence")) return check_ranks(aside, judged, method, 1);
     if (is_pipeline(focus.method)) return check_pipeline(aside, judged, focus.method, false);
-    examiner_.examine(judged, method, query, uncounted, failures);
+    checker_.check(judged, method, query, uncounted, failures);
     const bool long_graphs_show_it =
-        std::ranges::contains(std::array{Check::kCost, Check::kCrash, Check::kTimeout}, focus.check, name_of);
+        std::ranges::contains(std::array{Check("cost"), Check("crash"), Check("timeout")}, focus.check, &Check::name);
     if (!is_estimate && long_graphs_show_it && judged.graph.repeat() != Repeat::kNone)
       check_cost(aside, judged, method);
   }
@@ -184,24 +182,24 @@ class ScheduleJudge final : public Judge {
   void judge_all(const ScheduleCase& judged, const Query& query, std::vector<Failure>& failures) {
     Random dice(judged.fingerprint());
     const auto one_in = [&](std::uint64_t cases) { return dice.below(cases) == 0; };
-    Bench whole = bench(query, counts_, failures);
-    if (query.stretched && target_->info().counts_work) check_deepest_graph(whole, stages_);
-    const auto aimed = std::ranges::find(singles_, query.aim, aim_at);
+    CheckContext whole = context(query, counts_, failures);
+    if (query.stretched && target_->capabilities().counts_work) check_deepest_graph(whole, stages_);
+    const auto aimed = std::ranges::find(singles_, query.tag, method_tag);
     if (aimed != singles_.end() && is_slow_ && ranks_ == 1 && !cost_) {
       // Without the estimators, their faults would be charged to the method.
       std::vector<std::string> methods = {*aimed};
       if (whole.tests_estimators && *aimed != kEstimateMethod) methods.emplace(methods.begin(), kEstimateMethod);
-      return examiner_.examine(judged, methods, query, counts_, failures);
+      return checker_.check(judged, methods, query, counts_, failures);
     }
     const bool with_sampled = one_in(kCasesPerSampledMethod) || query.thorough;
     const std::vector<std::string>& singles = with_sampled ? singles_ : usual_singles_;
-    if (!singles.empty()) examiner_.examine(judged, singles, query, counts_, failures);
+    if (!singles.empty()) checker_.check(judged, singles, query, counts_, failures);
     if (one_in(kCasesPerStockPipeline) || query.thorough || !plain_run_) {
       for (const std::string& pipeline : pipelines_) check_pipeline(whole, judged, pipeline, plain_run_);
     }
     if (across_ranks_.empty()) return;
     check_ranks(whole, judged, across_ranks_, ranks_);
-    const bool cost_is_due = one_in(kCasesPerCostProbe) && !query.thorough && target_->info().counts_work;
+    const bool cost_is_due = one_in(kCasesPerCostProbe) && !query.thorough && target_->capabilities().counts_work;
     if (cost_ || judged.graph.repeat() != Repeat::kNone) {
       check_cost(whole, judged, stages_);
     } else if (cost_is_due) {
@@ -214,21 +212,21 @@ class ScheduleJudge final : public Judge {
     std::optional<Graph> given;
     if (const auto count = Field(failure.evidence, "the evidence").find("copies"))
       given.emplace(repeated(failing.graph, count->natural()));
-    const MethodInfo* method = target_->info().find(failure.cause.method);
-    if (method != nullptr && method->functional && failure.cause.check != name_of(Check::kRankDivergence))
+    const MethodInfo* method = target_->capabilities().find(failure.cause.method);
+    if (method != nullptr && method->functional && failure.cause.check != Check("rank-divergence"))
       return functional_form(given ? *given : failing.graph);
     return given;
   }
 
   // A script runs no checks of ours, so it gets each graph that the method ran on.
   Json evidence_for_script(const ScheduleCase& failing, const Failure& failure, const Settings& settings) const {
-    const MethodInfo* method = target_->info().find(split(failure.cause.method, '+').front());
+    const MethodInfo* method = target_->capabilities().find(split(failure.cause.method, '+').front());
     const Field evidence(failure.evidence, "the evidence");
     Json graphs;
     const auto add = [&](const Graph& graph) {
       graphs.push(parse_json(graph_line(in_form_for(*method, graph).value_or(graph)), ""));
     };
-    const bool aligned = target_->info().effective(settings).on(Setting::kAlignRuntimes);
+    const bool aligned = target_->capabilities().effective(settings).on(Setting::kAlignRuntimes);
     for (const Field& rank : evidence.items("ranks"))
       add(on_rank(aligned ? with_aligned_runtimes(failing.graph) : failing.graph, rank.natural()));
     if (evidence.find("growth")) {
@@ -239,7 +237,7 @@ class ScheduleJudge final : public Judge {
 
   std::unique_ptr<Target> target_;
   Settings pinned_;
-  Examiner examiner_;
+  MethodChecker checker_;
   bool plain_run_;  // No method was named.
   std::size_t ranks_;
   bool cost_;
@@ -256,9 +254,8 @@ class ScheduleJudge final : public Judge {
 
 }  // namespace
 
-std::unique_ptr<Judge> schedule_judge(std::unique_ptr<Target> target, const SuiteOptions& options,
-                                      const Settings& pinned) {
-  return std::make_unique<ScheduleJudge>(std::move(target), options, pinned);
+std::unique_ptr<Judge> make_judge(std::unique_ptr<Target> target, const JudgeOptions& options) {
+  return std::make_unique<ScheduleJudge>(std::move(target), options);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

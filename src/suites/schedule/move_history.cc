@@ -6,18 +6,18 @@
 
 #include "src/base/clock.h"
 #include "src/base/field.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/checks/move_replay.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/graph_file.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kMostNodes = 100;
 constexpr std::size_t kMovesBefore = 40;
 constexpr std::size_t kMovesAfter = 10;
-constexpr std::array kChecksOnMoves = {Check::kDependency, Check::kOrdering,   Check::kCollectiveOrder,
-                                       Check::kDrift,      Check::kPrediction, Check::kBudget};
+constexpr std::array kChecksOnMoves = {Check("dependency"), Check("ordering"),   Check("collective-order"),
+                                       Check("drift"),      Check("prediction"), Check("budget")};
 
 Json move_json(const Graph& graph, const MoveReplay& replay) {
   const MoveLog::Move& move = replay.move();
@@ -35,11 +35,11 @@ Json move_json(const Graph& graph, const MoveReplay& replay) {
 Json move_history(Target& target, const Request& request, const Failure& failure) {
   const Graph& graph = *request.graph;
   if (graph.node_count() > kMostNodes || interrupted()) return {};
-  if (!std::ranges::contains(kChecksOnMoves, failure.cause.check, name_of)) return {};
+  if (!std::ranges::contains(kChecksOnMoves, failure.cause.check, &Check::name)) return {};
   Answer answer;
   const Request plain = {.graph = request.graph, .settings = request.settings, .method = request.method};
   target.run(std::span(&plain, 1), std::span(&answer, 1), false);
-  if (answer.mishap || answer.moves.size() == 0) return {};
+  if (answer.error || answer.moves.size() == 0) return {};
 
   const auto failing = Field(failure.evidence, "the evidence").find("move");
   const std::size_t focus = failing ? failing->natural() : answer.moves.size();
@@ -57,4 +57,4 @@ Json move_history(Target& target, const Request& request, const Failure& failure
   return answer.start.empty() ? history : history.set("start", timeline_json(answer.start));
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

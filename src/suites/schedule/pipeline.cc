@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "src/base/text.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/oracle/oracle.h"
-#include "src/reorder/methods.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/oracle/oracle.h"
+#include "src/suites/schedule/reorder/methods.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 Bytes starting_peak(const Graph& graph) { return oracle::Memory(graph).peak(starting_order(graph)); }
@@ -25,7 +25,7 @@ Failure overspending(const std::string& pipeline, Bytes start, Bytes allowed, co
                      const Graph& result) {
   Json peaks = Json::array();
   for (const Stage& stage : stages) peaks.push(Json::object({{"method", stage.method}, {"peak", stage.peak}}));
-  return {.cause = {pipeline, std::string(name_of(Check::kPipelineBudget)), "the budgets add up", {}},
+  return {.cause = {pipeline, std::string(Check("pipeline-budget").name()), "the budgets add up", {}},
           .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} B, where the "
                            "largest budget allows {}.",
                            start, stages.back().peak, allowed),
@@ -37,32 +37,32 @@ Failure overspending(const std::string& pipeline, Bytes start, Bytes allowed, co
           .hazard = true};
 }
 
-// The stages' own failures go to the bench. Returns the failure of the whole.
-std::optional<Failure> run_stages(Bench& bench, const ScheduleCase& judged, const std::string& pipeline,
+// The stages' own failures go to the context. Returns the failure of the whole.
+std::optional<Failure> run_stages(CheckContext& context, const ScheduleCase& judged, const std::string& pipeline,
                                   bool beside_singles) {
   const CasePtr first = make_case(judged.graph, judged.settings);
   CasePtr current = first;
   std::optional<double> largest_budget = 0;
   std::vector<Stage> stages;
   for (const std::string& method : split(pipeline, '+')) {
-    const std::size_t known = bench.failures.size();
-    bench.examine(current, method);
-    const Promises promises = bench.promises(method, judged);
+    const std::size_t known = context.failures.size();
+    context.check(current, method);
+    const Promises promises = context.promises(method, judged);
     const bool broke_its_own =
-        std::ranges::any_of(std::span(bench.failures).subspan(known), [](const Failure& failure) {
-          return failure.cause.check == name_of(Check::kBudget) || failure.cause.method == kEstimateMethod;
+        std::ranges::any_of(std::span(context.failures).subspan(known), [](const Failure& failure) {
+          return failure.cause.check == Check("budget") || failure.cause.method == kEstimateMethod;
         });
     const bool binding = promises.budget && !promises.may_pass_budget && !broke_its_own;
     largest_budget = binding && largest_budget ? std::max(promises.budget, largest_budget) : std::nullopt;
-    if (beside_singles && current == first) bench.failures.resize(known);
-    const Order* order = bench.examiner.last_order();
+    if (beside_singles && current == first) context.failures.resize(known);
+    const Order* order = context.checker.last_order();
     if (order == nullptr) return std::nullopt;
     if (!std::ranges::is_sorted(*order))
       current = make_case(reordered(ScheduleCase::of(*current).graph, *order), judged.settings);
     stages.push_back({method, starting_peak(ScheduleCase::of(*current).graph)});
   }
   if (!largest_budget) return std::nullopt;
-  ++bench.counts.checks[index_of(Check::kPipelineBudget)];
+  context.counts.checks.count("pipeline-budget");
   const Bytes start = starting_peak(judged.graph);
   const Bytes allowed = oracle::allowance(start, *largest_budget);
   if (stages.back().peak <= allowed) return std::nullopt;
@@ -71,26 +71,29 @@ std::optional<Failure> run_stages(Bench& bench, const ScheduleCase& judged, cons
 
 }  // namespace
 
-std::vector<std::string> stock_pipelines(const TargetInfo& target) {
+std::vector<std::string> stock_pipelines(const Capabilities& target) {
   std::vector<std::string> pipelines = {"reorder_for_peak_memory+simple_overlap",
                                         text("{0}+{1}+{0}", kRaiseMethod, kSinkMethod)};
   std::erase_if(pipelines, [&](const std::string& pipeline) { return !target.has_all(pipeline); });
   return pipelines;
 }
 
-void check_pipeline(Bench& bench, const ScheduleCase& judged, const std::string& pipeline, bool beside_singles) {
+void check_pipeline(CheckContext& context, const ScheduleCase& judged, const std::string& pipeline,
+                    bool beside_singles) {
   Counts aside;
-  const Query plain = {.focus = bench.query.focus, .thorough = bench.query.thorough};
-  Bench beside = {bench.target, bench.examiner, bench.pinned, bench.tests_estimators, plain, aside, bench.failures};
-  std::optional<Failure> failure = run_stages(beside_singles ? beside : bench, judged, pipeline, beside_singles);
-  for (std::size_t i = 0; i < kChecks.size(); ++i) bench.counts.checks[i] += aside.checks[i];
-  ++bench.counts.methods[pipeline];
+  const Query plain = {.focus = context.query.focus, .thorough = context.query.thorough};
+  CheckContext beside = {context.target, context.checker, context.pinned,  context.tests_estimators,
+                         plain,          aside,           context.failures};
+  std::optional<Failure> failure = run_stages(beside_singles ? beside : context, judged, pipeline, beside_singles);
+  context.counts.checks.add(aside.checks);
+  ++context.counts.methods[pipeline];
   if (!failure) return;
   std::vector<Failure> unreported;
-  Bench trial = {bench.target, bench.examiner, bench.pinned, false, {.focus = &failure->cause}, aside, unreported};
-  bench.failures.push_back(bench.with_fewest_stages(*failure, [&](const std::string& fewer) {
+  CheckContext trial = {context.target, context.checker, context.pinned, false, {.focus = &failure->cause},
+                        aside,          unreported};
+  context.failures.push_back(context.with_fewest_stages(*failure, [&](const std::string& fewer) {
     return fewer.contains('+') ? run_stages(trial, judged, fewer, false) : std::nullopt;
   }));
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "src/oracle/edges.h"
+#include "src/suites/schedule/oracle/edges.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 template <class Figure>
@@ -160,4 +160,4 @@ void differ_only_in_figures(Draft& draft, std::size_t begin, std::size_t end) {
   });
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

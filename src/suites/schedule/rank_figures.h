@@ -6,10 +6,10 @@
 
 #include "src/base/json.h"
 #include "src/base/random.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The graph on that many ranks, with some of: uneven shards, dynamic shapes and noisy estimates.
 Graph with_other_ranks(const Graph& graph, std::size_t ranks, Random& random);
@@ -29,4 +29,4 @@ void agree_on_figures(Draft& draft, std::size_t begin, std::size_t end);
 // Rank 0 takes rank 1's figures everywhere else. With the one before, that always ends at a single figure.
 void differ_only_in_figures(Draft& draft, std::size_t begin, std::size_t end);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

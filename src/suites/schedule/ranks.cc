@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "src/base/text.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/oracle/collective_order.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/forms.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/oracle/collective_order.h"
 #include "src/suites/schedule/rank_figures.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using Type = oracle::Divergence::Type;
@@ -36,32 +36,32 @@ struct Passage {
 };
 
 bool is_sound(const Request& request, const Answer& answer) {
-  if (answer.mishap) return false;
+  if (answer.error) return false;
   Truth truth(*request.graph);
-  CheckCounts uncounted{};
+  CheckCounts uncounted;
   Run run = {truth, request, answer, {}, uncounted, {}};
   return check_order(run, answer.order, 0);
 }
 
 // All passages take their next stage in one batch, so that a worker stages their common graph once.
-bool advance(Bench& bench, std::vector<Passage>& passages, std::size_t stage, const Settings& settings) {
+bool advance(CheckContext& context, std::vector<Passage>& passages, std::size_t stage, const Settings& settings) {
   std::deque<Graph> converted;
   std::vector<Request> requests;
   std::vector<Passage*> asked;
   for (Passage& passage : passages) {
     if (!passage.sound || stage >= passage.stages.size()) continue;
     const Graph* graph = &ScheduleCase::of(*passage.current).graph;
-    if (auto other = in_form_for(*bench.target.info().find(passage.stages[stage]), *graph))
+    if (auto other = in_form_for(*context.target.capabilities().find(passage.stages[stage]), *graph))
       graph = &converted.emplace_back(std::move(*other));
     requests.push_back({.graph = graph, .settings = &settings, .method = passage.stages[stage]});
     asked.push_back(&passage);
   }
   std::vector<Answer> answers(requests.size());
-  bench.target.run(requests, answers, bench.query.impatient);
+  context.target.run(requests, answers, context.query.impatient);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     Passage& passage = *asked[i];
     passage.sound = is_sound(requests[i], answers[i]);
-    if (!passage.sound && bench.query.focus == nullptr) bench.examine(passage.current, passage.stages[stage]);
+    if (!passage.sound && context.query.focus == nullptr) context.check(passage.current, passage.stages[stage]);
     if (!passage.sound || std::ranges::is_sorted(answers[i].order)) continue;
     const Order before = passage.order;
     std::ranges::transform(answers[i].order, passage.order.begin(), [&](NodeId id) { return before[index_of(id)]; });
@@ -73,17 +73,17 @@ bool advance(Bench& bench, std::vector<Passage>& passages, std::size_t stage, co
 }
 
 // What one rank does, and the node behind each event.
-struct Script {
+struct RankTrace {
   oracle::RankEvents events;
   Order nodes;
 };
 
-Script script_of(const Graph& graph, const Order& order) {
-  Script script;
+RankTrace trace_of(const Graph& graph, const Order& order) {
+  RankTrace trace;
   for (const NodeId node : order) {
     const auto add = [&](NodeId collective, bool awaits) {
-      script.events.push_back({std::to_string(graph[collective].group), std::to_string(index_of(collective)), awaits});
-      script.nodes.push_back(node);
+      trace.events.push_back({std::to_string(graph[collective].group), std::to_string(index_of(collective)), awaits});
+      trace.nodes.push_back(node);
     };
     if (is_collective(graph[node].kind)) add(node, false);
     if (graph[node].kind == Kind::kSyncCollective) add(node, true);
@@ -93,27 +93,27 @@ Script script_of(const Graph& graph, const Order& order) {
       if (source != kNoNode && graph[source].kind == Kind::kCollective) add(source, true);
     }
   }
-  return script;
+  return trace;
 }
 
 std::optional<Failure> divergence(const Graph& graph, const std::string& method, const std::vector<Order>& orders,
                                   bool allowed) {
   std::vector<oracle::RankEvents> events;
   events.reserve(orders.size());
-  for (const Order& order : orders) events.push_back(script_of(graph, order).events);
+  for (const Order& order : orders) events.push_back(trace_of(graph, order).events);
   const std::optional<oracle::Divergence> found = oracle::find_divergence(events);
   if (!found) return std::nullopt;
   const std::size_t a = found->places[0].rank;
   const std::size_t b = found->places[1].rank;
-  const std::string at_a = graph.name(script_of(graph, orders[a]).nodes[found->places[0].event]);
-  const std::string at_b = graph.name(script_of(graph, orders[b]).nodes[found->places[1].event]);
+  const std::string at_a = graph.name(trace_of(graph, orders[a]).nodes[found->places[0].event]);
+  const std::string at_b = graph.name(trace_of(graph, orders[b]).nodes[found->places[1].event]);
 
   constexpr std::array<std::string_view, 3> kTypes = {"order", "deadlock", "crossed"};
   constexpr std::array<std::string_view, 3> kSymptoms = {"ranks issue a group's collectives in different orders",
                                                          "ranks deadlock across groups",
                                                          "ranks interleave their groups differently"};
   Failure failure = {
-      .cause = {method, std::string(name_of(Check::kRankDivergence)),
+      .cause = {method, std::string(Check("rank-divergence").name()),
                 text("{}{}", kSymptoms[index_of(found->type)], allowed ? "" : ", though no setting allows it")},
       .hazard = found->type == Type::kCrossed};
   failure.headline = found->type == Type::kDeadlock
@@ -136,16 +136,17 @@ std::optional<Failure> divergence(const Graph& graph, const std::string& method,
   return failure;
 }
 
-std::vector<Failure> divergences(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods) {
-  const Settings settings = bench.requested(judged);
-  const bool aligned = bench.target.info().effective(settings).on(Setting::kAlignRuntimes);
+std::vector<Failure> divergences(CheckContext& context, const ScheduleCase& judged,
+                                 std::span<const std::string> methods) {
+  const Settings settings = context.requested(judged);
+  const bool aligned = context.target.capabilities().effective(settings).on(Setting::kAlignRuntimes);
   const Graph graph = aligned ? with_aligned_runtimes(judged.graph) : judged.graph;
   std::vector<std::vector<Order>> orders(methods.size());
   for (std::size_t rank = 0; rank < graph.rank_count() && graph.rank_count() > 1; ++rank) {
     const CasePtr own = make_case(on_rank(graph, rank), judged.settings);
     std::vector<Passage> passages;
     for (const std::string& method : methods) passages.push_back({split(method, '+'), own, starting_order(graph)});
-    for (std::size_t stage = 0; advance(bench, passages, stage, settings);) ++stage;
+    for (std::size_t stage = 0; advance(context, passages, stage, settings);) ++stage;
     for (std::size_t i = 0; i < methods.size(); ++i) {
       if (passages[i].sound) orders[i].push_back(std::move(passages[i].order));
     }
@@ -153,10 +154,10 @@ std::vector<Failure> divergences(Bench& bench, const ScheduleCase& judged, std::
   std::vector<Failure> found;
   for (std::size_t i = 0; i < methods.size(); ++i) {
     if (orders[i].size() != graph.rank_count()) continue;
-    ++bench.counts.checks[index_of(Check::kRankDivergence)];
+    context.counts.checks.count("rank-divergence");
     if (std::ranges::count(orders[i], orders[i].front()) == std::ssize(orders[i])) continue;
     const bool allowed = std::ranges::any_of(split(methods[i], '+'), [&](const std::string& stage) {
-      return bench.promises(stage, judged).may_reorder_collectives;
+      return context.promises(stage, judged).may_reorder_collectives;
     });
     if (auto failure = divergence(graph, methods[i], orders[i], allowed)) found.push_back(std::move(*failure));
   }
@@ -164,11 +165,11 @@ std::vector<Failure> divergences(Bench& bench, const ScheduleCase& judged, std::
 }
 
 // Tries a method aside: nothing is counted, and nothing else is reported.
-std::optional<Failure> attempt(const Bench& bench, const Settings& pinned, const ScheduleCase& judged,
+std::optional<Failure> attempt(const CheckContext& context, const Settings& pinned, const ScheduleCase& judged,
                                const Cause& cause, const std::string& method) {
   Counts uncounted;
   std::vector<Failure> unreported;
-  Bench aside = {bench.target, bench.examiner, pinned, false, {.focus = &cause}, uncounted, unreported};
+  CheckContext aside = {context.target, context.checker, pinned, false, {.focus = &cause}, uncounted, unreported};
   std::vector<Failure> found = divergences(aside, judged, std::span(&method, 1));
   return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
 }
@@ -181,34 +182,35 @@ std::size_t count_collectives(const Graph& graph) {
 
 }  // namespace
 
-void check_ranks(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods, std::size_t ranks) {
+void check_ranks(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods,
+                 std::size_t ranks) {
   const bool has_its_own = judged.graph.rank_count() > 1;
   if ((!has_its_own && ranks < 2) || count_collectives(judged.graph) < 2) return;
   const std::optional<Graph> chained = with_chained_collectives(judged.graph);
-  if (bench.query.focus != nullptr && (chained || !has_its_own)) return;
+  if (context.query.focus != nullptr && (chained || !has_its_own)) return;
   const Graph& graph = chained ? *chained : judged.graph;
 
   std::vector<std::string> open(methods.begin(), methods.end());
   std::vector<Cause> reported;
-  for (std::size_t draw = 0; draw < draws_for(judged, bench.query) && !open.empty(); ++draw) {
+  for (std::size_t draw = 0; draw < draws_for(judged, context.query) && !open.empty(); ++draw) {
     Random random(judged.fingerprint(), draw);
     const CasePtr ranked = make_case(has_its_own ? graph : with_other_ranks(graph, ranks, random), judged.settings);
     const ScheduleCase& subject = ScheduleCase::of(*ranked);
-    for (const Failure& failure : divergences(bench, subject, open)) {
+    for (const Failure& failure : divergences(context, subject, open)) {
       if (!failure.hazard) std::erase(open, failure.cause.method);
       if (std::ranges::contains(reported, failure.cause)) continue;
       reported.push_back(failure.cause);
-      bench.failures.push_back(bench.with_fewest_stages(failure, [&](const std::string& fewer) {
-        return attempt(bench, bench.pinned, subject, failure.cause, fewer);
+      context.failures.push_back(context.with_fewest_stages(failure, [&](const std::string& fewer) {
+        return attempt(context, context.pinned, subject, failure.cause, fewer);
       }));
-      if (chained || !has_its_own) bench.failures.back().reproducer = ranked;
+      if (chained || !has_its_own) context.failures.back().reproducer = ranked;
     }
   }
 }
 
-Json preventing_settings(Bench& bench, const ScheduleCase& failing, const Failure& failure) {
+Json preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure) {
   const auto prevents = [&](const Settings& change) {
-    return !attempt(bench, bench.pinned.overridden_by(change), failing, failure.cause, failure.cause.method);
+    return !attempt(context, context.pinned.overridden_by(change), failing, failure.cause, failure.cause.method);
   };
   Json changes = Json::array();
   const Settings safe_raising = Settings().set(Setting::kRaiseUnsafe, 0);
@@ -223,4 +225,4 @@ Json preventing_settings(Bench& bench, const ScheduleCase& failing, const Failur
   return changes;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

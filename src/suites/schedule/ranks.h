@@ -7,15 +7,16 @@
 
 #include "src/base/json.h"
 #include "src/engine/failure.h"
-#include "src/suites/schedule/bench.h"
 #include "src/suites/schedule/case.h"
+#include "src/suites/schedule/check_context.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // `methods` may hold pipelines. A case without ranks of its own gets `ranks` of them, which follow from its graph.
-void check_ranks(Bench& bench, const ScheduleCase& judged, std::span<const std::string> methods, std::size_t ranks);
+void check_ranks(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods,
+                 std::size_t ranks);
 
 // The smallest changes of settings under which the case no longer diverges: [{name: value}]. Each was tried.
-Json preventing_settings(Bench& bench, const ScheduleCase& failing, const Failure& failure);
+Json preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -4,12 +4,12 @@
 #include <array>
 #include <cmath>
 
-#include "src/graph/draft.h"
 #include "src/suites/schedule/case.h"
-#include "src/suites/schedule/node_reductions.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/node_removal.h"
 #include "src/suites/schedule/rank_figures.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 const Graph& graph_of(const Case& whole) { return ScheduleCase::of(whole).graph; }
@@ -211,6 +211,6 @@ constexpr std::array kReductions = {
 
 }  // namespace
 
-std::span<const Reduction> schedule_reductions() { return kReductions; }
+std::span<const Reduction> reductions() { return kReductions; }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -5,14 +5,14 @@
 #include "src/engine/failure.h"
 #include "src/engine/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The passes that take nodes out come first, since every later one then has less to try.
-std::span<const Reduction> schedule_reductions();
+std::span<const Reduction> reductions();
 
-std::span<const Rewrite> schedule_generalizations();
+std::span<const Rewrite> generalizations();
 
-// See Suite::essence().
-Cause schedule_essence(Cause minimized);
+// See Suite::canonical_cause().
+Cause canonical_cause(Cause minimized);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -3,38 +3,44 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/graph/draft.h"
-#include "src/graph/graph_file.h"
-#include "src/reorder/methods.h"
+#include "src/base/flag_values.h"
 #include "src/suites/schedule/case.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/generate/families.h"
 #include "src/suites/schedule/generate/mix.h"
 #include "src/suites/schedule/generate/mutator.h"
 #include "src/suites/schedule/generate/small_graphs.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/judge.h"
 #include "src/suites/schedule/reductions.h"
-#include "src/targets/schedule/faults.h"
-#include "src/targets/schedule/target.h"
+#include "src/suites/schedule/reorder/methods.h"
+#include "src/suites/schedule/targets/faults.h"
+#include "src/suites/schedule/targets/target.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 class ScheduleSuite final : public Suite {
  public:
   explicit ScheduleSuite(const SuiteOptions& options)
       : options_(options),
-        families_(options.family.empty() ? families() : std::span(&family_named(options.family), 1)),
-        tests_estimators_(options.methods.empty() || std::ranges::contains(options.methods, kEstimateMethod)) {
-    for (const std::string& assignment : options.settings) pinned_.assign(assignment);
-    for (const PlantedFault* fault : planted_faults()) {
-      if (!std::ranges::contains(options.target.plants, fault->name)) continue;
-      if (fault->check == name_of(Check::kRankDivergence)) options_.ranks = std::max<std::size_t>(options_.ranks, 2);
-      options_.cost = options_.cost || fault->needs_long_graphs;
+        families_(families_named(options.family, families())),
+        tests_estimators_(options.methods.empty() || std::ranges::contains(options.methods, kEstimateMethod)),
+        judging_{.methods = options.methods,
+                 .cost = options.flags.contains("--cost"),
+                 .target_is_slow = !options.target.is_native()} {
+    for (const std::string& assignment : options.settings) judging_.pinned.assign(assignment);
+    if (const auto ranks = options.flags.find("--ranks"); ranks != options.flags.end())
+      judging_.ranks = parse_count(ranks->first, ranks->second, 1, kMaxRanks);
+    // A planted fault switches on the check that must find it.
+    for (const auto* fault : faults_named(options.target.plants, planted_faults())) {
+      if (fault->check == Check("rank-divergence")) judging_.ranks = std::max<std::size_t>(judging_.ranks, 2);
+      judging_.cost = judging_.cost || fault->injection.needs_long_graphs;
     }
   }
 
-  std::string_view name() const override { return schedule_suite().name; }
+  std::string_view name() const override { return suite_kind().name; }
 
   CasePtr parse(std::string_view text, std::string_view source) const override {
     GraphFile file = parse_graph(text, source);
@@ -42,7 +48,7 @@ class ScheduleSuite final : public Suite {
   }
 
   CasePtr generate(Random& random) const override {
-    const Family& family = random.pick(families_);
+    const GraphFamily& family = random.pick(families_);
     // Most faults need only a few nodes, and a small case is much quicker.
     const std::size_t most =
         random.percent(60) ? random.between(options_.least_nodes, options_.most_nodes) : options_.most_nodes;
@@ -68,13 +74,13 @@ class ScheduleSuite final : public Suite {
 
   CasePtr standalone(const Case& any) const override {
     const ScheduleCase& original = ScheduleCase::of(any);
-    return make_case(original.graph, original.settings.overridden_by(pinned_));
+    return make_case(original.graph, original.settings.overridden_by(judging_.pinned));
   }
 
-  std::span<const Reduction> reductions() const override { return schedule_reductions(); }
-  std::span<const Rewrite> generalizations() const override { return schedule_generalizations(); }
+  std::span<const Reduction> reductions() const override { return schedule::reductions(); }
+  std::span<const Rewrite> generalizations() const override { return schedule::generalizations(); }
 
-  Cause essence(Cause minimized) const override { return schedule_essence(std::move(minimized)); }
+  Cause canonical_cause(Cause minimized) const override { return schedule::canonical_cause(std::move(minimized)); }
 
   std::uint64_t enumerable(std::size_t nodes) const override { return count_small_graphs(nodes); }
   CasePtr enumerate(std::size_t nodes, std::uint64_t number) const override {
@@ -83,7 +89,7 @@ class ScheduleSuite final : public Suite {
 
   std::unique_ptr<Judge> new_judge() const override {
     const TargetSpec& spec = options_.target;
-    return schedule_judge(spec.is_native() ? native_target(spec.plants) : worker_target(spec), options_, pinned_);
+    return make_judge(spec.is_native() ? native_target(spec.plants) : worker_target(spec), judging_);
   }
 
  private:
@@ -105,41 +111,47 @@ class ScheduleSuite final : public Suite {
   }
 
   SuiteOptions options_;
-  std::span<const Family> families_;
+  std::span<const GraphFamily> families_;
   bool tests_estimators_;
-  Settings pinned_;
+  JudgeOptions judging_;
 };
 
-std::vector<CatalogueEntry> catalogue(std::string_view topic) {
+std::vector<CatalogueEntry> listed_methods() {
+  std::vector<CatalogueEntry> entries = catalogue_of(methods());
+  for (CatalogueEntry& entry : catalogue_of(kTorchOnlyMethods))
+    entries.push_back({entry.name, entry.summary, Json::object({{"only", "torch"}})});
+  return entries;
+}
+
+std::vector<CatalogueEntry> listed_settings() {
   std::vector<CatalogueEntry> entries;
-  const auto add = [&](const auto& item, Json more = {}) {
-    entries.push_back({std::string(item.name), std::string(item.summary), std::move(more)});
-  };
-  if (topic == "methods") {
-    for (const Method& method : methods()) add(method);
-    for (const TorchOnlyMethod& method : kTorchOnlyMethods) add(method, Json::object({{"only", "torch"}}));
-  } else if (topic == "checks") {
-    for (const CheckInfo& check : kChecks) add(check);
-  } else if (topic == "families") {
-    for (const Family& family : families()) add(family);
-  } else if (topic == "faults") {
-    for (const PlantedFault* fault : planted_faults())
-      add(*fault, Json::object({{"method", fault->method}, {"check", fault->check}}));
-  } else if (topic == "settings") {
-    for (const Setting setting : all_settings()) {
-      add(info(setting), Json::object({{"default", setting_json(setting, info(setting).default_value)}}));
-    }
+  for (const Setting setting : all_settings()) {
+    const SettingInfo& row = info(setting);
+    entries.push_back({std::string(row.name), std::string(row.summary),
+                       Json::object({{"default", setting_json(setting, row.default_value)}})});
   }
   return entries;
 }
 
-std::unique_ptr<Suite> make(const SuiteOptions& options) { return std::make_unique<ScheduleSuite>(options); }
-
 }  // namespace
 
-const SuiteKind& schedule_suite() {
-  static constexpr SuiteKind kKind = {"schedule", kGraphFormat, make, catalogue};
+const SuiteKind& suite_kind() {
+  static const SuiteKind kKind = {
+      .name = "schedule",
+      .format = kGraphFormat,
+      .make = [](const SuiteOptions& options) -> std::unique_ptr<Suite> {
+        return std::make_unique<ScheduleSuite>(options);
+      },
+      .checks = kChecks,
+      .methods = listed_methods(),
+      .families = catalogue_of(families()),
+      .faults = catalogue_of(planted_faults()),
+      .settings = listed_settings(),
+      .flags = {{"--ranks", "N", "Compare the order of collectives on N ranks whose figures differ"},
+                {"--cost", "", "Measure each method's growth and stack depth on every case, not on a sample", true}},
+      .guidance_pays_on_torch = true,
+  };
   return kKind;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -3,8 +3,8 @@
 
 #include "src/engine/suite.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
-const SuiteKind& schedule_suite();
+const SuiteKind& suite_kind();
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "src/base/text.h"
-#include "src/graph/draft.h"
-#include "src/memory/plan.h"
-#include "src/oracle/edges.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/memory/plan.h"
+#include "src/suites/schedule/oracle/edges.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // The new names sort the other way round from the old ones, so any tie that is broken by name flips.
@@ -96,4 +96,4 @@ std::vector<Window> sample_windows(std::size_t steps) {
   return {{0, last}, {0, 0}, {last, last}, {0, last / 2}, {steps / 2, last}, {steps / 3, last - steps / 3}};
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

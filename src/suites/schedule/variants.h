@@ -7,12 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "src/graph/graph.h"
-#include "src/graph/graph_file.h"
-#include "src/graph/schedule.h"
-#include "src/graph/settings.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/graph/schedule.h"
+#include "src/suites/schedule/graph/settings.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The changes that must leave a method's order as it is.
 inline constexpr std::array<std::string_view, 3> kVariants = {"repeat", "rename", "scale"};
@@ -29,4 +29,4 @@ Order contrary_order(const Graph& graph);
 // The whole schedule, its ends, its halves and its middle.
 std::vector<Window> sample_windows(std::size_t steps);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

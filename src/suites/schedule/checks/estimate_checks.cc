@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "src/base/text.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/graph_file.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 class Comparison {
@@ -14,7 +14,7 @@ class Comparison {
 
   // Reports the first wrong figure only, since the rest follow from it.
   bool agrees(const Estimate& estimate) {
-    run_.applied(Check::kEstimate);
+    run_.applied("estimate");
     estimate_ = &estimate;
     if (estimate.timeline && !same_length(estimate.timeline->size(), truth_.size())) return false;
     if (estimate.steps && !same_length(estimate.steps->size(), truth_.size())) return false;
@@ -44,7 +44,7 @@ class Comparison {
  private:
   bool same_length(std::size_t got, std::size_t expected) {
     if (got == expected) return true;
-    run_.fail(Check::kEstimate, text("{} has the wrong length", estimate_->name),
+    run_.fail("estimate", text("{} has the wrong length", estimate_->name),
               text("{} gives {}, not {}.", display(estimate_->name), counted(got, "figure"), expected),
               Json::object({{"estimator", estimate_->name}, {"expected", expected}, {"got", got}}));
     return false;
@@ -60,7 +60,7 @@ class Comparison {
     evidence.set("order", order_json(run_.graph(), order_)).set("true_timeline", timeline_json(truth_));
     if (estimate_->timeline) evidence.set("timeline", timeline_json(*estimate_->timeline));
     if (estimate_->steps) evidence.set("steps", Json::list(*estimate_->steps));
-    run_.fail(Check::kEstimate, text("an estimate is wrong: {} is too {}", estimate_->name, high_or_low(got, expected)),
+    run_.fail("estimate", text("an estimate is wrong: {} is too {}", estimate_->name, high_or_low(got, expected)),
               text("{} puts {} at {} B, but it is {}.", display(estimate_->name), what, got, expected),
               std::move(evidence));
     return false;
@@ -88,10 +88,9 @@ void check_estimates(Run& run) {
     }
     for (const Estimate& estimate : answer.estimates) Comparison(run, answer.order).agrees(estimate);
     // A worker that keeps a wrong account usually takes its peak from it.
-    const bool drifted = std::ranges::any_of(run.failures, [](const Failure& failure) {
-      return failure.cause.check == name_of(Check::kDrift) && !failure.hazard;
-    });
-    if (answer.peak && !drifted && run.failed(Check::kEstimate) == nullptr) {
+    const bool drifted = std::ranges::any_of(
+        run.failures, [](const Failure& failure) { return failure.cause.check == Check("drift") && !failure.hazard; });
+    if (answer.peak && !drifted && run.failed("estimate") == nullptr) {
       Comparison(run, answer.order).agrees({.name = "peak", .peak = answer.peak});
     }
     return;
@@ -104,9 +103,9 @@ void check_estimates(Run& run) {
   for (const Validation& validation : answer.validations) {
     if (validation.rejected) continue;
     const std::string symptom = text("{} accepts {}", validation.validator, validation.given);
-    run.fail(Check::kEstimate, symptom, symptom + ".",
+    run.fail("estimate", symptom, symptom + ".",
              Json::object({{"validator", validation.validator}, {"given", validation.given}}));
   }
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "src/base/text.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/checks/move_replay.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/graph_file.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 std::string misprediction(Bytes predicted, Bytes truth) {
@@ -65,7 +65,7 @@ class MoveChecker {
     const std::optional<Difference> wrong = first_difference(run_.answer.timeline, truth);
     if (!wrong) return;
     const auto [figure, got, expected] = wrong->first_figure();
-    run_.fail(Check::kDrift, text("the tracked memory is wrong: too {} {}", high_or_low(got, expected), figure),
+    run_.fail("drift", text("the tracked memory is wrong: too {} {}", high_or_low(got, expected), figure),
               text("The tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.", figure,
                    wrong->step, run_.name(order[wrong->step]), got, expected),
               Json::object({{"step", wrong->step},
@@ -78,7 +78,7 @@ class MoveChecker {
 
   void check_budget() {
     if (!allowed_ || !started_right_) return;
-    run_.applied(Check::kBudget);
+    run_.applied("budget");
     const std::vector<Window>& fused = run_.answer.fused;
     run_.peak = run_.truth.memory.peak(run_.answer.order);
     if (fused.empty() && *run_.peak <= *allowed_) return;
@@ -99,7 +99,7 @@ class MoveChecker {
     for (const Window kernel : fused) kernels.push(Json::array({kernel.first, kernel.last}));
     if (!fused.empty()) evidence.set("fused", kernels);
     const std::string because = excuse_ ? ", after wrong bookkeeping" : "";
-    Failure& failure = run_.fail(Check::kBudget, "the peak passes the budget" + because,
+    Failure& failure = run_.fail("budget", "the peak passes the budget" + because,
                                  text("The peak rises from {} to {} B{}, but a budget of {:g}% allows {}.", start, peak,
                                       because, share * 100, *allowed_),
                                  std::move(evidence));
@@ -125,7 +125,7 @@ class MoveChecker {
   };
 
   std::optional<Difference> first_difference(const Timeline& tracked, const Timeline& truth) {
-    run_.applied(Check::kDrift);
+    run_.applied("drift");
     const auto [ours, theirs] = std::ranges::mismatch(truth, tracked);
     if (ours == truth.end()) return std::nullopt;
     return Difference{static_cast<std::size_t>(ours - truth.begin()), *theirs, *ours};
@@ -133,8 +133,8 @@ class MoveChecker {
 
   // A target need not report every move, but its user must learn that the others go unchecked.
   void report_unreported_moves(const Order& reached) {
-    run_.applied(Check::kDrift);
-    run_.fail(Check::kDrift, "the moves don't lead to the returned order",
+    run_.applied("drift");
+    run_.fail("drift", "the moves don't lead to the returned order",
               "The reported moves end at another order than the returned one, so some bookkeeping goes unchecked.",
               Json::object({{"order", order_json(run_.graph(), run_.answer.order)},
                             {"order_after_moves", order_json(run_.graph(), reached)}}))
@@ -143,7 +143,7 @@ class MoveChecker {
 
   // A target may preview a move that it then finds illegal. Its figure for that one means nothing.
   bool could_be_taken(const MoveReplay& replay) const {
-    CheckCounts uncounted{};
+    CheckCounts uncounted;
     Run dry = {run_.truth, run_.request, run_.answer, run_.promises, uncounted, {}};
     return check_order(dry, replay.after(), replay.number());
   }
@@ -161,7 +161,7 @@ class MoveChecker {
     const bool overspends = allowed_ && !overspent_ && replay.move().taken && truth > *allowed_;
     overspent_ = overspent_ || overspends;
     if (!predicted) return;
-    run_.applied(Check::kPrediction);
+    run_.applied("prediction");
     if (*predicted == truth) return;
     Cause cause = {std::string(run_.request.method), "prediction", misprediction(*predicted, truth), {}};
     const bool excuses = overspends && *predicted <= *allowed_;
@@ -172,8 +172,8 @@ class MoveChecker {
     if (!is_first) return;
     const std::string headline = text("For {}move {}, the predicted peak is {} B, but its steps peak at {}.",
                                       replay.move().taken ? "" : "the declined ", replay.number(), *predicted, truth);
-    run_.fail(Check::kPrediction, "", headline, replay.evidence().set("predicted", *predicted).set("expected", truth))
-        .cause = cause;
+    run_.fail("prediction", "", headline, replay.evidence().set("predicted", *predicted).set("expected", truth)).cause =
+        cause;
   }
 
   void report_drift(const MoveReplay& replay, const Difference& difference) {
@@ -181,7 +181,7 @@ class MoveChecker {
     const auto& window = replay.window();
     const bool inside = window && difference.step >= window->first && difference.step <= window->last;
     Failure& failure = run_.fail(
-        Check::kDrift,
+        "drift",
         text("the tracked memory is wrong: too {} {}{}", high_or_low(got, expected), figure,
              inside ? "" : ", outside the move"),
         text("After move {}, the tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.",
@@ -209,4 +209,4 @@ void check_moves(Run& run) {
   checker.check_budget();
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/graph/graph_file.h"
+#include "src/suites/schedule/graph/graph_file.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 MoveReplay::MoveReplay(Truth& truth, const Answer& answer)
     : truth_(truth), answer_(answer), before_(starting_order(truth.graph)), after_(before_), tracked_(truth.start) {}
@@ -116,4 +116,4 @@ Json MoveReplay::evidence() const {
   return evidence.set("last_users", std::move(changes));
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

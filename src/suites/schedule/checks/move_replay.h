@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "src/base/json.h"
-#include "src/graph/answer.h"
-#include "src/graph/schedule.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/answer.h"
+#include "src/suites/schedule/graph/schedule.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // The conditions of a move.
 inline constexpr std::string_view kInputsAtFirstStep = "first step moves with inputs live";
@@ -62,4 +62,4 @@ class MoveReplay {
   std::optional<Window> window_;
 };
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "src/base/text.h"
-#include "src/graph/graph_file.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/graph_file.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using oracle::Bond;
@@ -25,7 +25,7 @@ Json evidence_of(const Run& run, const Order& order, std::size_t move) {
 
 bool find_steps(Run& run, const Order& order, std::size_t move, IdVector<NodeId, std::size_t>& step_of) {
   const auto fail = [&](std::string_view what, const std::string& who) {
-    run.fail(Check::kPermutation, text("a node is {}", what), text("{} is {}{}.", who, what, when(move)),
+    run.fail("permutation", text("a node is {}", what), text("{} is {}{}.", who, what, when(move)),
              evidence_of(run, order, move));
     return false;
   };
@@ -73,22 +73,22 @@ std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later)
 
 void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::size_t move) {
   const Graph& graph = run.graph();
-  Check check = Check::kCollectiveOrder;
+  Check check = Check("collective-order");
   std::string_view symptom = "a collective passes a wait that it is chained to";
   std::string_view why = "it is chained to that wait";
   const bool allowed = edge.bond == Bond::kCollectiveOrder && run.promises.may_reorder_collectives;
   const auto effect =
       edge.bond == Bond::kValueGuard ? effect_behind(graph[edge.earlier], graph[edge.later]) : std::nullopt;
   if (effect) {
-    check = Check::kOrdering;
+    check = Check("ordering");
     symptom = effect->symptom;
     why = effect->why;
   } else if (edge.bond == Bond::kRead) {
-    check = Check::kDependency;
+    check = Check("dependency");
     symptom = "a node runs before its producer";
     why = "it reads that node's output";
   } else if (edge.bond == Bond::kValueGuard) {
-    check = Check::kOrdering;
+    check = Check("ordering");
     const bool chain_like = is_communication(graph[edge.earlier].kind) && is_collective(graph[edge.later].kind);
     symptom = chain_like ? "a value guard between collectives is broken" : kGuardBroken;
     why = "an `after` edge guards a value between them, so the program can compute a wrong result";
@@ -109,7 +109,7 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   // Its only condition, so that a method which ignores every such edge has one cause for them all.
   if (effect) failure.cause.conditions = {"after edge"};
   // A method that is known to ignore all guards is bound to ignore these too.
-  if (check == Check::kOrdering && symptom != kGuardBroken) {
+  if (check == Check("ordering") && symptom != kGuardBroken) {
     failure.root = Cause{failure.cause.method, failure.cause.check, std::string(kGuardBroken), {}};
   }
 }
@@ -128,7 +128,7 @@ bool check_fusion(Run& run) {
   });
   if (inside == run.truth.edges.end()) return true;
   run.fail(
-      Check::kDependency, "a node is fused with one that it needs",
+      "dependency", "a node is fused with one that it needs",
       text("{} runs in one kernel with {}, which it must follow.", run.name(inside->later), run.name(inside->earlier)),
       evidence_of(run, order, 0)
           .set("earlier", run.graph().name(inside->earlier))
@@ -138,7 +138,7 @@ bool check_fusion(Run& run) {
 
 bool check_order(Run& run, const Order& order, std::size_t move) {
   thread_local IdVector<NodeId, std::size_t> step_of;
-  run.applied(Check::kPermutation);
+  run.applied("permutation");
   if (!find_steps(run, order, move, step_of)) return false;
 
   std::array<const oracle::Edge*, 4> broken{};
@@ -148,17 +148,16 @@ bool check_order(Run& run, const Order& order, std::size_t move) {
     if (step_of[edge.earlier] > step_of[edge.later] && broken[index_of(edge.bond)] == nullptr)
       broken[index_of(edge.bond)] = &edge;
   }
-  if (present[index_of(Bond::kRead)]) run.applied(Check::kDependency);
+  if (present[index_of(Bond::kRead)]) run.applied("dependency");
   if (const oracle::Edge* read = broken[index_of(Bond::kRead)]) {
     report_edge(run, *read, order, move);
     return false;
   }
-  if (present[index_of(Bond::kValueGuard)]) run.applied(Check::kOrdering);
+  if (present[index_of(Bond::kValueGuard)]) run.applied("ordering");
   if (const oracle::Edge* guard = broken[index_of(Bond::kValueGuard)]) report_edge(run, *guard, order, move);
   if (move != 0) return true;
 
-  if (present[index_of(Bond::kCollectiveOrder)] || present[index_of(Bond::kWaitOrder)])
-    run.applied(Check::kCollectiveOrder);
+  if (present[index_of(Bond::kCollectiveOrder)] || present[index_of(Bond::kWaitOrder)]) run.applied("collective-order");
   if (const oracle::Edge* chain = broken[index_of(Bond::kCollectiveOrder)]) {
     report_edge(run, *chain, order, move);
   } else if (const oracle::Edge* wait = broken[index_of(Bond::kWaitOrder)];
@@ -168,4 +167,4 @@ bool check_order(Run& run, const Order& order, std::size_t move) {
   return true;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -4,27 +4,27 @@
 #include <utility>
 
 #include "src/base/text.h"
-#include "src/engine/judging.h"
+#include "src/engine/target.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 const Failure* Run::failed(Check check) const {
-  const auto found = std::ranges::find_if(failures, [&](const Failure& f) { return f.cause.check == name_of(check); });
+  const auto found = std::ranges::find_if(failures, [&](const Failure& f) { return f.cause.check == check; });
   return found == failures.end() ? nullptr : &*found;
 }
 
 Failure& Run::fail(Check check, std::string symptom, std::string headline, Json evidence) {
-  Cause cause = {std::string(request.method), std::string(name_of(check)), std::move(symptom), {}};
+  Cause cause = {std::string(request.method), std::string(check.name()), std::move(symptom), {}};
   return failures.emplace_back(Failure{std::move(cause), std::move(headline), std::move(evidence)});
 }
 
 std::string Run::name(NodeId node) const { return display(graph().name(node)); }
 
 void check_run(Run& run) {
-  run.applied(Check::kCrash);
-  run.applied(Check::kTimeout);
-  if (run.answer.mishap) {
-    if (auto failure = failure_of(*run.answer.mishap, run.request.method)) run.failures.push_back(std::move(*failure));
+  run.applied("crash");
+  run.applied("timeout");
+  if (run.answer.error) {
+    if (auto failure = failure_of(*run.answer.error, run.request.method)) run.failures.push_back(std::move(*failure));
     return;
   }
   if (run.request.method == kEstimateMethod) return check_estimates(run);
@@ -33,4 +33,4 @@ void check_run(Run& run) {
   check_estimates(run);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -11,61 +11,37 @@
 
 #include "src/base/ids.h"
 #include "src/base/json.h"
+#include "src/engine/check.h"
 #include "src/engine/failure.h"
-#include "src/graph/answer.h"
-#include "src/graph/graph.h"
-#include "src/graph/schedule.h"
-#include "src/oracle/edges.h"
-#include "src/oracle/oracle.h"
+#include "src/suites/schedule/graph/answer.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/schedule.h"
+#include "src/suites/schedule/oracle/edges.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
-enum class Check : std::uint8_t {
-  kPermutation,
-  kDependency,
-  kOrdering,
-  kCollectiveOrder,
-  kRankDivergence,
-  kDrift,
-  kPrediction,
-  kBudget,
-  kPipelineBudget,
-  kEstimate,
-  kParity,
-  kMetamorphic,
-  kCost,
-  kCrash,
-  kTimeout,
-};
-
-struct CheckInfo {
-  std::string_view name;
-  std::string_view summary;
-};
-
-inline constexpr std::array<CheckInfo, 15> kChecks = {{
-    {"permutation", "a node is lost or repeated"},
-    {"dependency", "a node runs before something that it reads"},
-    {"ordering", "an `after` edge that guards a value is broken, at the end or after any move"},
-    {"collective-order", "chained collectives change their order (a hazard, where a setting allows it)"},
-    {"rank-divergence",
+inline constexpr auto kChecks = std::to_array<CheckInfo>({
+    {"permutation", Harm::kWrongValue, "a node is lost or repeated", true},
+    {"dependency", Harm::kWrongValue, "a node runs before something that it reads", true},
+    {"ordering", Harm::kWrongValue, "an `after` edge that guards a value is broken, at the end or after any move"},
+    {"collective-order", Harm::kHang, "chained collectives change their order (a hazard, where a setting allows it)"},
+    {"rank-divergence", Harm::kHang,
      "with --ranks: ranks issue a group's collectives in different orders, or deadlock across groups"},
-    {"drift", "after a move, the tracked memory differs from a full re-estimation at some step"},
-    {"prediction", "the peak predicted for a move's steps differs from their re-estimated peak"},
-    {"budget", "the peak ends above what the method promises"},
-    {"pipeline-budget", "each method keeps its budget, but together they pass the largest (a hazard)"},
-    {"estimate", "an estimator's peak or timeline differs from the oracle's"},
-    {"parity", "the order differs from the native one, and no other check says why (a hazard)"},
-    {"metamorphic", "renaming, scaling all sizes or running again changes the order"},
-    {"cost", "the method's counted steps grow much faster than its graph (a hazard, unless it promises otherwise)"},
-    {"crash", "the method raises, or its worker dies, on a valid case"},
-    {"timeout", "the method hangs on a valid case"},
-}};
-
-constexpr std::string_view name_of(Check check) { return kChecks[index_of(check)].name; }
-
-// How often each check was applied.
-using CheckCounts = std::array<std::uint64_t, kChecks.size()>;
+    {"drift", Harm::kBookkeeping, "after a move, the tracked memory differs from a full re-estimation at some step"},
+    {"prediction", Harm::kBookkeeping, "the peak predicted for a move's steps differs from their re-estimated peak"},
+    {"budget", Harm::kMemory, "the peak ends above what the method promises"},
+    {"pipeline-budget", Harm::kMemory, "each method keeps its budget, but together they pass the largest (a hazard)"},
+    {"estimate", Harm::kBookkeeping, "an estimator's peak or timeline differs from the oracle's"},
+    {"parity", Harm::kOther, "the order differs from the native one, and no other check says why (a hazard)"},
+    {"metamorphic", Harm::kOther, "renaming, scaling all sizes or running again changes the order"},
+    {"cost", Harm::kOther,
+     "the method's counted steps grow much faster than its graph (a hazard, unless it promises otherwise)"},
+    kCrashCheck,
+    kTimeoutCheck,
+});
+using Check = CheckIn<kChecks>;
+using CheckCounts = CheckCountsIn<kChecks>;
 
 // The oracle's view of a graph, shared by all runs on it.
 struct Truth {
@@ -89,7 +65,7 @@ struct Run {
   std::optional<Bytes> peak;  // Of its order, once that has been held against a budget.
 
   const Graph& graph() const { return truth.graph; }
-  void applied(Check check) { ++counts[index_of(check)]; }
+  void applied(Check check) { counts.count(check); }
   // Null unless that check has failed.
   const Failure* failed(Check check) const;
   Failure& fail(Check check, std::string symptom, std::string headline, Json evidence);
@@ -112,4 +88,4 @@ void check_estimates(Run& run);
 // Returns whether no node of a fused kernel needs another node of it.
 bool check_fusion(Run& run);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

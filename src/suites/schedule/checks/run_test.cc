@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "src/testing/graphs.h"
+#include "src/suites/schedule/testing/graphs.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 using testing::ElementsAre;
@@ -17,9 +17,9 @@ class Checks : public testing::Test {
   std::vector<std::string> verdict(std::string_view order, Promises promises = {}) {
     answer.order = order_of(graph, order);
     Truth truth(graph);
-    CheckCounts counts{};
+    CheckCounts counts;
     const Request request = {.graph = &graph, .method = "m"};
-    peakfuzz::Run run = {truth, request, answer, promises, counts, {}};
+    schedule::Run run = {truth, request, answer, promises, counts, {}};
     check_run(run);
     failures = run.failures;
     std::vector<std::string> checks;
@@ -111,4 +111,4 @@ TEST_F(Checks, CallAWrongStartAnEstimateAndNotDrift) {
 }
 
 }  // namespace
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "src/base/random.h"
-#include "src/graph/draft.h"
+#include "src/suites/schedule/graph/draft.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // Random choices in a draft that has nodes.
 struct Editor {
@@ -45,4 +45,4 @@ inline void change_size(Editor& editor) {
   editor.any_buffer().size = size;
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

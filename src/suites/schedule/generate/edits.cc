@@ -6,7 +6,7 @@
 #include "src/suites/schedule/generate/mix.h"
 #include "src/suites/schedule/generate/mutator.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 template <std::vector<BufferId> Draft::Node::* Edges>
@@ -135,4 +135,4 @@ void edit_in_place(Draft& draft, Random& random) {
   random.pick(kEdits)(editor);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

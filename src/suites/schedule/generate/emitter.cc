@@ -4,7 +4,7 @@
 
 #include "src/base/json.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 Value Emitter::new_value(BufferId buffer) { return tensors_.add({buffer, buffer}); }
 
@@ -180,4 +180,4 @@ Draft Emitter::finish() && {
   return std::move(draft_);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

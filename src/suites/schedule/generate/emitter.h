@@ -5,11 +5,11 @@
 
 #include "src/base/ids.h"
 #include "src/base/random.h"
-#include "src/graph/draft.h"
-#include "src/graph/graph.h"
 #include "src/suites/schedule/generate/mix.h"
+#include "src/suites/schedule/graph/draft.h"
+#include "src/suites/schedule/graph/graph.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // A tensor of the program that a family writes.
 enum class Value : std::uint32_t {};
@@ -71,4 +71,4 @@ class Emitter {
   BufferId its_wait_ = kNoBuffer;
 };
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -4,13 +4,11 @@
 #include <array>
 #include <utility>
 
-#include "src/base/error.h"
-#include "src/base/text.h"
-#include "src/graph/draft.h"
 #include "src/suites/schedule/generate/mix.h"
 #include "src/suites/schedule/generate/mutator.h"
+#include "src/suites/schedule/graph/draft.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kLargestRichGraph = 100'000;
@@ -156,7 +154,7 @@ Value tensor_parallel(Emitter& emitter, Value from) {
   return emitter.compute({emitter.collective(partial, random.percent(60)), from});
 }
 
-constexpr std::array<Family, 9> kFamilies = {{
+constexpr std::array<GraphFamily, 9> kFamilies = {{
     {"chain", "each operation reads the one before", chain},
     {"tree", "a tree that gathers its leaves, or one that spreads", tree},
     {"layers", "layers of random width, each reading the one before", layers},
@@ -170,16 +168,9 @@ constexpr std::array<Family, 9> kFamilies = {{
 
 }  // namespace
 
-std::span<const Family> families() { return kFamilies; }
+std::span<const GraphFamily> families() { return kFamilies; }
 
-const Family& family_named(std::string_view name) {
-  const auto* found = std::ranges::find(kFamilies, name, &Family::name);
-  if (found == kFamilies.end())
-    throw InputError(text("no family is named {}; see `peakfuzz list families`", quoted(name)));
-  return *found;
-}
-
-Graph generate_graph(const Family& family, std::size_t nodes, Random& random) {
+Graph generate_graph(const GraphFamily& family, std::size_t nodes, Random& random) {
   Mix mix(random);
   // Several buffers for each of a million nodes would take a file past the format's limit.
   if (nodes > kLargestRichGraph) {
@@ -188,7 +179,7 @@ Graph generate_graph(const Family& family, std::size_t nodes, Random& random) {
     mix.origins = false;
   }
   Emitter emitter(nodes, mix, random);
-  for (Value last = emitter.input(); emitter.room() > 0;) last = family.extend(emitter, last);
+  for (Value last = emitter.input(); emitter.room() > 0;) last = family.recipe(emitter, last);
   Draft draft = std::move(emitter).finish();
   for (unsigned i = 0; i < mix.edits; ++i) edit_in_place(draft, random);
   return draft.build();
@@ -208,4 +199,4 @@ Graph with_effects(const Graph& graph, Random& random) {
   return draft.build();
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

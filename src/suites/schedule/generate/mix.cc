@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 // Off unless a draw of `on` percent says otherwise, and then anywhere up to `most`.
@@ -117,4 +117,4 @@ Settings random_settings(const Graph& graph, Random& random) {
 
 void leave_no_slack(Settings& settings) { settings.set(Setting::kRaiseBudget, 0).set(Setting::kSinkBudget, 0); }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

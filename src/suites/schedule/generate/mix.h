@@ -6,10 +6,10 @@
 #include <cstdint>
 
 #include "src/base/random.h"
-#include "src/graph/graph.h"
-#include "src/graph/settings.h"
+#include "src/suites/schedule/graph/graph.h"
+#include "src/suites/schedule/graph/settings.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // Draws the sizes of one case.
 class Sizes {
@@ -61,4 +61,4 @@ Settings random_settings(const Graph& graph, Random& random);
 // A wrong prediction only does harm near the limit, which budgets of 0 put at the peak itself.
 void leave_no_slack(Settings& settings);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

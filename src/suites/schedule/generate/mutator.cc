@@ -4,13 +4,13 @@
 #include <array>
 #include <cstddef>
 
-#include "src/graph/schedule.h"
-#include "src/oracle/oracle.h"
 #include "src/suites/schedule/generate/editor.h"
 #include "src/suites/schedule/generate/mix.h"
-#include "src/suites/schedule/node_reductions.h"
+#include "src/suites/schedule/graph/node_removal.h"
+#include "src/suites/schedule/graph/schedule.h"
+#include "src/suites/schedule/oracle/oracle.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kSpareEdges = 8;
@@ -282,4 +282,4 @@ Graph splice_graphs(const Graph& graph, const Graph& donor, std::size_t most_nod
   return finish(editor, most_nodes);
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "src/graph/draft.h"
+#include "src/suites/schedule/graph/draft.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kMostNodes = 6;
@@ -49,4 +49,4 @@ Graph small_graph(std::size_t nodes, std::uint64_t number) {
   });
 }
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

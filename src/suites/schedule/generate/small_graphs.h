@@ -6,13 +6,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/graph/graph.h"
+#include "src/suites/schedule/graph/graph.h"
 
-namespace peakfuzz {
+namespace peakfuzz::schedule {
 
 // 0 if there are too many to number.
 std::uint64_t count_small_graphs(std::size_t nodes);
 
 Graph small_graph(std::size_t nodes, std::uint64_t number);
 
-}  // namespace peakfuzz
+}  // namespace peakfuzz::schedule

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace peakfuzz {
+
+// Why a target gave no answer.
+struct TargetError {
+  enum class Type : std::uint8_t { kCrash, kTimeout, kNotRun };
+  Type type = Type::kCrash;
+  std::string place;  // What crashes of one cause have in common, such as the exception's type and frame.
+  std::string message;
+  double seconds = 0;  // How long a timeout waited.
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,9 @@
+load("//tools:rules.bzl", "cc_folder")
+
+cc_folder(
+    visibility = ["//:all_but_oracles"],
+    deps = [
+        "//src/suites/program/passes",
+        "//src/worker",
+    ],
+)

@@ -1,0 +1,137 @@
+// A graph as a scheduler sees it. docs/formats.md gives the meaning of each field.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/base/bytes.h"
+#include "src/base/ids.h"
+#include "src/base/json.h"
+
+namespace peakfuzz::schedule {
+
+// A node's id is its step in the starting schedule. Buffers are numbered inputs first, then in the order of their
+// nodes.
+enum class NodeId : std::uint32_t {};
+enum class BufferId : std::uint32_t {};
+inline constexpr auto kNoNode = static_cast<NodeId>(-1);
+inline constexpr auto kNoBuffer = static_cast<BufferId>(-1);
+
+inline constexpr std::size_t kMaxNodes = 5'000'000;
+
+enum class Kind : std::uint8_t { kCompute, kGemm, kCollective, kSyncCollective, kWait };
+inline constexpr std::array<std::string_view, 5> kKindNames = {"compute", "gemm", "collective", "sync_collective",
+                                                               "wait"};
+
+constexpr bool is_collective(Kind kind) { return kind == Kind::kCollective || kind == Kind::kSyncCollective; }
+constexpr bool is_communication(Kind kind) { return is_collective(kind) || kind == Kind::kWait; }
+
+// What a node does that its kind and its buffers don't show. Sends, receives and conditionals keep their order among
+// themselves and among the collectives. Random draws keep theirs among themselves.
+enum class Effect : std::uint8_t { kNone, kSend, kReceive, kConditional, kRandom };
+inline constexpr std::array<std::string_view, 5> kEffectNames = {"none", "send", "receive", "conditional", "random"};
+
+constexpr bool communicates(Effect effect) { return effect != Effect::kNone && effect != Effect::kRandom; }
+
+// A graph may stand for many copies of itself, on which a method's cost is measured.
+enum class Repeat : std::uint8_t { kNone, kSideBySide, kInSeries };
+inline constexpr std::array<std::string_view, 3> kRepeatNames = {"none", "side_by_side", "in_series"};
+
+inline constexpr std::size_t kMaxRanks = 1024;
+
+struct Node {
+  Kind kind = Kind::kCompute;
+  Effect effect = Effect::kNone;
+  std::uint32_t group = 0;  // The process group. 0 is the default one.
+  double runtime_ns = 0;
+};
+
+struct Buffer {
+  Bytes size = 0;
+  std::optional<Bytes> size_alloc;
+  std::optional<Bytes> size_free;
+  NodeId producer = kNoNode;  // None for an input.
+  BufferId mutates = kNoBuffer;
+  BufferId member_of = kNoBuffer;
+  bool tuple = false;
+  bool freeable = false;  // Inputs only.
+  bool returned = false;  // Named in the graph's outputs.
+
+  bool is_input() const { return producer == kNoNode; }
+  // The most that it adds to any sum of sizes, capped just past kMaxTotalBytes.
+  Bytes extent() const;
+};
+
+// Names are for files and people. An empty list stands for default names, which generated graphs use.
+struct Labels {
+  std::string graph;
+  IdVector<NodeId, std::string> nodes;
+  IdVector<BufferId, std::string> buffers;
+  IdVector<NodeId, Json> origins;
+  std::vector<Json> groups;  // Of groups 1, 2, ...
+};
+
+// The graph's own figures are those of rank 0. A row lists those of ranks 1, 2, ..., and a rank past its end has
+// rank 0's. A table is empty if all its rows would be.
+struct OtherRanks {
+  IdVector<BufferId, std::vector<Bytes>> sizes;
+  IdVector<NodeId, std::vector<double>> runtimes_ns;
+};
+
+// What a graph is made of, before validation.
+struct GraphParts {
+  IdVector<NodeId, Node> nodes;
+  IdVector<BufferId, Buffer> buffers;
+  Rows<NodeId, BufferId> reads;  // Without repeats, as is `after`.
+  Rows<NodeId, BufferId> after;
+  Labels labels;
+  OtherRanks other_ranks;
+  Repeat repeat = Repeat::kNone;
+};
+
+// Immutable, and valid. It has the edges of implied_edges.h.
+class Graph {
+ public:
+  // Throws an InputError that names the node and the field.
+  explicit Graph(GraphParts parts);
+
+  std::size_t node_count() const { return parts_.nodes.size(); }
+  std::size_t buffer_count() const { return parts_.buffers.size(); }
+  std::size_t edge_count() const { return parts_.reads.item_count() + parts_.after.item_count(); }
+  IdRange<NodeId> nodes() const { return parts_.nodes.ids(); }
+  IdRange<BufferId> buffers() const { return parts_.buffers.ids(); }
+  IdRange<BufferId> inputs() const { return {0, first_output_.front()}; }
+
+  const Node& operator[](NodeId node) const { return parts_.nodes[node]; }
+  const Buffer& operator[](BufferId buffer) const { return parts_.buffers[buffer]; }
+  std::span<const BufferId> reads(NodeId node) const { return parts_.reads[node]; }
+  std::span<const BufferId> after(NodeId node) const { return parts_.after[node]; }
+  IdRange<BufferId> outputs(NodeId node) const {
+    return {first_output_[index_of(node)], first_output_[index_of(node) + 1]};
+  }
+  // The buffer that first held the storage: itself, unless it mutates.
+  BufferId storage(BufferId buffer) const { return storage_[buffer]; }
+
+  const OtherRanks& other_ranks() const { return parts_.other_ranks; }
+  std::size_t rank_count() const;
+  Repeat repeat() const { return parts_.repeat; }
+  bool has_effects() const;
+
+  const Labels& labels() const { return parts_.labels; }
+  std::string name(NodeId node) const;
+  std::string name(BufferId buffer) const;
+  // Where the node came from, on one line that is safe to print. Empty if that is unknown.
+  std::string origin(NodeId node) const;
+
+ private:
+  GraphParts parts_;
+  std::vector<std::uint32_t> first_output_;
+  IdVector<BufferId, BufferId> storage_;
+};
+
+}  // namespace peakfuzz::schedule

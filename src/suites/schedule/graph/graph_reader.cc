@@ -1,0 +1,330 @@
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/suites/schedule/graph/graph_file.h"
+
+namespace peakfuzz::schedule {
+namespace {
+
+[[noreturn]] void refuse_node_count(std::string_view source) {
+  throw InputError(text("{}: more than the limit of 5 million nodes", source));
+}
+
+// Counts the items of "nodes" without parsing them, since reading 5 million takes more memory than a refusal should.
+bool has_too_many_nodes(std::string_view json) {
+  if (json.size() < 2 * kMaxNodes || std::cmp_less(std::ranges::count(json, ','), kMaxNodes)) return false;
+  std::size_t depth = 0;
+  std::size_t commas = 0;
+  bool in_nodes = false;
+  for (std::size_t at = 0; at < json.size() && commas < kMaxNodes; ++at) {
+    const char letter = json[at];
+    if (letter == '"') {
+      if (depth == 1) in_nodes = json.substr(at).starts_with(R"("nodes")");
+      for (++at; at < json.size() && json[at] != '"'; ++at) at += json[at] == '\\' ? 1 : 0;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    } else if (letter == ',' && depth == 2 && in_nodes) {
+      ++commas;
+    }
+  }
+  return commas == kMaxNodes;
+}
+
+// Numbers names in the order of their first mention. A flat table, since following the pointers of std::unordered_map
+// took a third of the time for a large file.
+class NameTable {
+ public:
+  std::uint32_t number(const std::string& name) {
+    if (2 * names_.size() >= slots_.size()) grow();
+    const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(name));
+    Slot& slot = find(hash, [&](const Slot& taken) { return taken.hash == hash && names_[taken.number] == name; });
+    if (slot.number == kFree) {
+      slot = {hash, static_cast<std::uint32_t>(names_.size())};
+      names_.push_back(name);
+    }
+    return slot.number;
+  }
+  std::size_t size() const { return names_.size(); }
+  std::string& operator[](std::size_t number) { return names_[number]; }
+  void stop_numbering() { slots_ = std::vector<Slot>(); }
+
+ private:
+  static constexpr std::uint32_t kFree = -1;
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t number = kFree;
+  };
+
+  // The slot that matches, or else a free one.
+  template <class Matches>
+  Slot& find(std::size_t hash, Matches matches) {
+    for (;; ++hash) {
+      Slot& slot = slots_[hash & (slots_.size() - 1)];
+      if (slot.number == kFree || matches(slot)) return slot;
+    }
+  }
+
+  void grow() {
+    const std::size_t count = std::max<std::size_t>(64, 2 * slots_.size());
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(count))) {
+      if (old.number != kFree) find(old.hash, [](const Slot&) { return false; }) = old;
+    }
+  }
+
+  std::deque<std::string> names_;
+  std::vector<Slot> slots_;  // A power of two, and at most half taken.
+};
+
+template <class Choice>
+Choice choice_in(const Field& field, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, field.string());
+  if (found != names.end()) return static_cast<Choice>(found - names.begin());
+  field.fail(
+      text("is {}, not {} or {}", quoted(field.string()), join({names.begin(), names.end() - 1}, ", "), names.back()));
+}
+
+double runtime_in(const Field& runtime) {
+  if (runtime.number() < 0) runtime.fail("is negative");
+  return runtime.number();
+}
+
+template <class Read>
+auto other_ranks_in(const Field& list, Read read) {
+  const std::vector<Field> items = list.items();
+  if (items.size() >= kMaxRanks) list.fail(text("is past the limit of {} ranks", kMaxRanks));
+  std::vector<decltype(read(list))> row;
+  row.reserve(items.size());
+  for (const Field& item : items) row.push_back(read(item));
+  return row;
+}
+
+// Takes the items of a file as they are parsed, in any order. Until finish(), a BufferId is a number of `names_`, since
+// a name may be used before it is defined: that is how a cycle is told from an unknown name.
+class Reader {
+ public:
+  Reader(std::string_view json_text, std::string_view source) : source_(source) {
+    // Each buffer is an object. Room that stays unused is never touched, where doubling holds two copies at once.
+    constexpr std::ptrdiff_t kMostReserved = 4'000'000;
+    parts_.buffers.reserve(std::min(std::ranges::count(json_text, '{'), kMostReserved));
+  }
+
+  bool take(std::string_view list, const Json& item) {
+    const bool is_node = list == "nodes";
+    if (!is_node && list != "inputs") return false;
+    const std::size_t position = is_node ? node_items_++ : input_items_++;
+    if (is_node && position == kMaxNodes) refuse_node_count(source_);
+    if (!problem_.empty()) return true;
+    try {
+      is_node ? add_node(Field(item, "")) : add_input(Field(item, ""));
+    } catch (const InputError& error) {
+      // Held back, since a version that we don't know explains it better, and may come later in the file.
+      const Json* name = item.find("name");
+      const bool named = name != nullptr && name->as<std::string>() != nullptr;
+      problem_ = text("{}: {}{}", source_,
+                      named ? text("{} {}", is_node ? "node" : "input", name->line()) : text("{}[{}]", list, position),
+                      error.what());
+    }
+    return true;
+  }
+
+  Graph finish(const Field& file) {
+    if (!problem_.empty()) throw InputError(problem_);
+    file["nodes"].items();
+    file.items("inputs");
+    parts_.labels.graph = file.string("name", "");
+    if (const auto repeat = file.find("repeat")) parts_.repeat = choice_in<Repeat>(*repeat, kRepeatNames);
+    for (const Field& output : file.items("outputs")) {
+      const BufferId number = mention(output);
+      if (!defined_[number]) output.fail(text("names the unknown buffer {}", quoted(output.string())));
+      returned_.push_back(number);
+    }
+    names_.stop_numbering();
+    node_names_.stop_numbering();
+    parts_.labels.nodes.reserve(node_names_.size());
+    for (std::size_t i = 0; i < node_names_.size(); ++i) parts_.labels.nodes.push_back(std::move(node_names_[i]));
+    node_names_ = {};
+    if (!parts_.labels.origins.empty()) parts_.labels.origins.resize(parts_.nodes.size());
+    if (!parts_.other_ranks.runtimes_ns.empty()) parts_.other_ranks.runtimes_ns.resize(parts_.nodes.size());
+    try {
+      resolve_names();
+      return Graph(std::move(parts_));
+    } catch (const InputError& error) {
+      throw InputError(text("{}: {}", source_, error.what()));
+    }
+  }
+
+ private:
+  static const std::string& name_in(const Field& name) {
+    if (name.string().empty()) name.fail("is empty");
+    return name.string();
+  }
+
+  // A size that is null is one that the writer did not know, which is not the same as 0.
+  static Bytes size_in(const Field& buffer) {
+    return buffer.json().find("size") != nullptr ? buffer.member("size").natural() : 0;
+  }
+
+  BufferId mention(const Field& name) {
+    const auto number = static_cast<BufferId>(names_.number(name_in(name)));
+    if (index_of(number) == defined_.size()) {
+      defined_.push_back(false);
+      listed_in_.push_back(0);
+    }
+    return number;
+  }
+
+  BufferId define(const Field& name) {
+    const BufferId number = mention(name);
+    if (defined_[number]) name.fail(text("{} is repeated: each buffer and input needs its own", quoted(name.string())));
+    defined_[number] = true;
+    return number;
+  }
+
+  void add_other_sizes(const Field& buffer, BufferId number) {
+    const auto sizes = buffer.find("other_sizes");
+    if (!sizes) return;
+    if (buffer.find("mutates") || buffer.flag("tuple", false)) sizes->fail("is only for a buffer that has a size");
+    other_sizes_.emplace_back(number, other_ranks_in(*sizes, [](const Field& size) {
+                                if (size.natural() > kMaxTotalBytes) size.fail("is past the limit of 2^62 bytes");
+                                return size.natural();
+                              }));
+  }
+
+  void add_input(const Field& input) {
+    input_numbers_.push_back(define(input["name"]));
+    add_other_sizes(input, input_numbers_.back());
+    inputs_.push_back({.size = size_in(input), .freeable = input.flag("freeable", true)});
+  }
+
+  void add_output(const Field& output, NodeId producer) {
+    output_numbers_.push_back(define(output["name"]));
+    add_other_sizes(output, output_numbers_.back());
+    Buffer buffer = {.producer = producer, .tuple = output.flag("tuple", false)};
+    if (!buffer.tuple && !output.find("mutates")) buffer.size = size_in(output);
+    if (const auto size = output.find("size_alloc")) buffer.size_alloc = size->natural();
+    if (const auto size = output.find("size_free")) buffer.size_free = size->natural();
+    if (const auto name = output.find("mutates")) buffer.mutates = mention(*name);
+    if (const auto name = output.find("member_of")) buffer.member_of = mention(*name);
+
+    parts_.buffers.push_back(buffer);
+  }
+
+  void add_row(const Field& node, std::string_view key, Rows<NodeId, BufferId>& rows) {
+    ++row_;
+    for (const Field& name : node.items(key)) {
+      const BufferId number = mention(name);
+      if (listed_in_[number] != row_) rows.add(number);
+      listed_in_[number] = row_;
+    }
+    rows.end_row();
+  }
+
+  std::uint32_t group_number(const Field& group) {
+    const std::uint32_t number = group_names_.number(group.json().line());
+    if (number == parts_.labels.groups.size()) parts_.labels.groups.push_back(group.json());
+    return number + 1;
+  }
+
+  void add_node(const Field& field) {
+    if (node_names_.number(name_in(field["name"])) != parts_.nodes.size()) {
+      field["name"].fail("is repeated: each node needs its own");
+    }
+    Node node;
+    if (const auto kind = field.find("kind")) node.kind = choice_in<Kind>(*kind, kKindNames);
+    if (const auto effect = field.find("effect")) node.effect = choice_in<Effect>(*effect, kEffectNames);
+    if (const auto runtime = field.find("runtime_ns")) node.runtime_ns = runtime_in(*runtime);
+    if (const auto group = field.find("group")) node.group = group_number(*group);
+    const NodeId id = parts_.nodes.add(node);
+    if (const auto origin = field.find("origin")) {
+      parts_.labels.origins.resize(parts_.nodes.size());
+      parts_.labels.origins.back() = origin->json();
+    }
+    if (const auto runtimes = field.find("other_runtimes_ns")) {
+      parts_.other_ranks.runtimes_ns.resize(parts_.nodes.size());
+      parts_.other_ranks.runtimes_ns.back() = other_ranks_in(*runtimes, runtime_in);
+    }
+    add_row(field, "reads", parts_.reads);
+    add_row(field, "after", parts_.after);
+    for (const Field& output : field.items("outputs")) add_output(output, id);
+  }
+
+  void require_defined(NodeId node, std::string_view field, BufferId number) {
+    if (number == kNoBuffer || defined_[number]) return;
+    throw InputError(text("node {}: {} names the unknown buffer {}", quoted(parts_.labels.nodes[node]), field,
+                          quoted(names_[index_of(number)])));
+  }
+
+  void resolve_names() {
+    for (const NodeId node : parts_.nodes.ids()) {
+      for (const BufferId number : parts_.reads[node]) require_defined(node, "reads", number);
+      for (const BufferId number : parts_.after[node]) require_defined(node, "after", number);
+    }
+    for (const Buffer& buffer : parts_.buffers) {
+      require_defined(buffer.producer, "mutates", buffer.mutates);
+      require_defined(buffer.producer, "member_of", buffer.member_of);
+    }
+    parts_.buffers.insert(parts_.buffers.begin(), inputs_.begin(), inputs_.end());
+    IdVector<BufferId, BufferId> id_of(names_.size());
+    parts_.labels.buffers.reserve(names_.size());
+    for (const auto* numbers : {&input_numbers_, &output_numbers_}) {
+      for (const BufferId number : *numbers)
+        id_of[number] = parts_.labels.buffers.add(std::move(names_[index_of(number)]));
+    }
+    const auto resolve = [&](BufferId& number) {
+      if (number != kNoBuffer) number = id_of[number];
+    };
+    std::ranges::for_each(parts_.reads.all(), resolve);
+    std::ranges::for_each(parts_.after.all(), resolve);
+    for (Buffer& buffer : parts_.buffers) {
+      resolve(buffer.mutates);
+      resolve(buffer.member_of);
+    }
+    for (const BufferId number : returned_) parts_.buffers[id_of[number]].returned = true;
+    if (!other_sizes_.empty()) parts_.other_ranks.sizes.resize(parts_.buffers.size());
+    for (auto& [number, sizes] : other_sizes_) parts_.other_ranks.sizes[id_of[number]] = std::move(sizes);
+  }
+
+  std::string_view source_;
+  std::string problem_;
+  GraphParts parts_;
+  NameTable names_;
+  NameTable node_names_;
+  NameTable group_names_;
+  IdVector<BufferId, bool> defined_;
+  IdVector<BufferId, std::uint32_t> listed_in_;
+  std::uint32_t row_ = 0;
+  std::size_t node_items_ = 0;
+  std::size_t input_items_ = 0;
+  std::vector<Buffer> inputs_;
+  std::vector<BufferId> input_numbers_;
+  std::vector<BufferId> output_numbers_;
+  std::vector<BufferId> returned_;
+  std::vector<std::pair<BufferId, std::vector<Bytes>>> other_sizes_;
+};
+
+}  // namespace
+
+GraphFile parse_graph(std::string_view json_text, std::string_view source) {
+  if (has_too_many_nodes(json_text)) refuse_node_count(source);
+  Reader reader(json_text, source);
+  const Json rest =
+      parse_json(json_text, source, [&](std::string_view list, const Json& item) { return reader.take(list, item); });
+  const Field file(rest, source);
+  file.require_format(kGraphFormat, kGraphVersion);
+  const auto settings = file.find("settings");
+  return {reader.finish(file), settings ? Settings::from_json(*settings) : Settings()};
+}
+
+GraphFile read_graph(const std::string& path) {
+  return parse_graph(read_text(path), path == "-" ? "standard input" : display(path));
+}
+
+}  // namespace peakfuzz::schedule

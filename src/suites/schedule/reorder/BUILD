@@ -1,0 +1,7 @@
+load("//tools:rules.bzl", "cc_folder")
+
+cc_folder(
+    test_deps = ["//src/suites/schedule/testing"],
+    visibility = ["//:all_but_oracles"],
+    deps = ["//src/suites/schedule/memory"],
+)

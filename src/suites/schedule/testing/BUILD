@@ -1,0 +1,6 @@
+load("//tools:rules.bzl", "cc_folder")
+
+cc_folder(
+    testonly = True,
+    deps = ["//src/suites/schedule/graph"],
+)
