@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 
 #include "src/base/error.h"
 #include "src/base/json.h"
@@ -10,22 +8,27 @@
 
 namespace peakfuzz {
 
+namespace {
+
+std::vector<CatalogueEntry> entries_on(std::string_view topic, const SuiteKind& suite) {
+  if (topic == "methods") return suite.methods;
+  if (topic == "checks") return catalogue_of(suite.checks);
+  if (topic == "families") return suite.families;
+  if (topic == "faults") return suite.faults;
+  if (topic == "settings") return suite.settings;
+  throw InputError(text("list takes methods, checks, families, faults or settings, not {}", quoted(topic)));
+}
+
+}  // namespace
+
 ExitCode list_command(const Options& options) {
-  constexpr std::array<std::string_view, 5> kTopics = {"methods", "checks", "families", "faults", "settings"};
   const std::string& topic = options.paths.front();
-  if (!std::ranges::contains(kTopics, topic)) {
-    throw InputError(text("list takes methods, checks, families, faults or settings, not {}", quoted(topic)));
-  }
   Json items = Json::array();
   std::string readable;
   for (const SuiteKind* suite : suites()) {
     if (!options.suite.empty() && suite != &suite_named(options.suite)) continue;
     std::vector<std::vector<std::string>> rows;
-    for (const CatalogueEntry& entry : topic == "methods"    ? suite->methods
-                                       : topic == "checks"   ? catalogue_of(suite->checks)
-                                       : topic == "families" ? suite->families
-                                       : topic == "faults"   ? suite->faults
-                                                             : suite->settings) {
+    for (const CatalogueEntry& entry : entries_on(topic, *suite)) {
       Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
       rows.push_back({entry.name});
       std::string summary = entry.summary;

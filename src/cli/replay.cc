@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
@@ -10,6 +9,7 @@
 #include "src/cli/inputs.h"
 #include "src/engine/finding.h"
 #include "src/engine/summary.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 
@@ -18,12 +18,11 @@ namespace {
 // A finding still fails while its check does, or while a worse failure keeps that check from running. Its own symptom
 // is the one to show, if that is still there.
 void keep_relevant(const Cause& stored, std::vector<Failure>& failures, std::vector<std::string>& remarks) {
-  constexpr std::array<std::string_view, 4> kBlocking = {"crash", "timeout", "permutation", "dependency"};
   const auto same = [&](const Failure& failure) { return stored.covers_symptom(failure.cause); };
   const bool unchanged = std::ranges::any_of(failures, same);
   std::erase_if(failures, [&](const Failure& failure) {
     const std::string& check = failure.cause.check;
-    const bool relevant = unchanged ? same(failure) : check == stored.check || std::ranges::contains(kBlocking, check);
+    const bool relevant = unchanged ? same(failure) : check == stored.check || find_check(check)->blocks_others;
     if (!relevant) remarks.push_back("The case also shows: " + failure.headline);
     return !relevant;
   });
