@@ -21,9 +21,9 @@ namespace {
 
 constexpr oracle::OptimumLimits kQuick = {.seconds = 600, .steps = 1'000'000};
 
-bool may_break(const Promises& promises, oracle::Bond bond) {
-  return (bond == oracle::Bond::kWaitOrder && promises.may_pass_waits) ||
-         (bond == oracle::Bond::kCollectiveOrder && promises.may_reorder_collectives);
+bool may_break(const Promises& promises, oracle::EdgeKind kind) {
+  return (kind == oracle::EdgeKind::kWaitOrder && promises.may_pass_waits) ||
+         (kind == oracle::EdgeKind::kCollectiveOrder && promises.may_reorder_collectives);
 }
 
 void assert_promises_kept(Target& target, const Method& method, const Sample& sample) {
@@ -39,7 +39,7 @@ void assert_promises_kept(Target& target, const Method& method, const Sample& sa
   IdVector<NodeId, std::size_t> step_of(graph.node_count());
   for (std::size_t step = 0; step < start.size(); ++step) step_of[answer.order[step]] = step;
   for (const oracle::Edge& edge : oracle::edges(graph)) {
-    if (!may_break(promises, edge.bond)) RC_ASSERT(step_of[edge.earlier] < step_of[edge.later]);
+    if (!may_break(promises, edge.kind)) RC_ASSERT(step_of[edge.earlier] < step_of[edge.later]);
   }
   if (!promises.budget) return;
   oracle::Memory memory(graph);

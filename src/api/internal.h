@@ -18,7 +18,7 @@ struct Internal {
   static const CasePtr& case_of(const Graph& graph);
 };
 
-// Makes the cases that a worker would get. Its own judge is of no use.
+// A suite that generates the same cases as for an `exec:` worker. Its new_judge() must not be called.
 std::unique_ptr<Suite> outsiders_suite(std::size_t most_nodes = SuiteOptions().most_nodes);
 
 // `features` receives what the case reached, if it is given.

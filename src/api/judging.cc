@@ -46,7 +46,7 @@ class FunctionTarget final : public schedule::Target {
       throw std::invalid_argument("a scheduler needs a function, and a budget that is not negative");
     name_ = scheduler.name;
     capabilities_.methods.push_back({.name = scheduler.name, .budget = scheduler.budget, .invariant = {"repeat"}});
-    // It is told of no setting, so none can bind it.
+    // The scheduler never sees the settings, so it is judged as if each had its default.
     for (const schedule::Setting setting : schedule::all_settings())
       capabilities_.fixed.set(setting, schedule::info(setting).default_value);
   }

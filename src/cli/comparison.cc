@@ -45,8 +45,8 @@ std::string broken_edge(const Graph& graph, const Order& order) {
     if (step_of[edge.earlier] < step_of[edge.later]) continue;
     const std::string swap =
         text("{} runs before {}", display(graph.name(edge.later)), display(graph.name(edge.earlier)));
-    if (edge.bond == oracle::Bond::kValueGuard) return "Can give wrong values: " + swap;
-    if (edge.bond == oracle::Bond::kCollectiveOrder && note.empty()) note = "Reorders collectives: " + swap;
+    if (edge.kind == oracle::EdgeKind::kValueGuard) return "Can give wrong values: " + swap;
+    if (edge.kind == oracle::EdgeKind::kCollectiveOrder && note.empty()) note = "Reorders collectives: " + swap;
   }
   return note;
 }

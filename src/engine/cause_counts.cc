@@ -13,7 +13,7 @@ std::vector<std::string> chosen(const std::vector<std::string>& conditions, cons
   return names;
 }
 
-// Ties go by spelling, which no order of cases changes.
+// Ties are broken alphabetically, so that the result does not depend on the order of the cases.
 bool narrower(const Cause& a, const Cause& b) {
   return std::forward_as_tuple(a.conditions.size(), a.symptom, a.method, a.conditions) >
          std::forward_as_tuple(b.conditions.size(), b.symptom, b.method, b.conditions);

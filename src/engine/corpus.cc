@@ -30,7 +30,7 @@ std::vector<CorpusEntry> read_corpus(const Suite& suite, std::string_view format
         skipped.push_back(path);
       }
     } catch (const InputError&) {
-      if (path_exists(path)) throw;  // Otherwise another process has pruned it.
+      if (path_exists(path)) throw;  // A file that is gone is no error: another process has pruned it.
     }
   }
   return entries;

@@ -35,7 +35,7 @@ void Cause::add_conditions(const std::vector<std::string>& more) {
 }
 
 std::string Cause::id() const {
-  // A worker chooses its methods' names.
+  // A worker may give a method any name, so the name is cut short and made safe for a path.
   std::string stem = text("{}-{}", method.substr(0, 60), check);
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
   if (stem.starts_with('-')) stem.front() = '_';

@@ -1,5 +1,5 @@
-// A feature is a number for something that a case reached. Its top bits say in which method, so that a search can tag
-// the case's offspring at that method alone.
+// A feature is a number for something that a case reached, such as a branch. Its top bits are the tag of the method in
+// which that happened, so that a search can run the case's mutants on that method alone.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace peakfuzz {
 
-// Stands for a method. Two may share one, and 0 stands for all.
+// A short hash of a method's name. Two methods may share a tag, and 0 stands for all methods.
 using MethodTag = std::uint32_t;
 
 inline constexpr int kFeatureBits = 22;
@@ -38,7 +38,7 @@ inline std::uint32_t feature_of(std::initializer_list<std::uint64_t> parts) {
 inline std::uint32_t make_warning(MethodTag tag, std::uint64_t hash) { return make_feature(tag, hash) | kWarning; }
 inline bool is_warning(std::uint32_t feature) { return (feature & kWarning) != 0; }
 
-// A failure counts as a feature, so that the cases near a rare one get attention, and pruning keeps it.
+// A failure counts as a feature, so that the search mutates a case with a rare failure, and pruning keeps that case.
 inline std::uint32_t feature_of(const Cause& cause) {
   return make_warning(method_tag(cause.method), stable_hash(cause.method + cause.symptom));
 }

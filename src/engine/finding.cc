@@ -15,9 +15,9 @@ constexpr int kFormatVersion = 1;
 constexpr const char* kMainFile = "finding.json";
 
 std::string shapes_line(const Finding& finding) {
-  const std::string why_unrealistic = finding.minimized.shown_by->why_unrealistic();
-  if (why_unrealistic.empty()) return "only shapes that Inductor emits";
-  return text("not as Inductor emits them: {}{}", why_unrealistic,
+  const std::string reason = finding.minimized.shown_by->why_unrealistic();
+  if (reason.empty()) return "only shapes that Inductor emits";
+  return text("not as Inductor emits them: {}{}", reason,
               finding.realistic != nullptr ? "; realistic.json shows the same fault in such shapes" : "");
 }
 

@@ -24,7 +24,7 @@ std::int64_t first_case_of(const Field& entry) {
   return number ? number->natural() : 0;
 }
 
-// The least is the one to show.
+// Of several entries for one cause, the one with the lowest rank is shown.
 auto rank(const Json& entry, const std::string& folder) {
   const Field field(entry, "");
   return std::tuple(folder.empty(), field["nodes"].natural(), !field.flag("realistic", false), first_case_of(field));
@@ -47,7 +47,7 @@ const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const st
   const bool known = entry.flag("known", false);
   const std::int64_t first_case = first_case_of(entry);
   const double first_seconds = entry["first_seen_seconds"].number();
-  // Read here, where an error can name the file.
+  // These fields are read now only to validate them, while an error can still name the file.
   std::ignore = std::tuple(entry["nodes"].natural(), entry.flag("realistic", false), entry.string("headline", ""));
 
   auto group = std::ranges::find_if(groups_, [&](const Group& g) { return g.suite == suite && g.cause == cause; });
@@ -129,7 +129,7 @@ void Merger::add_shards(const Field& summary) {
   for (const Field& split : summary.items("splits")) note(split, split["of"], split.items("indexes"));
 }
 
-// Whether a shard came upon it in a failure that the whole run only counts.
+// Whether a shard found this cause by minimizing a failure that a single run would only have counted.
 // `in_one_run` has, for each split, the causes that one run would have found.
 bool Merger::is_extra(const Group& group, const std::vector<std::vector<Cause>>& in_one_run) const {
   bool extra = false;
@@ -142,7 +142,8 @@ bool Merger::is_extra(const Group& group, const std::vector<std::vector<Cause>>&
   return extra && group.always_listed;
 }
 
-// Shards minimize more failures between them than one run does. What only that finds is named, but is no finding.
+// Together, the shards minimize more failures than one run does. A cause that only this extra work found becomes a
+// remark, so that the findings equal those of one run.
 std::vector<Merger::Group> Merger::as_in_one_run(std::vector<std::string>& remarks) const {
   std::vector<std::vector<Cause>> in_one_run;
   in_one_run.reserve(splits_.size());
@@ -167,7 +168,7 @@ std::vector<Merger::Group> Merger::as_in_one_run(std::vector<std::string>& remar
 // As within a run, a narrower cause only stands alone where the broader one would let the run pass.
 std::vector<Merger::Group> Merger::folded(std::vector<std::string>& remarks) const {
   std::vector<Group> groups = as_in_one_run(remarks);
-  // Broad ones first, so that each is settled before anything can fold into it.
+  // Broad causes come first, so that each is settled before a narrower one folds into it.
   std::ranges::stable_sort(groups, {}, [](const Group& group) {
     return std::tuple(group.cause.conditions.size(), group.cause.symptom.size(), group.cause.method.size());
   });

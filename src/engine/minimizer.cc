@@ -32,7 +32,7 @@ class Search {
  private:
   bool stopped() const { return interrupted() || now_seconds() > deadline_; }
 
-  // From the back, since dropping a late place leaves the numbers of the earlier ones as they are.
+  // Sweeps from the back, because dropping a late place leaves the numbers of the earlier ones as they are.
   bool sweep(const Reduction& reduction) {
     bool gained = false;
     for (std::size_t width = reduction.count(*result_.smallest); width > 0; width = width == 1 ? 0 : (width + 1) / 2) {
@@ -81,8 +81,9 @@ Minimized minimize_failure(const Suite& suite, Judge& judge, FailingCase& failin
   const auto accept = [&](const CasePtr& candidate) {
     if (options.realistic_for != nullptr && !candidate->realistic()) return false;
     const Cause& current = failing.failure.cause;
-    for (Failure& failure : judge.judge(*candidate, {.focus = &current, .impatient = current.check == "timeout"})) {
-      // A failure that belongs to another case can't stand for this one.
+    for (Failure& failure :
+         judge.judge(*candidate, {.focus = &current, .impatient = current.check == kTimeoutCheck.name})) {
+      // A failure with a reproducer happened on some other case, so it says nothing about this candidate.
       if (failure.reproducer != nullptr || !failure.cause.covers(current)) continue;
       if (options.realistic_for != nullptr && !options.realistic_for->covers(failure.cause)) continue;
       if (options.stays_a_fault && failure.hazard) continue;

@@ -6,10 +6,10 @@
 
 namespace peakfuzz {
 
-bool Sample::takes(const Cause& cause, bool hazard, std::uint64_t case_number) {
+bool FailureSample::takes(const Cause& cause, bool hazard, std::uint64_t case_number) {
   Seen& seen = symptoms_[{cause.method, cause.check, cause.symptom, hazard}];
   ++seen.failures;
-  // On a slow target, more would crowd out the search for faults.
+  // Only two hazards of a symptom are minimized, because on a slow target more would crowd out the search for faults.
   if (hazard) return seen.failures <= 2;
   const int stretch = (std::bit_width(case_number) + 1) / 4;  // Each is 16 times as long as the one before.
   const bool is_first_there = stretch > std::max(seen.stretch, 1);
@@ -29,7 +29,7 @@ Minimization Minimization::from_json(const Field& object) {
 
 std::vector<Cause> causes_of_one_run(std::vector<Minimization> of_shards) {
   std::ranges::stable_sort(of_shards, {}, &Minimization::case_number);
-  Sample sample;
+  FailureSample sample;
   std::vector<Cause> causes;
   for (Minimization& minimization : of_shards) {
     const bool sampled =

@@ -16,7 +16,7 @@ namespace peakfuzz {
 
 // The failures that are minimized even if a finding covers them: the first few of each symptom, and its first in each
 // of ever longer stretches of cases.
-class Sample {
+class FailureSample {
  public:
   // Takes the failures in the order of their cases.
   bool takes(const Cause& cause, bool hazard, std::uint64_t case_number);

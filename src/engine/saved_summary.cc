@@ -68,7 +68,7 @@ std::vector<SavedRun> load_runs(const std::string& folder) {
 }
 
 bool is_summary(std::string_view content) {
-  // The search spares a large case a second parse.
+  // Looking for the word first saves parsing a large case twice.
   if (!content.contains(kSummaryFormat)) return false;
   try {
     const Json file = parse_json(content, "", [](std::string_view, const Json&) { return true; });

@@ -22,7 +22,7 @@
 
 namespace peakfuzz {
 
-// Compared in dictionary order. The minimizer only accepts a smaller one, and so always ends.
+// A measure of a case, compared in dictionary order. The minimizer only accepts a smaller one, and so always ends.
 using Complexity = std::array<std::uint64_t, 8>;
 
 // Immutable.
@@ -48,7 +48,7 @@ struct Reduction {
   CasePtr (*apply)(const Case& whole, std::size_t begin, std::size_t end);
 };
 
-// Gives a valid case, or null if it does not apply.
+// Returns a valid case, or null if the rewrite does not apply.
 using Rewrite = CasePtr (*)(const Case& whole);
 
 // What one method made of a case, to compare between targets.
@@ -61,8 +61,8 @@ struct Query {
   const Cause* focus = nullptr;  // Only its method need run, and only its check matters.
   bool thorough = false;         // Also run the costly checks that a campaign only samples.
   bool impatient = false;        // A hang is expected, so wait less for it.
-  MethodTag tag = 0;             // A slow target need only run that method.
-  bool stretched = false;        // Also try a very long case.
+  MethodTag tag = 0;             // A slow target need only run the method with this tag.
+  bool with_long_case = false;   // Also try a very long case.
   // If given, receives numbers that stand for what the case reached, to guide a search.
   std::vector<std::uint32_t>* features = nullptr;
   // If given, receives the outcome of each method that no check fails.
@@ -119,10 +119,11 @@ class Suite {
   virtual CasePtr standalone(const Case& original) const = 0;
 
   virtual std::span<const Reduction> reductions() const = 0;
-  // Rewrites that do without one condition, even if the case grows: an input becomes a produced buffer, say. They show
-  // which conditions a fault does not need.
+  // Rewrites that remove one condition, even if the case grows: an input becomes a produced buffer, say. If the
+  // rewritten case still fails, the fault does not need that condition.
   virtual std::span<const Rewrite> generalizations() const = 0;
-  // The cause without what is an accident of the path by which such a fault shows. It must cover `minimized`.
+  // One fault can show in several ways. This drops the conditions and details that only say which way it was, so that
+  // they all get one cause. The result must cover `minimized`.
   virtual Cause canonical_cause(Cause minimized) const { return minimized; }
 
   // The exhaustive engine's cases with exactly that many nodes, all different. 0 if there are too many to number.

@@ -24,7 +24,7 @@ struct Summary {
   Tally tally;
   std::vector<std::string> remarks;  // Further lines for the reader.
   Json extras;                       // An object of further fields for the JSON, or null.
-  Json for_merge;                    // Likewise, for the saved file alone.
+  Json for_merge;                    // Further fields that only the saved file gets, or null.
 
   bool failed() const;
   Json json() const;

@@ -27,7 +27,7 @@ struct CoveragePoint {
   bool reached = false;
 };
 
-// The case on which a heuristic fell shortest of the best possible result.
+// The case on which a heuristic's result was furthest above the optimum.
 struct OptimalityGap {
   double ratio = 1;
   Json details;  // An object.

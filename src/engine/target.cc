@@ -2,17 +2,18 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/engine/check.h"
 
 namespace peakfuzz {
 
 std::optional<Failure> failure_of(const TargetError& error, std::string_view method) {
   switch (error.type) {
     case TargetError::Type::kCrash:
-      return Failure{{std::string(method), "crash", error.place, {}},
+      return Failure{{std::string(method), std::string(kCrashCheck.name), error.place, {}},
                      text("{} fails on a valid case: {}.", display(method), error.place),
                      Json::object({{"error", error.message}})};
     case TargetError::Type::kTimeout:
-      return Failure{{std::string(method), "timeout", error.place, {}},
+      return Failure{{std::string(method), std::string(kTimeoutCheck.name), error.place, {}},
                      text("{} hangs on a valid case.", display(method)),
                      Json::object({{"error", error.message}, {"seconds", error.seconds}})};
     case TargetError::Type::kNotRun:

@@ -32,7 +32,7 @@ TargetSpec TargetSpec::from_json(const Field& object) {
   spec.python = object.string("python", spec.python);
   spec.patches = object.strings("patches");
   spec.plants = object.strings("plants");
-  // A finding may have come from another machine.
+  // The folder is used only if it exists, because the finding may have come from another machine.
   if (const std::string folder = object.string("folder", ""); is_folder(folder)) spec.folder = folder;
   if (const auto timeout = object.find("timeout_seconds")) spec.timeout_seconds = timeout->number();
   if (const auto memory = object.find("memory_bytes")) spec.memory_bytes = memory->natural();

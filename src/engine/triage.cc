@@ -12,8 +12,8 @@ namespace peakfuzz {
 namespace {
 
 constexpr int kMostResumptions = 3;
-constexpr int kMostRealismTrials = 3;
-constexpr std::size_t kLargestTrialCase = 64;
+constexpr int kMostRealismAttempts = 3;
+constexpr std::size_t kLargestSampledCase = 64;
 constexpr double kHurriedSeconds = 5;
 
 bool simpler(const FailingCase& a, const FailingCase& b) {
@@ -41,58 +41,108 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (failing.failure.reproducer != nullptr) failing.shown_by = std::exchange(failing.failure.reproducer, nullptr);
   const Cause& cause = failing.failure.cause;
   note(cause, 1);
-  const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
-  if (entry != nullptr && !std::ranges::contains(matched_, entry)) matched_.push_back(entry);
+  resume_if_cut_short(judge, cause);
+  if (postpone_if_known(failing, seen)) return;
 
+  // A postponed group stands only for failures that the known file matches, and this is not one.
   Group* cover = narrowest_cover(cause);
-  // A hang would only run out of time again.
-  if (cover != nullptr && !cover->complete && !hurried_ && cover->resumptions < kMostResumptions &&
-      cause.check != "timeout") {
-    resume(judge, *cover);
-    cover = narrowest_cover(cause);
-  }
-  if (cover == nullptr && entry != nullptr) {
-    cover = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause), failing, seen);
-    cover->postponed = true;
-  }
-  if (cover != nullptr && cover->postponed && entry != nullptr) {
-    if (failing.shown_by->nodes() < cover->smallest.shown_by->nodes()) cover->smallest = std::move(failing);
-    return count(*cover, seen);
-  }
   if (cover != nullptr && cover->postponed) cover = nullptr;
+  const bool spare_time = has_spare_time_for(failing, cover);
 
-  const bool eligible = !paused_ && failing.shown_by->nodes() <= kLargestTrialCase;
-  const bool affordable = eligible && !hurried_ && !interrupted() && (cover == nullptr || cover->complete);
-  const bool sampled = eligible && sample_.takes(cause, is_hazard(failing.failure), seen.case_number);
-  bool changed = cover == nullptr || (affordable && sampled);
-  Group* group = changed ? &minimize_into_group(judge, failing, seen) : cover;
-  if (changed)
-    minimizations_.push_back({seen.case_number, cause, group->finding.cause, is_hazard(failing.failure), sampled});
-  if (group->smallest.failure.hazard && !failing.failure.hazard) {
-    keep_fault(judge, *group, failing);
-    changed = true;
+  Group* minimized = minimize_if_new_or_sampled(judge, failing, seen, cover == nullptr, spare_time);
+  Group& group = minimized != nullptr ? *minimized : *cover;
+  bool changed = replace_hazard_by_fault(judge, group, failing) || minimized != nullptr;
+  changed = changed || take_if_smaller(judge, group, failing);
+  count(group, seen);
+  if (spare_time || (changed && !hurried_)) changed = look_for_realistic_case(judge, group, failing) || changed;
+  if (changed) publish(judge, group);
+}
+
+// A group whose minimization ran out of time has no conditions yet, and so would swallow other causes.
+void Triage::resume_if_cut_short(Judge& judge, const Cause& cause) {
+  Group* cover = narrowest_cover(cause);
+  if (cover == nullptr || cover->complete || hurried_ || cover->resumptions >= kMostResumptions) return;
+  // Minimizing a hang would only run out of time again.
+  if (cause.check != kTimeoutCheck.name) resume(judge, *cover);
+}
+
+// The run's time is for new faults, so a known one is only counted, and its smallest case is minimized at the end.
+bool Triage::postpone_if_known(const FailingCase& failing, Sighting seen) {
+  const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
+  if (entry == nullptr) return false;
+  if (!std::ranges::contains(matched_, entry)) matched_.push_back(entry);
+  const Cause& cause = failing.failure.cause;
+  Group* group = narrowest_cover(cause);
+  if (group != nullptr && !group->postponed) return false;
+  if (group == nullptr) {
+    group = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause), failing, seen);
+    group->postponed = true;
   }
-  // A case that starts smaller than the smallest is a sure gain, sample or not.
-  if (!changed && group->complete && !hurried_ && failing.shown_by->nodes() < group->smallest.shown_by->nodes()) {
-    FailingCase shrunk = failing;
-    minimize_failure(suite_, judge, shrunk, {.seconds = minimize_seconds()});
-    changed = group->finding.cause.covers(shrunk.failure.cause) && simpler(shrunk, group->smallest);
-    if (changed) {
-      group->smallest = std::move(shrunk);
-      group->finding.original = failing.shown_by;
-    }
-  }
+  if (failing.shown_by->nodes() < group->smallest.shown_by->nodes()) group->smallest = failing;
   count(*group, seen);
-  const bool wants_realism =
-      group->realistic.shown_by == nullptr || group->realistic.shown_by->nodes() > group->smallest.shown_by->nodes();
-  if ((affordable || (changed && !hurried_)) && group->complete && wants_realism &&
-      group->realism_attempts < kMostRealismTrials && failing.shown_by->realistic()) {
-    try_realistic(judge, *group, std::move(failing));
-    changed = true;
-  }
-  if (!changed || folded_into(*group) != nullptr) return;
-  save(judge, *group);
-  if (options_.fail_fast && fails_run(*group)) had_enough_ = true;
+  return true;
+}
+
+bool Triage::may_sample(const FailingCase& failing) const {
+  return !paused_ && failing.shown_by->nodes() <= kLargestSampledCase;
+}
+
+// Whether the failure may be minimized even though no finding depends on that.
+bool Triage::has_spare_time_for(const FailingCase& failing, const Group* cover) const {
+  return may_sample(failing) && !hurried_ && !interrupted() && (cover == nullptr || cover->complete);
+}
+
+// Returns the group in which the minimized case ends up, or null if the failure is only to be counted.
+Triage::Group* Triage::minimize_if_new_or_sampled(Judge& judge, const FailingCase& failing, Sighting seen, bool is_new,
+                                                  bool spare_time) {
+  const Cause& cause = failing.failure.cause;
+  const bool hazard = is_hazard(failing.failure);
+  // The sample sees the failure even if it is new, so that its choices depend on the cases alone.
+  const bool sampled = may_sample(failing) && sample_.takes(cause, hazard, seen.case_number);
+  if (!is_new && !(sampled && spare_time)) return nullptr;
+  Group& group = minimize_into_group(judge, failing, seen);
+  minimizations_.push_back({seen.case_number, cause, group.finding.cause, hazard, sampled});
+  return &group;
+}
+
+// A case that shows a fault must not end as a hazard of the same cause.
+bool Triage::replace_hazard_by_fault(Judge& judge, Group& group, const FailingCase& failing) {
+  if (!group.smallest.failure.hazard || failing.failure.hazard) return false;
+  FailingCase shrunk = failing;
+  minimize_failure(suite_, judge, shrunk, {.seconds = minimize_seconds(), .stays_a_fault = true});
+  group.smallest = std::move(shrunk);
+  group.finding.original = failing.shown_by;
+  return true;
+}
+
+// A case that starts out smaller than the group's smallest is worth minimizing even if the sample passed it over.
+bool Triage::take_if_smaller(Judge& judge, Group& group, const FailingCase& failing) {
+  if (!group.complete || hurried_ || failing.shown_by->nodes() >= group.smallest.shown_by->nodes()) return false;
+  FailingCase shrunk = failing;
+  minimize_failure(suite_, judge, shrunk, {.seconds = minimize_seconds()});
+  if (!group.finding.cause.covers(shrunk.failure.cause) || !simpler(shrunk, group.smallest)) return false;
+  group.smallest = std::move(shrunk);
+  group.finding.original = failing.shown_by;
+  return true;
+}
+
+// Minimizing often leaves a shape that the compiler never emits. Returns whether it tried for one that it does emit.
+bool Triage::look_for_realistic_case(Judge& judge, Group& group, const FailingCase& failing) {
+  const CasePtr& best = group.realistic.shown_by;
+  if (best != nullptr && best->nodes() <= group.smallest.shown_by->nodes()) return false;
+  if (!group.complete || group.realism_attempts >= kMostRealismAttempts || !failing.shown_by->realistic()) return false;
+  ++group.realism_attempts;
+  FailingCase shrunk = failing;
+  minimize_failure(suite_, judge, shrunk, {.seconds = minimize_seconds(), .realistic_for = &group.finding.cause});
+  if (simpler(shrunk, group.realistic)) group.realistic = std::move(shrunk);
+  return true;
+}
+
+// Saves the group as it stands now, so that a run that is killed still leaves its findings.
+void Triage::publish(Judge& judge, Group& group) {
+  if (folded_into(group) != nullptr) return;
+  save(judge, group);
+  if (options_.fail_fast && fails_run(group)) had_enough_ = true;
 }
 
 // Carries on where time ran out, and puts what comes of that in the group's place.
@@ -176,7 +226,8 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
   } catch (const Interrupted&) {
     caveat = "The run was interrupted before the cause was settled.";
   }
-  // Conditions that nothing has pruned would make every further failure look new.
+  // Without a finished minimization, most conditions are accidents of the case, and would make every further failure
+  // look new.
   if (!caveat.empty()) cause.conditions.clear();
 
   const std::size_t groups_before = groups_.size();
@@ -190,19 +241,6 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
   group.postponed = false;
   if (failing.shown_by->realistic() && simpler(failing, group.realistic)) group.realistic = failing;
   return group;
-}
-
-void Triage::try_realistic(Judge& judge, Group& group, FailingCase failing) {
-  ++group.realism_attempts;
-  minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds(), .realistic_for = &group.finding.cause});
-  if (simpler(failing, group.realistic)) group.realistic = std::move(failing);
-}
-
-// A case that shows a fault must not end as a hazard of the same cause.
-void Triage::keep_fault(Judge& judge, Group& group, FailingCase failing) {
-  group.finding.original = failing.shown_by;
-  minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds(), .stays_a_fault = true});
-  group.smallest = std::move(failing);
 }
 
 void Triage::count(Group& group, Sighting seen) {
@@ -273,28 +311,29 @@ void Triage::save(Judge& judge, Group& group) {
   if (is_new && options_.on_new) options_.on_new(finding);
 }
 
-std::vector<Finding> Triage::finish(Judge& judge) {
-  const InPhase minimizing(Phase::kMinimizing);
-  hurry();
-  // By index, since minimizing may add groups.
-  for (std::size_t i = 0; i < groups_.size(); ++i) {
-    Group& group = groups_[i];
-    if (!std::exchange(group.postponed, false)) continue;
-    FailingCase failing = group.smallest;
-    group.finding.original = failing.shown_by;
-    const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
-    if (!complete || options_.known.match(suite_.name(), failing.failure) != nullptr) {
-      if (options_.known.match(suite_.name(), failing.failure) != nullptr) group.smallest = std::move(failing);
-      continue;
-    }
+void Triage::minimize_postponed(Judge& judge, Group& group) {
+  FailingCase failing = group.smallest;
+  group.finding.original = failing.shown_by;
+  const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
+  if (options_.known.match(suite_.name(), failing.failure) != nullptr) {
+    group.smallest = std::move(failing);
+  } else if (complete) {
     // It lost a condition of the entry, so it only looked like the known fault.
     --group.finding.count;
     Group& other = group_for(failing.failure.cause, failing, group.finding.first_seen);
     other.finding.original = group.finding.original;
-    other.smallest = simpler(failing, other.smallest) ? std::move(failing) : other.smallest;
+    if (simpler(failing, other.smallest)) other.smallest = std::move(failing);
     ++other.finding.count;
   }
+}
 
+std::vector<Finding> Triage::finish(Judge& judge) {
+  const InPhase minimizing(Phase::kMinimizing);
+  hurry();
+  // This loops by index, because minimizing may add groups.
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    if (std::exchange(groups_[i].postponed, false)) minimize_postponed(judge, groups_[i]);
+  }
   settle_counts();
   std::vector<Finding> findings;
   for (Group& group : groups_) {

@@ -62,16 +62,29 @@ class Triage {
 
  private:
   struct Group {
-    Finding finding;         // With the count of this group alone.
-    FailingCase smallest;    // Whatever its shapes.
+    Finding finding;         // Its count leaves out the groups that fold into this one.
+    FailingCase smallest;    // It need not be realistic.
     FailingCase realistic;   // Empty until there is one.
     bool postponed = false;  // Known, so minimized only at the end, from its smallest case.
     bool complete = true;    // Its conditions come from a finished minimization.
     int resumptions = 0;
     int realism_attempts = 0;
-    std::uint64_t final_count = 0;  // Once finish() has shared the failures out.
+    std::uint64_t final_count = 0;  // It is set when finish() has divided the failures among the groups.
   };
 
+  // The steps of add(), in their order. Each that returns a bool says whether it did anything.
+  void resume_if_cut_short(Judge& judge, const Cause& cause);
+  bool postpone_if_known(const FailingCase& failing, Sighting seen);
+  Group* minimize_if_new_or_sampled(Judge& judge, const FailingCase& failing, Sighting seen, bool is_new,
+                                    bool spare_time);
+  bool replace_hazard_by_fault(Judge& judge, Group& group, const FailingCase& failing);
+  bool take_if_smaller(Judge& judge, Group& group, const FailingCase& failing);
+  bool look_for_realistic_case(Judge& judge, Group& group, const FailingCase& failing);
+  void publish(Judge& judge, Group& group);
+
+  bool may_sample(const FailingCase& failing) const;
+  bool has_spare_time_for(const FailingCase& failing, const Group* cover) const;
+  void minimize_postponed(Judge& judge, Group& group);
   bool is_hazard(const Failure& failure) const;
   const KnownEntry* entry_for(const Group& group) const;
   bool fails_run(const Group& group) const;
@@ -80,8 +93,6 @@ class Triage {
   Group& minimize_into_group(Judge& judge, const FailingCase& original, Sighting seen);
   void note(const Cause& cause, std::uint64_t times);
   void resume(Judge& judge, Group& group);
-  void try_realistic(Judge& judge, Group& group, FailingCase failing);
-  void keep_fault(Judge& judge, Group& group, FailingCase failing);
   void count(Group& group, Sighting seen);
   const Group* folded_into(const Group& group) const;
   void settle_counts();
@@ -94,7 +105,7 @@ class Triage {
   TriageOptions options_;
   std::deque<Group> groups_;
   CauseCounts failures_;
-  Sample sample_;
+  FailureSample sample_;
   std::vector<Minimization> minimizations_;
   std::vector<const KnownEntry*> matched_;
   bool hurried_ = false;

@@ -190,10 +190,10 @@ TEST(Triage, TakesASmallerCaseThatIsNotInTheSample) {
   EXPECT_EQ(triage.finish(judge).at(0).minimized.shown_by->text(), "z");
 }
 
-TEST(Sample, TakesInAShardWhateverItTakesInTheWhole) {
+TEST(FailureSample, TakesInAShardWhateverItTakesInTheWhole) {
   const Cause cause = {"m", "drift", "wrong", {}};
-  Sample whole;
-  std::array<Sample, 4> shards;
+  FailureSample whole;
+  std::array<FailureSample, 4> shards;
   std::vector<std::uint64_t> taken;
   for (std::uint64_t number = 0; number < 100'000; number += 7) {
     const bool in_shard = shards[number % 4].takes(cause, false, number);

@@ -47,7 +47,7 @@ const CheckInfo* find_check(std::string_view name) {
 
 const SuiteKind& suite_of_file(std::string_view text) {
   for (const SuiteKind* suite : suites().subspan(1)) {
-    // The search spares a large file of another format a second parse.
+    // Looking for the word first saves parsing a large file of another format twice.
     if (!text.contains(suite->format)) continue;
     try {
       const Json file = parse_json(text, "", [](std::string_view, const Json&) { return true; });

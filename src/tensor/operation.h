@@ -56,7 +56,7 @@ struct Arguments {
   std::int64_t integer(std::size_t i) const { return get<std::int64_t>(i); }
 };
 
-// A value, or why there is none. Generators try many calls that fail, which rules out exceptions.
+// A value, or why there is none. Generators try many calls that fail, so an exception would be too slow.
 struct Inferred {
   // NOLINTBEGIN(google-explicit-constructor): a rule returns any of these.
   Inferred(const Tensor& tensor) : value{{tensor}} {}

@@ -30,7 +30,8 @@ bool is_channels_last(const Tensor& tensor) {
   return tensor.rank() == 4 && lies_in_order(tensor, channels_last_order(4));
 }
 
-// Positive if `a` belongs outside `b`, and 0 if no operand has a view on it. The first that has one decides.
+// Positive if dimension `a` belongs outside `b`. The first operand whose strides tell them apart decides, and it is 0
+// if none does.
 int outer_first(const std::vector<Tensor>& operands, std::int64_t a, std::int64_t b) {
   for (const Tensor& operand : operands) {
     if (operand.strides[a] == 0 || operand.strides[b] == 0) continue;
@@ -93,7 +94,7 @@ Dims elementwise_strides(const std::vector<Tensor>& operands) {
   const bool contiguous = std::ranges::all_of(operands, is_contiguous);
   if (contiguous != std::ranges::all_of(operands, is_channels_last))
     return contiguous ? contiguous_strides(shape) : channels_last_strides(shape);
-  // The comparison is no strict order, so the result depends on this very way of sorting.
+  // The comparison is not a strict weak order, so only this exact insertion sort gives PyTorch's result.
   Dims order = row_major_order(shape.size());
   for (std::size_t next = 1; next < order.size(); ++next) {
     std::size_t moving = next;

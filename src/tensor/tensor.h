@@ -10,13 +10,15 @@
 #include <string_view>
 #include <vector>
 
+#include "src/tensor/dtype.h"
+
 namespace peakfuzz {
 
 inline constexpr std::size_t kMaxRank = 5;
 // Also the limit of a stride, an offset and any literal, so that no rule can overflow.
 inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 30;
 
-// A number for each dimension. It holds one more than a valid tensor needs, so that a rule may overshoot.
+// A number for each dimension. It has room for one more than kMaxRank, so a rule need not check before it adds one.
 class Dims {
  public:
   static constexpr std::size_t kCapacity = kMaxRank + 1;
@@ -59,24 +61,17 @@ class Dims {
   std::uint8_t size_ = 0;
 };
 
-// In the order of promotion, which only the two 16-bit types break.
-enum class Dtype : std::uint8_t { kBool, kUint8, kInt32, kInt64, kFloat16, kBfloat16, kFloat32, kFloat64 };
 // PyTorch's `meta` stands for any second device, since it needs no hardware.
 enum class Device : std::uint8_t { kCpu, kMeta };
 enum class Format : std::uint8_t { kPreserve, kContiguous, kChannelsLast };
 
 // PyTorch's names.
-inline constexpr std::array<std::string_view, 8> kDtypeNames = {"bool",    "uint8",    "int32",   "int64",
-                                                                "float16", "bfloat16", "float32", "float64"};
 inline constexpr std::array<std::string_view, 2> kDeviceNames = {"cpu", "meta"};
 inline constexpr std::array<std::string_view, 3> kFormatNames = {"preserve_format", "contiguous_format",
                                                                  "channels_last"};
 
-inline std::string_view name_of(Dtype dtype) { return kDtypeNames[static_cast<std::size_t>(dtype)]; }
 inline std::string_view name_of(Device device) { return kDeviceNames[static_cast<std::size_t>(device)]; }
 inline std::string_view name_of(Format format) { return kFormatNames[static_cast<std::size_t>(format)]; }
-inline bool is_float(Dtype dtype) { return dtype >= Dtype::kFloat16; }
-
 // Stands in for a size that depends on data.
 inline constexpr std::int64_t kUnknownSize = 97;
 

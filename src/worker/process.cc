@@ -89,7 +89,8 @@ void Process::start() {
   connect(output_, theirs[1], false);
   connect(errors_, theirs[2], false);
   connect(lifeline_, theirs[3], true);
-  // The kernel closes the lifeline even after SIGKILL, and the keeper then takes its whole group down.
+  // The keeper is a shell that waits on a pipe from us. That pipe closes however we end, even by SIGKILL, and the
+  // keeper then kills the whole group.
   keeper_ = spawn({"/bin/sh", "-c", "read -r _; kill -s KILL 0"}, {theirs[3].get(), -1, -1}, 0);
   std::vector<std::string> command = options_.command;
   if (!options_.folder.empty()) {
@@ -180,13 +181,13 @@ Process::Event Process::receive(std::string& line, double seconds, bool interrup
     const bool inspect = now > next_inspection_;
     if (inspect) next_inspection_ = now + kTickMilliseconds * 1e-3;
     if ((inspect || output_.get() < 0) && has_exited()) {
-      // Its last words may still be in the pipes.
+      // The process has exited, but its last output may still be in the pipes.
       pump(0);
       return take_line(line) ? Event::kLine : Event::kEnded;
     }
     if (inspect && options_.memory_bytes > 0 && resident_bytes() > options_.memory_bytes) return Event::kOutOfMemory;
     if (now > deadline) {
-      // We may have been the ones who were held up.
+      // Read once more before giving up, because it may be this process that was stalled, and not the worker.
       pump(0);
       return take_line(line) ? Event::kLine : Event::kTimeout;
     }

@@ -19,7 +19,7 @@
 namespace peakfuzz {
 
 struct Reply {
-  Json body;                         // Null after a error of the process.
+  Json body;                         // Null if the process died, hung or printed noise.
   std::optional<TargetError> error;  // Also set for a reply with "error".
 };
 
@@ -41,7 +41,7 @@ class Worker {
   // Sends the requests, all at once if the worker allows it. Each may take `seconds`. After a timeout the rest do not
   // run, so that one case costs one wait at most. Throws Interrupted.
   std::vector<Reply> ask(std::size_t count, const RequestText& request_text, double seconds);
-  // One request for a report. It still runs after an interrupt, with less patience.
+  // Sends one request whose answer a report needs. It still runs after an interrupt, with a shorter timeout.
   Reply ask_aside(const std::string& members);
   // A script that shows the failure of the request with these members. Empty if the worker writes none.
   std::string repro(std::string_view check, const Json& evidence, const std::string& members);

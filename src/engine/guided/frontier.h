@@ -21,14 +21,15 @@ class Frontier {
 
  private:
   struct Entry {
-    std::uint64_t attention = 0;  // The cases that reached it, and the times that it was picked.
+    std::uint64_t visits = 0;  // The cases that reached it, and the times that it was picked.
     std::uint64_t last_case = 0;
     Parent holder;
   };
 
   std::unordered_map<std::uint32_t, std::size_t> index_;
-  std::vector<Entry> places_;
-  std::vector<Entry> warnings_;  // Apart, or the many places would leave them no attention.
+  std::vector<Entry> ordinary_;
+  // Warnings have their own list, because ordinary features far outnumber them and would nearly always be picked.
+  std::vector<Entry> warnings_;
   std::uint64_t cases_ = 0;
 };
 

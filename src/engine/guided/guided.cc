@@ -53,7 +53,7 @@ GuidedSearch::GuidedSearch(const Suite& suite, GuidedOptions options, CampaignOp
   while (jobs_.size() < options_.jobs) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_to_start();
-    fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);  // Room to go on while the parent minimizes.
+    fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);  // A large pipe lets a searcher go on while the parent minimizes.
     const pid_t pid = fork();
     if (pid < 0) fail_to_start();
     if (pid == 0) {
@@ -118,7 +118,7 @@ void GuidedSearch::read_messages(Job& job) {
   if (job.pipe < 0 && !job.finished) throw HarnessError("a job of the search died; --verbose shows what it printed");
 }
 
-// New causes go first, since the searchers wait for their leads.
+// New causes are triaged first, because the searchers mutate their minimized cases next.
 void GuidedSearch::triage_one(Judge& judge, Triage& triage) {
   auto next = std::ranges::find_if(reports_, [&](const Report& report) {
     return report.repeats == 0 && !triage.covers(report.failing.failure.cause);
@@ -131,7 +131,7 @@ void GuidedSearch::triage_one(Judge& judge, Triage& triage) {
   if (counters_->stop) triage.hurry();
   const std::size_t causes = triage.size();
   const double start = now_seconds();
-  // The searchers already have every core.
+  // The searchers use every core, so failures that already have a finding get only this share of the time.
   constexpr double kShareForSamples = 0.2;
   triage.pause_samples(sample_seconds_ > kShareForSamples * (start - start_));
   triage.add(judge, std::move(report.failing), report.seen);
@@ -157,7 +157,7 @@ Progress GuidedSearch::run(Judge& judge, Triage& triage) {
   start_ = now_seconds();
   std::atomic<std::size_t> causes = 0;
   std::atomic<double> stopped_at = 0;
-  // On a thread of its own, so that the search ends on time while this one is minimizing.
+  // The timer has its own thread, so that the search ends on time even while this thread is minimizing.
   const std::jthread timer([&](const std::stop_token& done) {
     for (int tick = 1; !done.stop_requested() && !counters_->stop; ++tick) {
       std::this_thread::sleep_for(std::chrono::milliseconds(25));

@@ -9,7 +9,7 @@
 
 namespace peakfuzz {
 
-// The name of its folder is its tag.
+// A lead is saved in a folder that is named after its method's tag.
 void leave_lead(const std::string& folder, const FailingCase& minimized) {
   add_to_corpus(text("{}/{}", folder, method_tag(minimized.failure.cause.method)), minimized.shown_by->text());
 }

@@ -20,7 +20,7 @@ namespace {
 // libFuzzer clears these before each input, and reads them after it.
 __attribute__((used, retain, section("__libfuzzer_extra_counters"))) std::array<std::uint8_t, 1 << 15> counters;
 
-// libFuzzer's hooks take no context.
+// This state is global, because libFuzzer passes no context to its hooks.
 struct State {
   FuzzerSetup setup;
   std::string latest_text;
@@ -42,16 +42,16 @@ std::string_view view(const std::uint8_t* data, std::size_t size) {
 Parent offspring(const Parent& parent, std::string_view mate, Random& random) {
   const FuzzerSetup& setup = state().setup;
   const Suite& suite = *setup.suite;
-  // Fresh cases keep coming, since the generators know shapes that edits take long to build.
+  // Some cases are generated afresh, because mutation would take long to build the shapes that the generators make.
   if (parent.start == nullptr || random.percent(25)) return {suite.generate(random)};
-  // What trips one method often trips another.
-  const bool aims = !random.percent(10);
+  // A case that trips one method often trips another, so some mutants go through all methods.
+  const bool keeps_method = !random.percent(10);
   if (const Parent lead = setup.lead && random.percent(30) ? setup.lead() : Parent(); lead.start != nullptr)
-    return {suite.mutate(*lead.start, random), aims ? lead.tag : 0};
+    return {suite.mutate(*lead.start, random), keeps_method ? lead.tag : 0};
   CasePtr other = !mate.empty() && random.percent(20) ? case_of_input(suite, mate) : nullptr;
   if (!setup.donors.empty() && random.percent(5)) other = random.pick(setup.donors);
   return {other != nullptr ? suite.crossover(*parent.start, *other, random) : suite.mutate(*parent.start, random),
-          aims ? parent.tag : 0};
+          keeps_method ? parent.tag : 0};
 }
 
 std::size_t breed(std::string_view input, std::string_view mate, std::span<std::uint8_t> out, unsigned seed) {

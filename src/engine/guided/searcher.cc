@@ -23,7 +23,7 @@
 namespace peakfuzz {
 namespace {
 
-constexpr std::uint64_t kStretchedCase = 200;
+constexpr std::uint64_t kLongCaseNumber = 200;
 
 Json failure_json(const Case& judged, const Failure& failure) {
   return Json::object({{"case", (failure.reproducer != nullptr ? *failure.reproducer : judged).text()},
@@ -41,7 +41,8 @@ class Searcher {
   bool test(std::string_view input) {
     try {
       if (judge_ == nullptr) {
-        const InPhase starting(Phase::kNone);  // As under the other engines, which start their judges first.
+        // The profile leaves out the target's start-up, as it does under the other engines.
+        const InPhase starting(Phase::kNone);
         judge_ = suite_.new_judge();
       }
       if (options_.counters->stop || interrupted()) finish();
@@ -51,8 +52,9 @@ class Searcher {
       if (number >= options_.runs) finish();
       const InPhase checking(Phase::kChecking);
       features_.clear();
-      // No edit leads from a small case to a very long one, so the search makes one of those early on.
-      const Query query = {.tag = tag_of_input(input), .stretched = number == kStretchedCase, .features = &features_};
+      // Mutation never turns a small case into a very long one, so the judge is asked to try one early on.
+      const Query query = {
+          .tag = tag_of_input(input), .with_long_case = number == kLongCaseNumber, .features = &features_};
       for (const Failure& failure : judge_->judge(*judged, query)) {
         note(*judged, failure, number);
         features_.push_back(feature_of(failure.cause));
@@ -78,8 +80,8 @@ class Searcher {
     std::uint64_t realistic_sent = 0;
   };
 
-  // A failure that one already sent covers will only be counted by the triage too, so a thinning sample of those is
-  // enough, with each that is the smallest so far.
+  // The triage only counts a failure that an earlier one covers. So of those, it is enough to send an ever smaller
+  // share, and each that is the smallest so far.
   void note(const Case& judged, const Failure& failure, std::uint64_t number) {
     std::vector<Sent>& similar =
         sent_[text("{} {} {}", failure.cause.method, failure.cause.check, failure.cause.symptom)];
@@ -119,7 +121,7 @@ class Searcher {
     leave(Json::object({{"tally", (judge_ != nullptr ? judge_->tally(options_.with_coverage) : Tally()).json()}}));
   }
 
-  // Without running the destructors of what the parent owns.
+  // Exits without running destructors, because the forked process holds copies of objects that the parent owns.
   [[noreturn]] void leave(const Json& message) {
     send(message);
     judge_.reset();

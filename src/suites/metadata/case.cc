@@ -21,7 +21,7 @@ std::uint64_t literal_cost(const Literal& literal, const Literal& plain) {
   return cost;
 }
 
-// 2 is the plainest size, since a size of 1 has rules of its own.
+// The minimizer prefers a size of 2, because a dimension of size 1 has rules of its own.
 std::uint64_t input_cost(const Call& input) {
   const Dims& shape = std::get<Dims>(input.literals[0]);
   std::uint64_t cost = input.literals[1] == Literal(contiguous_strides(shape)) ? 0 : 1;
@@ -81,7 +81,7 @@ CasePtr make_case(EditSequence sequence) {
   });
   sequence.renumber();
   std::vector<State> states;
-  if (unfold(sequence, states) || states.back().graph.id_count() > kMaxNodes + 1) return nullptr;
+  if (compute_states(sequence, states) || states.back().graph.id_count() > kMaxNodes + 1) return nullptr;
   return std::make_shared<EditsCase>(std::move(sequence), std::move(states));
 }
 

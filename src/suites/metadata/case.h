@@ -23,7 +23,7 @@ class EditsCase final : public Case {
   Complexity complexity() const override;
   std::string why_unrealistic() const override;
 
-  // For people.
+  // The names that reports use.
   IdVector<NodeId, std::string> names() const {
     return sequence.names.empty() ? sequence.usual_names() : sequence.names;
   }

@@ -31,7 +31,7 @@ constexpr std::array<EditsFamily, 11> kFamilies = {{
 
 // Each case switches some operations and edits off, so that the others meet more often.
 Mix random_mix(const EditsFamily& family, Random& random) {
-  Mix mix = {.symbolic = family.recipe.symbolic, .sealed = random.percent(80)};
+  Mix mix = {.symbolic = family.recipe.symbolic, .fixed_outputs = random.percent(80)};
   const std::uint64_t groups = random.percent(25) ? ~std::uint64_t{0} : random.next();
   std::vector<const Operation*> favoured;
   for (const Operation& op : operations()) {
@@ -49,23 +49,23 @@ Mix random_mix(const EditsFamily& family, Random& random) {
   return mix;
 }
 
-std::size_t room_left(const Composer& composer, std::size_t most) {
-  return most - std::min(most, composer.operation_count());
+std::size_t room_left(const SequenceBuilder& builder, std::size_t most) {
+  return most - std::min(most, builder.operation_count());
 }
 
 // The graph changes first, and then it gets those of its edits that still apply.
 EditSequence with_other_start(const EditSequence& parent, const Mix& mix, std::size_t room, Random& random) {
-  Composer composer(random, mix, parent);
+  SequenceBuilder builder(random, mix, parent);
   if (room > 0 && random.percent(50)) {
-    const std::size_t most = composer.operation_count() + room;
-    composer.grow(room);
-    composer.close(room_left(composer, most));
+    const std::size_t most = builder.operation_count() + room;
+    builder.grow(room);
+    builder.close(room_left(builder, most));
   } else {
-    composer.add_edit(room, true);
-    composer.bake();
+    builder.add_edit(room, true);
+    builder.make_edits_permanent();
   }
-  composer.replay(parent.edits);
-  return std::move(composer.sequence());
+  builder.replay(parent.edits);
+  return std::move(builder.sequence());
 }
 
 void change_input(EditSequence& sequence, Random& random) {
@@ -83,11 +83,11 @@ CasePtr mutated(const EditsCase& parent, std::size_t most, Random& random) {
   EditSequence sequence = parent.sequence;
   const std::uint64_t choice = random.below(100);
   if (choice < 40) {
-    Composer composer(random, mix, sequence);
+    SequenceBuilder builder(random, mix, sequence);
     if (random.percent(50) && !sequence.edits.empty()) sequence.edits.resize(random.below(sequence.edits.size()));
-    composer.replay(sequence.edits);
-    composer.add_edit(room, random.percent(60));
-    return make_case(std::move(composer.sequence()));
+    builder.replay(sequence.edits);
+    builder.add_edit(room, random.percent(60));
+    return make_case(std::move(builder.sequence()));
   }
   if (choice < 70) return make_case(with_other_start(sequence, mix, room, random));
   if (choice < 85) {
@@ -124,20 +124,20 @@ const EditsFamily& random_family(Random& random) {
 CasePtr generate_case(const EditsFamily& family, std::size_t least, std::size_t most, Random& random) {
   const Mix mix = random_mix(family, random);
   const std::size_t first = most - random.between(0, std::min<std::size_t>(most / 2, 6));
-  Composer composer(random, mix);
+  SequenceBuilder builder(random, mix);
   do {
-    composer.grow(room_left(composer, first));
-  } while (room_left(composer, first) > (mix.sealed ? composer.unread_count() : 0));
-  composer.close(room_left(composer, first));
+    builder.grow(room_left(builder, first));
+  } while (room_left(builder, first) > (mix.fixed_outputs ? builder.unread_count() : 0));
+  builder.close(room_left(builder, first));
   for (std::size_t edits = random.skewed(1, 8); edits > 0; --edits)
-    composer.add_edit(room_left(composer, most), random.percent(60));
+    builder.add_edit(room_left(builder, most), random.percent(60));
 
   // Edits may have added fewer nodes than they had room for. A reader of an input can't upset any of them.
-  EditSequence& sequence = composer.sequence();
+  EditSequence& sequence = builder.sequence();
   sequence.reuses_addresses = random.percent(15);
   sequence.renumber();
   auto next = static_cast<std::uint32_t>(sequence.usual_names().size());
-  for (std::size_t missing = room_left(composer, least); missing > 0; --missing) {
+  for (std::size_t missing = room_left(builder, least); missing > 0; --missing) {
     sequence.nodes.push_back({NodeId{next++}, make_call("sin", {sequence.nodes.front().id})});
     sequence.outputs.push_back(sequence.nodes.back().id);
   }
@@ -168,11 +168,11 @@ CasePtr splice_cases(const EditsCase& parent, const EditsCase& donor, std::size_
   joined.edits.insert(joined.edits.end(), second.edits.begin(), second.edits.end());
 
   // Rewiring ties the two graphs together.
-  Composer composer(random, {.changes = {Change::kRewire}}, joined);
-  for (int i = 0; i < 3; ++i) composer.add_edit(0, true);
-  composer.bake();
-  composer.replay(joined.edits);
-  const CasePtr child = make_case(std::move(composer.sequence()));
+  SequenceBuilder builder(random, {.changes = {Change::kRewire}}, joined);
+  for (int i = 0; i < 3; ++i) builder.add_edit(0, true);
+  builder.make_edits_permanent();
+  builder.replay(joined.edits);
+  const CasePtr child = make_case(std::move(builder.sequence()));
   return child != nullptr ? child : mutate_case(parent, most, random);
 }
 

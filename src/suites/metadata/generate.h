@@ -9,7 +9,7 @@
 #include "src/engine/catalogue.h"
 #include "src/engine/failure.h"
 #include "src/suites/metadata/case.h"
-#include "src/suites/metadata/composer.h"
+#include "src/suites/metadata/sequence_builder.h"
 
 namespace peakfuzz::metadata {
 

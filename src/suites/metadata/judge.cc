@@ -210,7 +210,7 @@ class MetadataJudge final : public Judge {
     for (std::size_t round = 1; round < answer.rounds.size(); ++round) {
       const Round& update = answer.rounds[round];
       const Values& start = answer.rounds.front().full;
-      // The target's own metadata has the last word on what its outputs are.
+      // The native rules may disagree with the target about the outputs, and then the target's own metadata decides.
       if (!start.empty() && !update.full.empty() &&
           !is_promised(judged.states.front(), start, judged.states[round], update.full)) {
         pass_over(counts, kOutsidePromise, answer.rounds.size() - round);
@@ -229,7 +229,7 @@ class MetadataJudge final : public Judge {
     return std::nullopt;
   }
 
-  // Whatever else an answer holds has been checked, and so is the same on every target.
+  // Only the recomputed nodes can differ between targets, because everything else in an answer has passed a check.
   static std::string outcome(const EditsCase& judged, const Request& request, const Answer& answer) {
     if (request.method != kUpdate) return "the native answer";
     const auto names = judged.names();

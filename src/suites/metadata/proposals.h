@@ -1,4 +1,4 @@
-// Random tensors and literals that are likely to suit a call. The rules have the last word.
+// Random tensors and literals that are likely to suit a call. The operation's rule still decides whether they do.
 #pragma once
 
 #include <cstddef>

@@ -53,19 +53,19 @@ void erase_edits_if(EditSequence& sequence, Test test) {
 }
 
 // Whatever mentions the node gets `heir` in its place. The edits of the node go.
-void substitute(EditSequence& sequence, NodeId gone, NodeId heir) {
+void substitute(EditSequence& sequence, NodeId gone, NodeId replacement) {
   const auto is_gone = [&](const Node& node) { return node.id == gone; };
   erase_edits_if(sequence, [&](const Edit& edit) { return edit.node == gone; });
   std::erase_if(sequence.nodes, is_gone);
   for (Edit& edit : sequence.edits) {
     if (!edit.added.empty() && is_gone(edit.added.back()) && edit.kind == EditKind::kInsert && edit.added.size() == 1) {
       edit.kind = EditKind::kRewire;
-      edit.source = heir;
+      edit.source = replacement;
     }
     if (std::erase_if(edit.added, is_gone) != 0 && edit.added.empty() && edit.kind == EditKind::kReplace)
       edit.kind = EditKind::kErase;
   }
-  sequence.each_reference([&](NodeId& node) { node = node == gone ? heir : node; });
+  sequence.each_reference([&](NodeId& node) { node = node == gone ? replacement : node; });
 }
 
 void drop_edit(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) { erase_edit(sequence, place); }
@@ -92,10 +92,10 @@ template <bool to_first>
 void bypass(const EditsCase& /*whole*/, EditSequence& sequence, std::size_t place) {
   const Call* call = call_of(sequence, node_at(place));
   if (call == nullptr || call->is_input()) return;
-  NodeId heir = to_first ? call->reads.front() : call->reads.back();
-  if (const Call* tuple = call_of(sequence, heir); call->is("getitem") && tuple != nullptr && !tuple->is_input())
-    heir = tuple->reads.front();
-  substitute(sequence, node_at(place), heir);
+  NodeId replacement = to_first ? call->reads.front() : call->reads.back();
+  if (const Call* tuple = call_of(sequence, replacement); call->is("getitem") && tuple != nullptr && !tuple->is_input())
+    replacement = tuple->reads.front();
+  substitute(sequence, node_at(place), replacement);
 }
 
 void make_input(const EditsCase& whole, EditSequence& sequence, std::size_t place) {
@@ -179,24 +179,24 @@ CasePtr at_each(const Case& any, std::size_t begin, std::size_t end) {
 }
 
 // The graph starts with these edits made.
-CasePtr bake_edits(const Case& any, std::size_t begin, std::size_t end) {
+CasePtr start_after_edits(const Case& any, std::size_t begin, std::size_t end) {
   EditSequence sequence = EditsCase::of(any).sequence;
-  Player player;
-  for (const Node& node : sequence.nodes) player.add(node);
-  player.set_outputs(sequence.outputs);
+  EditApplier applier;
+  for (const Node& node : sequence.nodes) applier.add(node);
+  applier.set_outputs(sequence.outputs);
   for (std::size_t place = begin; place < end; ++place) {
     Edit edit = sequence.edits[place];
     if (edit.kind == EditKind::kUndo) edit.index -= begin;
-    if (player.play(edit) != nullptr) return nullptr;
+    if (applier.apply(edit) != nullptr) return nullptr;
   }
-  sequence.set_graph(player.graph());
+  sequence.set_graph(applier.graph());
   for (std::size_t place = end; place-- > begin;) erase_edit(sequence, place);
   return make_case(std::move(sequence));
 }
 
 constexpr std::array<Reduction, 15> kReductions = {{
     {"drop edits", count_edits, at_each<drop_edit>},
-    {"make edits beforehand", count_edits, bake_edits},
+    {"make edits beforehand", count_edits, start_after_edits},
     {"drop nodes with their users", count_nodes, at_each<drop_with_users>},
     {"turn nodes into inputs", count_nodes, at_each<make_input>},
     {"bypass nodes to their first operand", count_nodes, at_each<bypass<true>>},

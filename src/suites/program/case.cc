@@ -9,7 +9,8 @@
 namespace peakfuzz::program {
 namespace {
 
-// A special kind has the condition of the plain one too, so that minimizing may turn it into that.
+// Minimizing may never add a condition. So a special kind of operation also has the condition of the plain kind that it
+// can be reduced to.
 void add_conditions(const Operation& operation, std::vector<std::string>& conditions) {
   if (!operation.writes.empty() || operation.kind == OpKind::kAllGather) conditions.emplace_back("write");
   if (is_allocated(operation.kind)) conditions.emplace_back("allocation");
@@ -37,8 +38,8 @@ Complexity ProgramCase::complexity() const {
   figures[3] += program.inputs.size();
   figures[4] += program.outputs.size();
   for (const Tensor& tensor : program.tensors) {
-    figures[4] += index_of(tensor.dtype) + index_of(tensor.device) + (tensor.symbol.empty() ? 0 : 1) +
-                  (tensor.freeable || tensor.constant ? 1 : 0);
+    figures[4] += (std::ranges::find(kDtypes, tensor.dtype) - kDtypes.begin()) + index_of(tensor.device) +
+                  (tensor.symbol.empty() ? 0 : 1) + (tensor.freeable || tensor.constant ? 1 : 0);
     figures[6] += tensor.elements;
     figures[7] += tensor.name.size();
   }
@@ -90,7 +91,7 @@ Program with_results_returned(Program edited) {
     const TensorId product = operation.results.empty() ? operation.writes.front() : operation.results.front();
     if (matters[id] != 0) continue;
     program.outputs.push_back(product);
-    program = mended(std::move(program));  // It may be a view from before a write.
+    program = mended(std::move(program));  // The new output may be a view that a write has made stale.
     matters = Meaning(program).matters;
   }
   return without_dead_code(std::move(program));

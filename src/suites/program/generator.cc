@@ -56,8 +56,8 @@ class Builder {
     for (std::uint64_t i = random_.skewed(0, 2); i > 0; --i) program_.outputs.push_back(any_tensor());
     if (random_.percent(8)) return mended(std::move(program_));
     // A view that went stale unread can't be returned, and may be all there is.
-    Program lively = with_results_returned(program_);
-    return lively.operations.empty() ? mended(std::move(program_)) : lively;
+    Program returning = with_results_returned(program_);
+    return returning.operations.empty() ? mended(std::move(program_)) : returning;
   }
 
  private:
@@ -79,7 +79,7 @@ class Builder {
   TensorId new_tensor(Device device) {
     Tensor tensor = {{.elements = random_.pick(sizes_), .device = device}};
     if (random_.percent(symbol_percent_)) tensor.symbol = text("n{}", tensor.elements);
-    if (random_.percent(dtype_percent_)) tensor.dtype = static_cast<Dtype>(random_.below(kDtypeNames.size()));
+    if (random_.percent(dtype_percent_)) tensor.dtype = random_.pick(kDtypes);
     return program_.tensors.add(std::move(tensor));
   }
 
@@ -89,9 +89,9 @@ class Builder {
     for (const TensorId tensor : program_.tensors.ids()) {
       const char* against = to_write ? permissions_.why_unwritable(tensor) : permissions_.why_unreadable(tensor);
       if (against != nullptr || program_.tensors[tensor].device != device) continue;
-      const std::size_t tickets = 1 + (std::ranges::contains(recent_, permissions_.base(tensor)) ? 2 : 0) +
-                                  (!to_write && std::ranges::contains(unread_, tensor) ? 4 : 0);
-      candidates.insert(candidates.end(), tickets, tensor);
+      const std::size_t weighted = 1 + (std::ranges::contains(recent_, permissions_.base(tensor)) ? 2 : 0) +
+                                   (!to_write && std::ranges::contains(unread_, tensor) ? 4 : 0);
+      candidates.insert(candidates.end(), weighted, tensor);
     }
     for (; count > 0 && !candidates.empty(); --count) {
       chosen.push_back(random_.pick(candidates));

@@ -93,7 +93,8 @@ class ProgramJudge final : public Judge {
     const Request request = {&failing.program, &config};
     if (std::string script = target_->repro(request, failure.cause.check, failure.evidence); !script.empty())
       explanation.files.push_back({"repro.py", std::move(script)});
-    const bool has_code = !interrupted() && failure.cause.check != "timeout" && failure.cause.check != "crash";
+    const bool has_code =
+        !interrupted() && failure.cause.check != Check("timeout") && failure.cause.check != Check("crash");
     const Compiled compiled = has_code ? target_->ask(request) : Compiled{.error = TargetError()};
     explanation.details = failure_details(failing.program, config, compiled, failure);
     return explanation;

@@ -22,7 +22,7 @@ std::string types(const Program& program, const std::vector<TensorId>& tensors) 
   std::vector<std::string> all;
   for (const TensorId id : tensors) {
     const Tensor& tensor = program.tensors[id];
-    all.push_back(text("{}[{}{}]{}{}{}", kDtypeNames[index_of(tensor.dtype)],
+    all.push_back(text("{}[{}{}]{}{}{}", name_of(tensor.dtype),
                        tensor.symbol.empty() ? "" : display(tensor.symbol) + " = ", tensor.elements,
                        tensor.device == Device::kCuda ? " cuda" : "", tensor.freeable ? " freeable" : "",
                        tensor.constant ? " constant" : ""));

@@ -8,7 +8,7 @@
 namespace peakfuzz::program {
 namespace {
 
-// Edits break what they like, since mending drops whatever makes no sense.
+// An edit may leave the program invalid, because mended() repairs it afterwards.
 struct Editor {
   Program& program;
   Random& random;
@@ -89,7 +89,7 @@ void change_tensor(Editor& edit) {
   Tensor& tensor = edit.program.tensors[edit.tensor()];
   switch (edit.random.below(4)) {
     case 0:
-      tensor.dtype = static_cast<Dtype>(edit.random.below(kDtypeNames.size()));
+      tensor.dtype = edit.random.pick(kDtypes);
       break;
     case 1:
       tensor.symbol = tensor.symbol.empty() ? edit.random.one_of({"n", "m"}) : "";

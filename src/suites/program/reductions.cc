@@ -117,7 +117,7 @@ void drop_tags(Edit& edit, std::size_t place) {
   edit.operation(place).custom_name.clear();
 }
 
-// One reason to stay out of a partition stands for all the others.
+// Replaces any reason to stay out of a partition by the tag, so that faults which need any of them get one cause.
 void tag_as_unsafe(Edit& edit, std::size_t place) {
   const Operation& operation = edit.operation(place);
   if (place_of(edit.original.program, static_cast<OpId>(place), edit.original.config) != Place::kOutside) return;

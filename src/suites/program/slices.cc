@@ -11,22 +11,22 @@
 namespace peakfuzz::program {
 namespace {
 
-// A written storage, and mostly a busy one. None if nothing is written.
+// Picks a storage that is written, and prefers one with many uses. None if nothing is written.
 TensorId any_storage(const Program& program, const Meaning& meaning, Random& random) {
   IdVector<TensorId, std::size_t> uses(program.tensors.size());
-  std::vector<TensorId> tickets;
+  std::vector<TensorId> weighted;
   for (const Operation& operation : program.operations) {
     for (const TensorId argument : operation.arguments()) {
       const TensorId base = meaning.base[argument];
-      if (!meaning.writers[base].empty()) tickets.insert(tickets.end(), std::min<std::size_t>(++uses[base], 8), base);
+      if (!meaning.writers[base].empty()) weighted.insert(weighted.end(), std::min<std::size_t>(++uses[base], 8), base);
     }
   }
-  return tickets.empty() ? kNoTensor : random.pick(tickets);
+  return weighted.empty() ? kNoTensor : random.pick(weighted);
 }
 
 }  // namespace
 
-// Most slices fail, so a case that is small and plain already is not worth them.
+// Most slices lose the fault, so they are not tried on a case that is already small and plain.
 std::size_t count_slices(const Case& whole) {
   return whole.nodes() + ProgramCase::of(whole).conditions({}).size() > 7 ? 96 : 0;
 }
@@ -39,7 +39,7 @@ CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
   const TensorId storage = any_storage(original.program, meaning, random);
   if (storage == kNoTensor) return nullptr;
 
-  // What tempts the heuristic may also be a collective, or a setting.
+  // Some slices keep their collectives and settings, because those may be what makes a pass move the operation.
   const bool plain = random.percent(70);
   Program sliced = {original.program.tensors, {storage}};
   const auto new_tensor = [&] { return sliced.tensors.add({{.device = original.program.tensors[storage].device}}); };
@@ -56,11 +56,12 @@ CasePtr slice(const Case& whole, std::size_t begin, std::size_t end) {
   if (sliced.operations.empty()) return nullptr;  // Only a wait touches it.
   if (sliced.operations.size() > 1 && sliced.operations.size() + 1 >= whole.nodes() + random.below(2))
     sliced.operations.erase(sliced.operations.begin() + random.below(sliced.operations.size()));
-  // Something for one of them to free.
-  const TensorId bait = new_tensor();
+  // One operation gets a temporary to free, which gives a memory pass a reason to move it.
+  const TensorId temporary = new_tensor();
   const std::size_t taker = sliced.operations.size() - 1 - random.skewed(0, sliced.operations.size() - 1);
-  sliced.operations[static_cast<OpId>(taker)].reads.push_back(bait);
-  sliced.operations.insert(sliced.operations.begin() + random.below(taker + 1), {OpKind::kFallback, {}, {}, {bait}});
+  sliced.operations[static_cast<OpId>(taker)].reads.push_back(temporary);
+  sliced.operations.insert(sliced.operations.begin() + random.below(taker + 1),
+                           {OpKind::kFallback, {}, {}, {temporary}});
   for (Tensor& tensor : sliced.tensors) {
     tensor.elements = random.one_of({1, 1, 2, 4});
     if (plain) tensor.device = Device::kCpu;

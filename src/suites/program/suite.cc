@@ -35,7 +35,7 @@ class ProgramSuite final : public Suite {
  public:
   explicit ProgramSuite(const SuiteOptions& options)
       : options_(options), families_(families_named(options.family, families())) {
-    // Room for the waits that mending adds.
+    // Half of the limit is left for the waits that mended() adds.
     if (options.most_nodes > kMostOperations / 2)
       throw InputError(text("--nodes: a generated program may have {} operations at most", kMostOperations / 2));
     for (const std::string& assignment : options.settings) pinned_.assign(assignment);
@@ -104,8 +104,8 @@ class ProgramSuite final : public Suite {
   std::span<const Reduction> reductions() const override { return program::reductions(); }
   std::span<const Rewrite> generalizations() const override { return {}; }
 
-  // Whatever upsets an estimate can mislead the reuse planner, in endless combinations. The symptom tells those faults
-  // from its own.
+  // Any fault of the estimate can mislead the reuse planner, in endless combinations of conditions. The symptom already
+  // tells those faults from the planner's own, so most conditions are dropped.
   Cause canonical_cause(Cause minimized) const override {
     if (minimized.check != Check("reuse-peak")) return minimized;
     std::erase_if(minimized.conditions,
@@ -125,7 +125,7 @@ class ProgramSuite final : public Suite {
     return make_case(std::move(child), parent.config);
   }
 
-  // Every case goes through every stage that it has settings for. --method makes sure that its own are among them.
+  // A case goes through each stage that its settings switch on. This switches on those that --method names.
   static Config running(const std::string& method, Config config) {
     Json passes;
     for (const std::string& stage : split(method, '+')) {

@@ -13,8 +13,8 @@
 namespace peakfuzz::schedule {
 namespace {
 
-// Each has a reduction pass that removes it. Collectives and waits are none of them: the overlap methods do nothing
-// without one or the other, so they would only split a cause in two.
+// A feature of a node that can be a condition of a cause. Each has a reduction pass that removes it. Being a collective
+// or a wait is not one: the overlap methods need either, so that would split one cause in two.
 struct NodeFeature {
   std::string_view name;
   bool (*holds)(const Graph&, NodeId);
@@ -48,7 +48,7 @@ constexpr std::array<BufferFeature, 6> kBufferFeatures = {{
     {"large sizes", [](const Buffer& buffer) { return buffer.extent() >= Bytes{1} << 30; }},
 }};
 
-// 1 is the plainest size. A zero that stays is one that the fault needs.
+// The minimizer prefers a size of 1 to 0, so a zero in a minimized case is one that the fault needs.
 std::uint64_t size_cost(Bytes size) { return size == 0 ? 2 : size; }
 
 std::uint64_t real_cost(double value) {

@@ -30,7 +30,7 @@ class ScheduleCase final : public Case {
   // The features that a cause may depend on. The settings in `pinned` hold for all cases, so they tell none apart.
   std::vector<std::string> conditions(const Settings& pinned) const;
 
-  // A campaign only samples its costly checks. The choice follows from this, and so repeats with the case.
+  // A campaign only samples its costly checks. It chooses by this hash, so a replay makes the same choice.
   std::uint64_t fingerprint() const;
 
   Graph graph;

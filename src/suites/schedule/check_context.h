@@ -15,7 +15,7 @@
 
 namespace peakfuzz::schedule {
 
-// Lives for one query.
+// It lives for one query.
 struct CheckContext {
   Target& target;
   MethodChecker& checker;

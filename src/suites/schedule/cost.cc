@@ -16,9 +16,9 @@ namespace peakfuzz::schedule {
 namespace {
 
 constexpr std::size_t kLargestMotif = 12;
-constexpr std::size_t kFirstRung = 16;  // In nodes. Each rung has twice as many as the one before.
-constexpr int kRungs = 5;
-constexpr std::uint64_t kMostWork = 1'500'000;  // Past this, the next rung would take many seconds.
+constexpr std::size_t kFirstSize = 16;  // In nodes. Each measurement doubles it.
+constexpr int kDoublings = 5;
+constexpr std::uint64_t kMostWork = 1'500'000;  // Past this, the next doubling would take many seconds.
 constexpr std::size_t kLongChain = 2560;        // Inductor allows Python 2,000 frames.
 constexpr double kSteep = 2.4;  // Quadratic work is common, and its lower terms can make it look a little worse.
 constexpr double kNearLinear = 1.3;
@@ -31,27 +31,28 @@ CasePtr motif_of(const ScheduleCase& judged) {
   return make_case(draft.build(), judged.settings);
 }
 
-// One method's way up the rungs.
-struct Climb {
-  struct Rung {
+// One method's work on ever larger graphs.
+struct Growth {
+  struct Point {
     std::size_t copies;
     std::size_t nodes;
     std::uint64_t work;
   };
 
   const MethodInfo* method;
-  std::vector<Rung> rungs;
+  std::vector<Point> points;
   bool failed = false;
 
-  // Between a rung and the one before it, counted from the top.
+  // The power by which work grew in one doubling, where 0 is the latest doubling.
   double exponent(std::size_t from_top) const {
-    if (rungs.size() < from_top + 2) return 0;
-    const auto upper = rungs.rbegin() + static_cast<std::ptrdiff_t>(from_top);
+    if (points.size() < from_top + 2) return 0;
+    const auto upper = points.rbegin() + static_cast<std::ptrdiff_t>(from_top);
     return std::log2(static_cast<double>(upper->work + 1) / static_cast<double>((upper + 1)->work + 1));
   }
-  // One steep doubling may only be a budget that has come to allow more moves.
+  // This asks for two steep doublings, because a single one may only mean that a budget began to allow more moves.
   bool is_steep() const {
-    return std::min(exponent(0), exponent(1)) > kSteep && rungs.back().work > rungs.back().nodes * rungs.back().nodes;
+    return std::min(exponent(0), exponent(1)) > kSteep &&
+           points.back().work > points.back().nodes * points.back().nodes;
   }
 };
 
@@ -59,72 +60,73 @@ class CostCheck {
  public:
   CostCheck(CheckContext& context, const ScheduleCase& motif, std::span<const std::string> methods)
       : context_(context), motif_(motif), settings_(context.requested(motif)) {
-    for (const std::string& method : methods) climbs_.push_back({context.target.capabilities().find(method)});
+    for (const std::string& method : methods) series_.push_back({context.target.capabilities().find(method)});
   }
 
   std::vector<Failure> run() && {
-    std::size_t copies = (kFirstRung + motif_.nodes() - 1) / motif_.nodes();
-    for (int rung = 0; rung < kRungs && context_.target.capabilities().counts_work; ++rung, copies *= 2) {
-      climb(copies, false, [&](const Climb& climb) {
-        return std::cmp_equal(climb.rungs.size(), rung) && (rung == 0 || climb.rungs.back().work <= kMostWork) &&
-               (rung < 3 || climb.exponent(0) > kNearLinear) && !climb.is_steep();
+    std::size_t copies = (kFirstSize + motif_.nodes() - 1) / motif_.nodes();
+    for (int step = 0; step < kDoublings && context_.target.capabilities().counts_work; ++step, copies *= 2) {
+      measure(copies, false, [&](const Growth& series) {
+        return std::cmp_equal(series.points.size(), step) && (step == 0 || series.points.back().work <= kMostWork) &&
+               (step < 3 || series.exponent(0) > kNearLinear) && !series.is_steep();
       });
     }
-    for (const Climb& climb : climbs_) {
-      if (climb.rungs.size() > 1) context_.counts.checks.count("cost");
-      if (climb.is_steep()) report_growth(climb);
+    for (const Growth& series : series_) {
+      if (series.points.size() > 1) context_.counts.checks.count("cost");
+      if (series.is_steep()) report_growth(series);
     }
     const bool only_growth = context_.query.focus != nullptr && context_.query.focus->check == Check("cost");
     if (motif_.graph.repeat() == Repeat::kInSeries && !only_growth) {
-      climb(std::max<std::size_t>(kLongChain / motif_.nodes(), 1), true,
-            [](const Climb& climb) { return climb.exponent(0) <= kNearLinear; });
+      measure(std::max<std::size_t>(kLongChain / motif_.nodes(), 1), true,
+              [](const Growth& series) { return series.exponent(0) <= kNearLinear; });
     }
     return std::move(found_);
   }
 
  private:
   template <class Wanted>
-  void climb(std::size_t copies, bool is_long_chain, Wanted wanted) {
-    std::vector<Climb*> asked;
-    for (Climb& climb : climbs_) {
-      if (!climb.failed && wanted(climb)) asked.push_back(&climb);
+  void measure(std::size_t copies, bool is_long_chain, Wanted wanted) {
+    std::vector<Growth*> asked;
+    for (Growth& series : series_) {
+      if (!series.failed && wanted(series)) asked.push_back(&series);
     }
     if (asked.empty()) return;
     const CasePtr whole = make_case(repeated(motif_.graph, copies), motif_.settings);
     std::deque<Graph> converted;
     std::vector<Request> requests;
-    for (const Climb* climb : asked) {
+    for (const Growth* series : asked) {
       const Graph* graph = &ScheduleCase::of(*whole).graph;
-      if (auto other = in_form_for(*climb->method, *graph)) graph = &converted.emplace_back(std::move(*other));
-      requests.push_back({.graph = graph, .settings = &settings_, .method = climb->method->name, .count = true});
+      if (auto other = in_form_for(*series->method, *graph)) graph = &converted.emplace_back(std::move(*other));
+      requests.push_back({.graph = graph, .settings = &settings_, .method = series->method->name, .count = true});
     }
     std::vector<Answer> answers(requests.size());
     context_.target.run(requests, answers, context_.query.impatient);
     for (std::size_t i = 0; i < asked.size(); ++i) {
       context_.counts.checks.count("crash");
       asked[i]->failed = answers[i].error.has_value();
-      if (const auto work = answers[i].work) asked[i]->rungs.push_back({copies, whole->nodes(), *work});
+      if (const auto work = answers[i].work) asked[i]->points.push_back({copies, whole->nodes(), *work});
       if (!asked[i]->failed) continue;
       if (is_long_chain) {
         report_error(requests[i], answers[i], copies);
       } else if (context_.query.focus == nullptr) {
-        context_.check(whole, asked[i]->method->name);  // It does not take a long graph, so it is an ordinary failure.
+        // The failure needs no long graph, so the usual checks report it.
+        context_.check(whole, asked[i]->method->name);
       }
     }
   }
 
-  void report_growth(const Climb& climb) {
+  void report_growth(const Growth& series) {
     Json growth = Json::array();
-    for (const Climb::Rung& rung : climb.rungs)
-      growth.push(Json::object({{"copies", rung.copies}, {"nodes", rung.nodes}, {"steps", rung.work}}));
-    const Climb::Rung& top = climb.rungs.back();
-    const Climb::Rung& below = climb.rungs[climb.rungs.size() - 2];
+    for (const Growth::Point& point : series.points)
+      growth.push(Json::object({{"copies", point.copies}, {"nodes", point.nodes}, {"steps", point.work}}));
+    const Growth::Point& top = series.points.back();
+    const Growth::Point& below = series.points[series.points.size() - 2];
     found_.push_back(
-        {.cause = {climb.method->name, std::string(Check("cost").name()), "its work grows much faster than its graph"},
+        {.cause = {series.method->name, std::string(Check("cost").name()), "its work grows much faster than its graph"},
          .headline = text("From {} to {} nodes, its work grows from {} to {} steps: as the power {:.1f} of the graph.",
-                          below.nodes, top.nodes, below.work, top.work, climb.exponent(0)),
+                          below.nodes, top.nodes, below.work, top.work, series.exponent(0)),
          .evidence = Json::object({{"copies", top.copies}, {"growth", growth}, {"steep", kSteep}}),
-         .hazard = !climb.method->bounded_work});
+         .hazard = !series.method->bounded_work});
   }
 
   void report_error(const Request& request, const Answer& answer, std::size_t copies) {
@@ -143,11 +145,11 @@ class CostCheck {
   CheckContext& context_;
   const ScheduleCase& motif_;
   Settings settings_;
-  std::vector<Climb> climbs_;
+  std::vector<Growth> series_;
   std::vector<Failure> found_;
 };
 
-// Without a motif, the case is its own.
+// If `motif` is null, the judged case itself is repeated.
 void probe(CheckContext& context, const ScheduleCase& judged, const CasePtr& motif,
            std::span<const std::string> methods) {
   for (Failure& failure : CostCheck(context, motif != nullptr ? ScheduleCase::of(*motif) : judged, methods).run()) {

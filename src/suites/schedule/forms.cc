@@ -39,7 +39,7 @@ class Translator {
       draft_.buffers[id].returned = draft_.buffers[id].returned || !is_read[id];
       draft_.buffers[id].name = text("v{}", index_of(id));
     }
-    // PyTorch takes its allowance through a double.
+    // PyTorch computes its memory limit as a double, which is exact only up to this size.
     return draft_.build(Bytes{1} << 52);
   }
 

@@ -1,4 +1,4 @@
-// Each rewrite keeps the memory that a case holds, or nearly, and gets it without one feature.
+// Each rewrite removes one feature from a case, and keeps its memory timeline the same, or nearly so.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -20,12 +20,12 @@ void append_reader(Draft& draft, std::vector<BufferId> reads) {
   draft.nodes.push_back({{}, std::move(reads), {}, {draft.add_buffer(0)}});
 }
 
-// A minimal case tends to involve the first step whether or not that matters.
+// Adds a node in front, because a minimal case tends to involve the first step whether or not the fault needs that.
 bool pad_front(Draft& draft) {
   const BufferId token = draft.add_buffer(0);
   for (Draft::Node& node : draft.nodes) node.reads.push_back(token);
   prepend(draft, {token});
-  draft.nodes.front().kind = Kind::kCollective;  // No pass takes it along.
+  draft.nodes.front().kind = Kind::kCollective;  // As a collective, it is never grouped with a moving node.
   return true;
 }
 
@@ -78,8 +78,9 @@ CasePtr rewrite(const Case& whole) {
   return Edit(draft) ? make_case(draft.build(), original.settings) : nullptr;
 }
 
-// A wide budget often only lets a move happen. So does a large buffer at the very end, which raises the starting peak.
-CasePtr widen_by_ballast(const Case& whole) {
+// A case often has a wide budget only so that a move is allowed. A large buffer at the very end allows it too, by
+// raising the starting peak, so this puts one in the setting's place.
+CasePtr replace_budget_by_buffer(const Case& whole) {
   const ScheduleCase& original = ScheduleCase::of(whole);
   Settings settings = original.settings;
   settings.unset(Setting::kRaiseBudget);
@@ -93,18 +94,16 @@ CasePtr widen_by_ballast(const Case& whole) {
   return make_case(draft.build(), settings);
 }
 
-constexpr std::array<Rewrite, 6> kRewrites = {widen_by_ballast,
-                                              rewrite<pad_front>,
-                                              rewrite<produce_inputs>,
-                                              rewrite<read_graph_outputs>,
-                                              rewrite<read_storage_directly>,
-                                              rewrite<split_outputs>};
+constexpr std::array<Rewrite, 6> kRewrites = {replace_budget_by_buffer,       rewrite<pad_front>,
+                                              rewrite<produce_inputs>,        rewrite<read_graph_outputs>,
+                                              rewrite<read_storage_directly>, rewrite<split_outputs>};
 
 }  // namespace
 
 std::span<const Rewrite> generalizations() { return kRewrites; }
 
-// State that has gone stale, or a size that was never right, shows in either direction and in any later move.
+// Stale state and wrong sizes can make a figure too high or too low, in any later move. So for those, the direction and
+// the features of the move are dropped.
 Cause canonical_cause(Cause minimized) {
   std::vector<std::string>& conditions = minimized.conditions;
   const auto needs = [&](std::string_view condition) { return std::ranges::contains(conditions, condition); };

@@ -22,9 +22,9 @@ std::int64_t nearness(Bytes figure, Bytes limit) {
   return gap < 0 ? -distance : distance;
 }
 
-class Collector {
+class FeatureCollector {
  public:
-  Collector(const Run& run, std::vector<std::uint32_t>& features)
+  FeatureCollector(const Run& run, std::vector<std::uint32_t>& features)
       : run_(run),
         features_(features),
         method_(stable_hash(run.request.method)),
@@ -108,7 +108,7 @@ class Collector {
 }  // namespace
 
 void add_features(const Run& run, std::vector<std::uint32_t>& features) {
-  Collector collector(run, features);
+  FeatureCollector collector(run, features);
   for (const std::uint32_t branch : run.answer.covered) collector.add({0, branch});
   if (run.peak) collector.add_result(*run.peak);
   if (run.answer.moves.size() != 0 && run.failed("permutation") == nullptr) collector.add_moves();

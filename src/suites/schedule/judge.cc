@@ -180,15 +180,15 @@ class ScheduleJudge final : public Judge {
   }
 
   void judge_all(const ScheduleCase& judged, const Query& query, std::vector<Failure>& failures) {
-    Random dice(judged.fingerprint());
-    const auto one_in = [&](std::uint64_t cases) { return dice.below(cases) == 0; };
+    Random random(judged.fingerprint());
+    const auto one_in = [&](std::uint64_t cases) { return random.below(cases) == 0; };
     CheckContext whole = context(query, counts_, failures);
-    if (query.stretched && target_->capabilities().counts_work) check_deepest_graph(whole, stages_);
-    const auto aimed = std::ranges::find(singles_, query.tag, method_tag);
-    if (aimed != singles_.end() && is_slow_ && ranks_ == 1 && !cost_) {
-      // Without the estimators, their faults would be charged to the method.
-      std::vector<std::string> methods = {*aimed};
-      if (whole.tests_estimators && *aimed != kEstimateMethod) methods.emplace(methods.begin(), kEstimateMethod);
+    if (query.with_long_case && target_->capabilities().counts_work) check_deepest_graph(whole, stages_);
+    const auto tagged = std::ranges::find(singles_, query.tag, method_tag);
+    if (tagged != singles_.end() && is_slow_ && ranks_ == 1 && !cost_) {
+      // The estimators run too, because their faults would otherwise be charged to the method.
+      std::vector<std::string> methods = {*tagged};
+      if (whole.tests_estimators && *tagged != kEstimateMethod) methods.emplace(methods.begin(), kEstimateMethod);
       return checker_.check(judged, methods, query, counts_, failures);
     }
     const bool with_sampled = one_in(kCasesPerSampledMethod) || query.thorough;
@@ -203,7 +203,7 @@ class ScheduleJudge final : public Judge {
     if (cost_ || judged.graph.repeat() != Repeat::kNone) {
       check_cost(whole, judged, stages_);
     } else if (cost_is_due) {
-      check_cost(whole, judged, std::span(&dice.pick(stages_), 1));
+      check_cost(whole, judged, std::span(&random.pick(stages_), 1));
     }
   }
 
@@ -218,7 +218,7 @@ class ScheduleJudge final : public Judge {
     return given;
   }
 
-  // A script runs no checks of ours, so it gets each graph that the method ran on.
+  // repro.py can't derive ranks or copies from the case, so the evidence gets each graph that the method ran on.
   Json evidence_for_script(const ScheduleCase& failing, const Failure& failure, const Settings& settings) const {
     const MethodInfo* method = target_->capabilities().find(split(failure.cause.method, '+').front());
     const Field evidence(failure.evidence, "the evidence");

@@ -15,7 +15,7 @@
 namespace peakfuzz::schedule {
 namespace {
 
-// A campaign only samples its costly checks. The choice follows from the case alone, and so repeats with it.
+// A campaign only samples its costly checks. It chooses by this hash of the case, so a replay makes the same choice.
 std::uint64_t fingerprint(const Truth& truth) {
   return scramble(oracle::highest(truth.start) + scramble(truth.graph.edge_count() << 20 | truth.graph.buffer_count()));
 }
@@ -40,7 +40,8 @@ bool may_explain_another_order(const Run& run) {
          });
 }
 
-// Where the outcome hinges on a close comparison of sizes, the features that a case can't lose are accidents.
+// These failures hinge on a close comparison of sizes. Nearly any reduction upsets that, so the features that remain
+// after minimizing say nothing about the cause.
 bool has_accidental_features(const Failure& failure) {
   const auto is = [&](Check check) { return failure.cause.check == check; };
   return (failure.root && !is("prediction")) || is("parity") || is("metamorphic") ||
@@ -48,7 +49,7 @@ bool has_accidental_features(const Failure& failure) {
          (is("estimate") && failure.hazard);
 }
 
-// Every method builds on the estimators, and would report their fault once more.
+// Every method builds on the estimators, so a fault of theirs would otherwise be reported again for each method.
 void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
   std::vector<std::string> symptoms;
   for (const Failure& failure : std::span(failures).subspan(first)) {
@@ -226,7 +227,7 @@ void MethodChecker::check_variant(std::string_view variant, const Settings& sett
   }
 }
 
-// A wrong estimate of the variant explains its other order.
+// If the estimators are wrong about a variant, that explains why its order differs, and is the fault to report.
 bool MethodChecker::estimators_fail_on(Request request, const ScheduleCase& subject, Counts& counts,
                                        std::vector<Failure>& failures) {
   if (!target_.capabilities().estimates) return false;

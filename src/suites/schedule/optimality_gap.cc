@@ -11,7 +11,7 @@
 namespace peakfuzz::schedule {
 
 GapMeter::GapMeter(Truth& truth, const Settings& settings) : truth_(truth), settings_(settings) {
-  // Without hints, or no method could ever be seen to beat it.
+  // The solver gets no method's order as a hint, so that a method which beats it still exposes a wrong oracle.
   const oracle::Optimum best = oracle::optimum(truth.graph, {}, {.steps = 1'000'000});
   if (best.proved) least_ = best.peak;
 }

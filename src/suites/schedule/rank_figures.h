@@ -26,7 +26,8 @@ Json rank_differences(const Graph& graph, std::size_t rank, std::size_t other);
 // Reductions. The places of the first are ranks, and those of the others are the buffers and then the nodes.
 void drop_ranks(Draft& draft, std::size_t begin, std::size_t end);
 void agree_on_figures(Draft& draft, std::size_t begin, std::size_t end);
-// Rank 0 takes rank 1's figures everywhere else. With the one before, that always ends at a single figure.
+// Rank 0 takes rank 1's figures outside the range. Together with agree_on_figures(), this always ends with ranks that
+// differ in a single figure.
 void differ_only_in_figures(Draft& draft, std::size_t begin, std::size_t end);
 
 }  // namespace peakfuzz::schedule

@@ -27,8 +27,8 @@ std::size_t draws_for(const ScheduleCase& judged, const Query& query) {
   return judged.nodes() <= kSmallGraph ? 24 : 4;
 }
 
-// One method or pipeline on its way through one rank.
-struct Passage {
+// The state of one method or pipeline that runs on one rank's graph.
+struct RankRun {
   std::vector<std::string> stages;
   CasePtr current;
   Order order;  // By the ids of the first graph.
@@ -43,31 +43,31 @@ bool is_sound(const Request& request, const Answer& answer) {
   return check_order(run, answer.order, 0);
 }
 
-// All passages take their next stage in one batch, so that a worker stages their common graph once.
-bool advance(CheckContext& context, std::vector<Passage>& passages, std::size_t stage, const Settings& settings) {
+// All runs take their next stage in one batch, so that a worker builds their common graph only once.
+bool advance(CheckContext& context, std::vector<RankRun>& runs, std::size_t stage, const Settings& settings) {
   std::deque<Graph> converted;
   std::vector<Request> requests;
-  std::vector<Passage*> asked;
-  for (Passage& passage : passages) {
-    if (!passage.sound || stage >= passage.stages.size()) continue;
-    const Graph* graph = &ScheduleCase::of(*passage.current).graph;
-    if (auto other = in_form_for(*context.target.capabilities().find(passage.stages[stage]), *graph))
+  std::vector<RankRun*> asked;
+  for (RankRun& run : runs) {
+    if (!run.sound || stage >= run.stages.size()) continue;
+    const Graph* graph = &ScheduleCase::of(*run.current).graph;
+    if (auto other = in_form_for(*context.target.capabilities().find(run.stages[stage]), *graph))
       graph = &converted.emplace_back(std::move(*other));
-    requests.push_back({.graph = graph, .settings = &settings, .method = passage.stages[stage]});
-    asked.push_back(&passage);
+    requests.push_back({.graph = graph, .settings = &settings, .method = run.stages[stage]});
+    asked.push_back(&run);
   }
   std::vector<Answer> answers(requests.size());
   context.target.run(requests, answers, context.query.impatient);
   for (std::size_t i = 0; i < asked.size(); ++i) {
-    Passage& passage = *asked[i];
-    passage.sound = is_sound(requests[i], answers[i]);
-    if (!passage.sound && context.query.focus == nullptr) context.check(passage.current, passage.stages[stage]);
-    if (!passage.sound || std::ranges::is_sorted(answers[i].order)) continue;
-    const Order before = passage.order;
-    std::ranges::transform(answers[i].order, passage.order.begin(), [&](NodeId id) { return before[index_of(id)]; });
-    if (stage + 1 == passage.stages.size()) continue;
-    const ScheduleCase& current = ScheduleCase::of(*passage.current);
-    passage.current = make_case(reordered(current.graph, answers[i].order), current.settings);
+    RankRun& run = *asked[i];
+    run.sound = is_sound(requests[i], answers[i]);
+    if (!run.sound && context.query.focus == nullptr) context.check(run.current, run.stages[stage]);
+    if (!run.sound || std::ranges::is_sorted(answers[i].order)) continue;
+    const Order before = run.order;
+    std::ranges::transform(answers[i].order, run.order.begin(), [&](NodeId id) { return before[index_of(id)]; });
+    if (stage + 1 == run.stages.size()) continue;
+    const ScheduleCase& current = ScheduleCase::of(*run.current);
+    run.current = make_case(reordered(current.graph, answers[i].order), current.settings);
   }
   return !asked.empty();
 }
@@ -144,11 +144,11 @@ std::vector<Failure> divergences(CheckContext& context, const ScheduleCase& judg
   std::vector<std::vector<Order>> orders(methods.size());
   for (std::size_t rank = 0; rank < graph.rank_count() && graph.rank_count() > 1; ++rank) {
     const CasePtr own = make_case(on_rank(graph, rank), judged.settings);
-    std::vector<Passage> passages;
-    for (const std::string& method : methods) passages.push_back({split(method, '+'), own, starting_order(graph)});
-    for (std::size_t stage = 0; advance(context, passages, stage, settings);) ++stage;
+    std::vector<RankRun> runs;
+    for (const std::string& method : methods) runs.push_back({split(method, '+'), own, starting_order(graph)});
+    for (std::size_t stage = 0; advance(context, runs, stage, settings);) ++stage;
     for (std::size_t i = 0; i < methods.size(); ++i) {
-      if (passages[i].sound) orders[i].push_back(std::move(passages[i].order));
+      if (runs[i].sound) orders[i].push_back(std::move(runs[i].order));
     }
   }
   std::vector<Failure> found;
@@ -164,7 +164,7 @@ std::vector<Failure> divergences(CheckContext& context, const ScheduleCase& judg
   return found;
 }
 
-// Tries a method aside: nothing is counted, and nothing else is reported.
+// Runs a method under other settings, without counting its checks or reporting its other failures.
 std::optional<Failure> attempt(const CheckContext& context, const Settings& pinned, const ScheduleCase& judged,
                                const Cause& cause, const std::string& method) {
   Counts uncounted;

@@ -17,9 +17,9 @@ bool orders_an_effect(const Node& earlier, const Node& later) {
 }
 
 // Walks the nodes in order, and follows each storage's newest name and each collective's wait.
-class Inspector {
+class RealismChecker {
  public:
-  explicit Inspector(const Graph& graph)
+  explicit RealismChecker(const Graph& graph)
       : graph_(graph),
         newest_name_(graph.buffer_count()),
         readers_(graph.buffer_count()),
@@ -29,8 +29,8 @@ class Inspector {
 
   std::string run() {
     for (const NodeId node : graph_.nodes()) {
-      for (const auto rule : {&Inspector::outputs, &Inspector::reads, &Inspector::wait, &Inspector::collective,
-                              &Inspector::after_edges, &Inspector::writes}) {
+      for (const auto rule : {&RealismChecker::outputs, &RealismChecker::reads, &RealismChecker::wait,
+                              &RealismChecker::collective, &RealismChecker::after_edges, &RealismChecker::writes}) {
         const std::string_view problem = (this->*rule)(node);
         if (!problem.empty()) return text("{} {}", display(graph_.name(node)), problem);
       }
@@ -164,6 +164,6 @@ class Inspector {
 
 }  // namespace
 
-std::string first_unrealistic_shape(const Graph& graph) { return Inspector(graph).run(); }
+std::string first_unrealistic_shape(const Graph& graph) { return RealismChecker(graph).run(); }
 
 }  // namespace peakfuzz::schedule

@@ -97,7 +97,7 @@ void drop_buffers(Draft& draft, std::size_t begin, std::size_t end) {
   }
 }
 
-// Its users get the buffer before it.
+// Removes each buffer, and gives its readers the buffer before it.
 void merge_buffers(Draft& draft, std::size_t begin, std::size_t end) {
   IdVector<BufferId, BufferId> replacement;
   for (const BufferId id : draft.buffers.ids()) {

@@ -55,7 +55,8 @@ class ScheduleSuite final : public Suite {
     const std::size_t nodes = random.skewed(std::min(options_.least_nodes + random.below(3), most), most);
     Graph graph = generate_graph(family, nodes, random);
     const Settings settings = options_.vary_settings ? random_settings(graph, random) : Settings();
-    constexpr unsigned kWithEffects = 8;  // In percent. They pin so many nodes that most cases do better without.
+    // In percent. Effects pin so many nodes in place that most cases find more without them.
+    constexpr unsigned kWithEffects = 8;
     return admit(random.percent(kWithEffects) ? with_effects(graph, random) : std::move(graph), settings);
   }
 
@@ -96,7 +97,8 @@ class ScheduleSuite final : public Suite {
   // Takes out of a generated case what would only raise a false alarm in this run.
   CasePtr admit(Graph graph, const Settings& settings) const {
     const bool is_command = !options_.target.is_native() && !options_.target.is_torch();
-    // A parent's ranks and copies would make every descendant slow. The judge gives them where they are wanted.
+    // Ranks and `repeat` are dropped, because every mutant would inherit them and be slow. The judge adds them where a
+    // flag asks for them.
     const bool is_plain = graph.rank_count() == 1 && graph.repeat() == Repeat::kNone;
     if (tests_estimators_ && !is_command && is_plain) return make_case(std::move(graph), settings);
     Draft draft = is_plain ? Draft(graph) : Draft(on_rank(graph, 0));

@@ -57,7 +57,7 @@ std::optional<GraphFile> make_variant(std::string_view variant, const Graph& gra
 std::optional<Graph> guards_as_reads(const Graph& graph) {
   std::optional<Draft> draft;
   for (const oracle::Edge& edge : oracle::edges(graph)) {
-    if (edge.bond != oracle::Bond::kValueGuard) continue;
+    if (edge.kind != oracle::EdgeKind::kValueGuard) continue;
     if (!draft) draft.emplace(graph);
     Draft::Node& node = draft->nodes[index_of(edge.later)];
     std::erase(node.after, edge.through);

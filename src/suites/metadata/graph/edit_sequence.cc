@@ -44,41 +44,41 @@ std::size_t EditSequence::operation_count() const {
   return count;
 }
 
-const char* Player::add(const Node& node, NodeId next) { return graph_.apply({node.id, {}, node.call, next}); }
+const char* EditApplier::add(const Node& node, NodeId next) { return graph_.apply({node.id, {}, node.call, next}); }
 
-const char* Player::set_outputs(const std::vector<NodeId>& outputs) {
+const char* EditApplier::set_outputs(const std::vector<NodeId>& outputs) {
   return graph_.apply({kOutputNode, graph_[kOutputNode], make_call("output", outputs)});
 }
 
-const char* Player::play(const Edit& edit) {
+const char* EditApplier::apply(const Edit& edit) {
   steps_.emplace_back();
   const char* problem = lower(edit);
   if (problem != nullptr) retract();
   return problem;
 }
 
-void Player::retract() {
+void EditApplier::retract() {
   for (const Step& step : std::views::reverse(steps_.back())) graph_.apply(step.inverse());
   steps_.pop_back();
 }
 
-const char* Player::take(Step step) {
+const char* EditApplier::take(Step step) {
   if (step.after.op == nullptr && graph_.has(step.node)) step.next = graph_.order()[graph_.position(step.node) + 1];
   const char* problem = graph_.apply(step);
   if (problem == nullptr) steps_.back().push_back(std::move(step));
   return problem;
 }
 
-const char* Player::hand_over(NodeId node, NodeId heir) {
+const char* EditApplier::hand_over(NodeId node, NodeId replacement) {
   for (const NodeId user : graph_.users(node)) {
     Call call = graph_[user];
-    std::ranges::replace(call.reads, node, heir);
+    std::ranges::replace(call.reads, node, replacement);
     if (const char* problem = take({user, graph_[user], std::move(call)})) return problem;
   }
   return take({node, graph_[node], {}});
 }
 
-const char* Player::lower(const Edit& edit) {
+const char* EditApplier::lower(const Edit& edit) {
   if (edit.kind == EditKind::kUndo) {
     if (edit.index >= steps_.size() - 1) return "it can only undo an earlier edit";
     for (const Step& step : std::views::reverse(steps_[edit.index])) {
@@ -115,25 +115,25 @@ const char* Player::lower(const Edit& edit) {
   return take({edit.node, graph_[edit.node], std::move(call)});
 }
 
-std::optional<Flaw> unfold(const EditSequence& sequence, std::vector<State>& states) {
-  Player player;
+std::optional<Flaw> compute_states(const EditSequence& sequence, std::vector<State>& states) {
+  EditApplier applier;
   for (const Node& node : sequence.nodes) {
-    if (const char* problem = player.add(node)) return Flaw{problem, {}, node.id};
+    if (const char* problem = applier.add(node)) return Flaw{problem, {}, node.id};
   }
-  if (const char* problem = player.set_outputs(sequence.outputs)) return Flaw{problem, {}, kOutputNode};
+  if (const char* problem = applier.set_outputs(sequence.outputs)) return Flaw{problem, {}, kOutputNode};
   states.clear();
   std::vector<Step> steps;
   for (std::size_t next = 0; next <= sequence.edits.size(); ++next) {
     if (next == 0 || next == sequence.edits.size() || sequence.edits[next].starts_round) {
       if (states.size() > kMaxRounds) return Flaw{"it is past the limit of 64 rounds", next - 1, {}};
-      State& state = states.emplace_back(player.graph(), Values(), std::exchange(steps, {}));
+      State& state = states.emplace_back(applier.graph(), Values(), std::exchange(steps, {}));
       if (const auto refusal = propagate(state.graph, state.values))
         return Flaw{refusal->why, next == 0 ? std::nullopt : std::optional(next - 1), refusal->node};
     }
     if (next == sequence.edits.size()) break;
     if (next == kMaxEdits) return Flaw{"it is past the limit of 1,000 edits", next, {}};
-    if (const char* problem = player.play(sequence.edits[next])) return Flaw{problem, next, {}};
-    steps.insert(steps.end(), player.steps(next).begin(), player.steps(next).end());
+    if (const char* problem = applier.apply(sequence.edits[next])) return Flaw{problem, next, {}};
+    steps.insert(steps.end(), applier.steps(next).begin(), applier.steps(next).end());
   }
   return std::nullopt;
 }

@@ -76,7 +76,7 @@ struct EditSequence {
   // Takes its nodes and outputs from the graph.
   void set_graph(const TypedGraph& graph);
   // Numbers the nodes from 1, inputs first, and gives up the names. A mention of a node that is not made then leads to
-  // none, which no Player accepts.
+  // none, which no EditApplier accepts.
   void renumber();
   // The usual name of each id: x0 and on for inputs, n0 and on for the others. It must be renumbered.
   IdVector<NodeId, std::string> usual_names() const;
@@ -85,12 +85,12 @@ struct EditSequence {
 };
 
 // Turns edits into steps, and applies them to a graph.
-class Player {
+class EditApplier {
  public:
   // Each returns null, or why it can't be done, in which case nothing has changed. Metadata plays no part here.
   const char* add(const Node& node, NodeId next = kOutputNode);
   const char* set_outputs(const std::vector<NodeId>& outputs);
-  const char* play(const Edit& edit);
+  const char* apply(const Edit& edit);
   // Takes back the last edit, as if it had never been played.
   void retract();
 
@@ -100,7 +100,7 @@ class Player {
  private:
   const char* lower(const Edit& edit);
   const char* take(Step step);
-  const char* hand_over(NodeId node, NodeId heir);
+  const char* hand_over(NodeId node, NodeId replacement);
 
   TypedGraph graph_;
   std::vector<std::vector<Step>> steps_;
@@ -121,6 +121,6 @@ struct Flaw {
 };
 
 // Fills `states`, if the sequence is valid: each edit applies, and each state has metadata.
-std::optional<Flaw> unfold(const EditSequence& sequence, std::vector<State>& states);
+std::optional<Flaw> compute_states(const EditSequence& sequence, std::vector<State>& states);
 
 }  // namespace peakfuzz::metadata

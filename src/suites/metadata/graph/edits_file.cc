@@ -71,7 +71,7 @@ class Reader {
       }
       if (edits.size() == first) round.fail("has no edit");
     }
-    if (const std::optional<Flaw> flaw = unfold(sequence_, states)) {
+    if (const std::optional<Flaw> flaw = compute_states(sequence_, states)) {
       const std::string node = flaw->node ? text("{}: ", display(sequence_.names[*flaw->node])) : "";
       if (!flaw->edit)
         (flaw->node == kOutputNode ? file : fields_[index_of(*flaw->node) - 1])
@@ -160,7 +160,7 @@ class Reader {
 
   EditSequence sequence_;
   std::map<std::string, NodeId> ids_;
-  // Both by id, less 1.
+  // The index into both is a node's id, less 1.
   std::vector<Field> fields_;
   std::vector<const Operation*> ops_;
 };

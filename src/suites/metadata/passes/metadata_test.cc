@@ -25,18 +25,18 @@ class Sketch {
   }
   Values values() const {
     Values all;
-    const auto refusal = propagate(player.graph(), all);
+    const auto refusal = propagate(applier.graph(), all);
     EXPECT_FALSE(refusal) << refusal->why;
     return all;
   }
   Tensor operator[](NodeId node) const { return values()[node].tensors.at(0); }
 
-  Player player;
+  EditApplier applier;
 
  private:
   NodeId add(const Call& call) {
-    const auto id = static_cast<NodeId>(player.graph().id_count());
-    EXPECT_EQ(player.add({id, call}), nullptr);
+    const auto id = static_cast<NodeId>(applier.graph().id_count());
+    EXPECT_EQ(applier.add({id, call}), nullptr);
     return id;
   }
 };
@@ -82,9 +82,9 @@ TEST(Updater, StopsWhereNothingChanged) {
   const NodeId cast = g.call("cast", {viewed}, {Dtype::kFloat16});
   g.call("neg", {cast});
   ChangeDetector detector;
-  Updater updater(g.player.graph(), g.values(), detector);
+  Updater updater(g.applier.graph(), g.values(), detector);
   const auto after = [&](const Edit& edit) {
-    EXPECT_EQ(g.player.play(edit), nullptr);
+    EXPECT_EQ(g.applier.apply(edit), nullptr);
     std::vector<NodeId> recomputed = updater.update();
     EXPECT_EQ(updater.values(), g.values());
     return recomputed;
@@ -104,8 +104,8 @@ TEST(Queries, SayWhatIsRealized) {
   const NodeId product = g.call("mm", {multiplied, x});
   const NodeId best = g.call("getitem", {g.call("topk", {x})});
   const NodeId returned = g.call("neg", {product});
-  g.player.set_outputs({returned});
-  const auto realized = [&](NodeId node) { return is_realized(g.player.graph(), node, Lowering::standard()); };
+  g.applier.set_outputs({returned});
+  const auto realized = [&](NodeId node) { return is_realized(g.applier.graph(), node, Lowering::standard()); };
   for (const NodeId node : {x, multiplied, best, returned}) EXPECT_TRUE(realized(node));
   for (const NodeId node : {fused, product}) EXPECT_FALSE(realized(node));
 }
@@ -115,7 +115,7 @@ TEST(Queries, MatchOnlyTheSoleUserOfThatVeryModule) {
   const NodeId module = g.call("module_relu6", {g.input({2})});
   const NodeId user = g.call("sin", {module});
   const auto fits = [&](const char* type, const char* function) {
-    return matches(g.player.graph(), user, {find_operation(type), find_operation(function)});
+    return matches(g.applier.graph(), user, {find_operation(type), find_operation(function)});
   };
   EXPECT_TRUE(fits("module_relu6", "sin"));
   EXPECT_FALSE(fits("module_hardtanh", "sin"));
@@ -126,7 +126,7 @@ TEST(Queries, MatchOnlyTheSoleUserOfThatVeryModule) {
 
 TEST(Queries, CountFlops) {
   Sketch g;
-  const auto flops = [&](NodeId node) { return count_flops(g.player.graph(), node, g.values()); };
+  const auto flops = [&](NodeId node) { return count_flops(g.applier.graph(), node, g.values()); };
   const NodeId image = g.input({1, 2, 5, 5});
   const NodeId weight = g.input({2, 2, 3, 3});
   EXPECT_EQ(flops(g.call("bmm", {g.input({7, 2, 3}), g.input({7, 3, 5})})), 2 * 7 * 2 * 3 * 5);

@@ -25,7 +25,7 @@ inline constexpr std::string_view kSplitStage = "should_partition";
 inline constexpr std::string_view kSignatureStage = "get_graph_partition_signature";
 inline constexpr std::string_view kReuseStage = "memory_plan_reuse";
 inline constexpr std::string_view kEstimateStage = "estimate";
-// For what can't be laid at any one stage's door.
+// The method of a failure that no single stage can be blamed for.
 inline constexpr std::string_view kWholePipeline = "codegen";
 
 // A variable of the generated code. It holds a tensor, a tuple of them, or something without storage, such as a size.

@@ -14,6 +14,7 @@
 
 #include "src/base/bytes.h"
 #include "src/base/ids.h"
+#include "src/tensor/dtype.h"
 
 namespace peakfuzz::program {
 
@@ -30,8 +31,8 @@ inline constexpr std::int64_t kWorldSize = 2;
 enum class Device : std::uint8_t { kCpu, kCuda };
 inline constexpr std::array<std::string_view, 2> kDeviceNames = {"cpu", "cuda"};
 
-enum class Dtype : std::uint8_t { kFloat32, kInt32, kFloat16, kFloat64 };
-inline constexpr std::array<std::string_view, 4> kDtypeNames = {"float32", "int32", "float16", "float64"};
+// The dtypes that a program may have. The minimizer prefers the earlier ones.
+inline constexpr std::array kDtypes = {Dtype::kFloat32, Dtype::kInt32, Dtype::kFloat16, Dtype::kFloat64};
 
 // Two tensors of one type can stand in the same storage.
 struct Type {
@@ -40,7 +41,7 @@ struct Type {
   Dtype dtype = Dtype::kFloat32;
   Device device = Device::kCpu;
 
-  Bytes bytes() const { return elements * std::array{4, 4, 2, 8}[index_of(dtype)]; }
+  Bytes bytes() const { return elements * element_bytes(dtype); }
   bool operator==(const Type&) const = default;
 };
 

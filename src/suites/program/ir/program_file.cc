@@ -23,6 +23,12 @@ Enum choice(const Field& field, const std::array<std::string_view, N>& names) {
   return static_cast<Enum>(found - names.begin());
 }
 
+Dtype read_dtype(const Field& field) {
+  std::array<std::string_view, kDtypes.size()> names;
+  std::ranges::transform(kDtypes, names.begin(), [](Dtype dtype) { return name_of(dtype); });
+  return kDtypes[choice<std::size_t>(field, names)];
+}
+
 class Reader {
  public:
   Program read(const Field& file) && {
@@ -50,7 +56,7 @@ class Reader {
   TensorId define(const Field& entry, bool is_input) {
     Tensor tensor = {{entry["elements"].natural(), entry.string("symbol", "")}, entry["name"].string()};
     if (tensor.elements < 1 || tensor.elements > kMostElements) entry["elements"].fail("must be from 1 to 2^40");
-    if (const auto dtype = entry.find("dtype")) tensor.dtype = choice<Dtype>(*dtype, kDtypeNames);
+    if (const auto dtype = entry.find("dtype")) tensor.dtype = read_dtype(*dtype);
     if (const auto device = entry.find("device")) tensor.device = choice<Device>(*device, kDeviceNames);
     tensor.freeable = is_input && entry.flag("freeable", false);
     tensor.constant = is_input && entry.flag("constant", false);
@@ -80,7 +86,7 @@ Json definitions(const Program& program, const std::vector<TensorId>& tensors) {
     const Tensor& tensor = program.tensors[id];
     Json entry = Json::object({{"name", program.name(id)}, {"elements", tensor.elements}});
     if (!tensor.symbol.empty()) entry.set("symbol", tensor.symbol);
-    if (tensor.dtype != Dtype::kFloat32) entry.set("dtype", kDtypeNames[index_of(tensor.dtype)]);
+    if (tensor.dtype != Dtype::kFloat32) entry.set("dtype", name_of(tensor.dtype));
     if (tensor.device != Device::kCpu) entry.set("device", kDeviceNames[index_of(tensor.device)]);
     if (tensor.freeable) entry.set("freeable", true);
     if (tensor.constant) entry.set("constant", true);

@@ -38,7 +38,7 @@ constexpr std::array<Shape, kOpKindNames.size()> kShapes = {{
 
 class Mender {
  public:
-  // With a source, the first repair is an error.
+  // If `source` is given, the program is a user's file, and anything that would need a repair throws InputError.
   Mender(Program program, std::optional<std::string_view> source) : program_(std::move(program)), source_(source) {}
 
   Program run() && {
@@ -80,7 +80,7 @@ class Mender {
     tensors = std::move(kept);
   }
 
-  // Whether there are enough.
+  // Cuts the list to its range, and returns whether it is long enough.
   bool fit(std::string_view field, std::vector<TensorId>& tensors, Range range, OpKind kind) const {
     if (tensors.size() >= range.least && tensors.size() <= range.most) return true;
     if (source_) {
@@ -151,7 +151,7 @@ class Mender {
     return {first.elements, first.symbol, first.dtype, first.device == Device::kCpu ? Device::kCuda : Device::kCpu};
   }
 
-  // False if nothing is left of it.
+  // Returns false if the operation must be dropped.
   bool mend(Operation& operation) {
     mend_arguments(operation);
     const auto fits = [&] {

@@ -19,9 +19,9 @@ struct Storage {
 using Value = std::vector<std::size_t>;  // Storages: one for a tensor, and none for a size.
 using Scope = IdVector<Name, std::optional<Value>>;
 
-class Machine {
+class Interpreter {
  public:
-  Machine(const Program& program, const Meaning& meaning, const Compiled& compiled, bool with_reuse)
+  Interpreter(const Program& program, const Meaning& meaning, const Compiled& compiled, bool with_reuse)
       : program_(program),
         meaning_(meaning),
         compiled_(compiled),
@@ -104,16 +104,16 @@ class Machine {
     }
   }
 
-  void see(Name name, const Value& value, Sight sight, OpId reader, bool looks_at_value) const {
-    const TensorId base = meaning_.base[sight.tensor];
-    Fault fault = {.type = Fault::Type::kOtherTensor, .name = name, .tensor = sight.tensor, .operation = reader};
+  void see(Name name, const Value& value, ExpectedRead read, OpId reader, bool looks_at_value) const {
+    const TensorId base = meaning_.base[read.tensor];
+    Fault fault = {.type = Fault::Type::kOtherTensor, .name = name, .tensor = read.tensor, .operation = reader};
     if (value.size() != 1) throw fault;
     const Storage& storage = storages_[value.front()];
     fault.found = storage.owner;
     if (storage.owner != base) throw fault;
     const std::vector<OpId>& expected = meaning_.writers[base];
-    for (std::size_t i = 0; looks_at_value && i < std::max(sight.writes, storage.writers.size()); ++i) {
-      if (i < sight.writes && i < storage.writers.size() && storage.writers[i] == expected[i]) continue;
+    for (std::size_t i = 0; looks_at_value && i < std::max(read.writes, storage.writers.size()); ++i) {
+      if (i < read.writes && i < storage.writers.size() && storage.writers[i] == expected[i]) continue;
       fault.type = i < storage.writers.size() ? Fault::Type::kEarlyWrite : Fault::Type::kMissedWrite;
       fault.writer = i < storage.writers.size() ? storage.writers[i] : expected[i];
       throw fault;
@@ -124,16 +124,16 @@ class Machine {
     const OpId id = line.operation;
     const Operation& operation = program_.operations[id];
     if (std::ranges::contains(result_.ran, id)) throw Fault{.type = Fault::Type::kRunsTwice, .operation = id};
-    std::vector<Sight> sights = meaning_.sights[id];
-    if (is_allocated(operation.kind)) sights.push_back({operation.results.front(), 0});
+    std::vector<ExpectedRead> expected_reads = meaning_.expected_reads[id];
+    if (is_allocated(operation.kind)) expected_reads.push_back({operation.results.front(), 0});
     std::vector<Value> values;
-    values.reserve(sights.size());
+    values.reserve(expected_reads.size());
     for (const Name name : line.in) values.push_back(load(scope, name));
     // The collective holds on to the storage, whatever has become of its name.
-    if (values.size() < sights.size()) values.push_back(gathered_[operation.writes.front()]);
-    for (std::size_t i = 0; i < sights.size(); ++i) {
+    if (values.size() < expected_reads.size()) values.push_back(gathered_[operation.writes.front()]);
+    for (std::size_t i = 0; i < expected_reads.size(); ++i) {
       const Name name = line.in[std::min(i, line.in.size() - 1)];
-      if (meaning_.matters[id] != 0) see(name, values[i], sights[i], id, operation.kind != OpKind::kView);
+      if (meaning_.matters[id] != 0) see(name, values[i], expected_reads[i], id, operation.kind != OpKind::kView);
       for (const std::size_t storage : values[i]) {
         storages_[storage].last_toucher = id;
         if (i < operation.writes.size()) storages_[storage].writers.push_back(id);
@@ -263,7 +263,7 @@ class Machine {
 }  // namespace
 
 Execution execute(const Program& program, const Meaning& meaning, const Compiled& compiled, bool with_reuse) {
-  return Machine(program, meaning, compiled, with_reuse).run();
+  return Interpreter(program, meaning, compiled, with_reuse).run();
 }
 
 }  // namespace peakfuzz::program

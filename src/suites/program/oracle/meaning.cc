@@ -7,7 +7,7 @@ namespace peakfuzz::program {
 namespace {
 
 // The operation whose data decides the tensor's size, if any.
-OpId sizer_of(const Program& program, TensorId tensor) {
+OpId size_source(const Program& program, TensorId tensor) {
   const std::string& symbol = program.tensors[tensor].symbol;
   if (symbol.empty()) return kNoOp;
   for (const OpId id : program.operations.ids()) {
@@ -26,8 +26,8 @@ Meaning::Meaning(const Program& program)
     std::vector<TensorId> seen = operation.arguments();
     if (operation.kind == OpKind::kWait && writers[seen.front()].empty())
       seen.push_back(program.operations[producer[seen.front()]].reads.front());
-    sights.emplace_back();
-    for (const TensorId tensor : seen) sights.back().push_back({tensor, writers[base[tensor]].size()});
+    expected_reads.emplace_back();
+    for (const TensorId tensor : seen) expected_reads.back().push_back({tensor, writers[base[tensor]].size()});
     for (const TensorId written : operation.writes) writers[written].push_back(id);
     for (const TensorId result : operation.results) {
       producer[result] = id;
@@ -45,9 +45,10 @@ Meaning::Meaning(const Program& program)
     if (std::ranges::any_of(operation.results, is_wanted) || std::ranges::any_of(operation.writes, is_wanted))
       matters[id] = 1;
     if (matters[id] == 0) continue;
-    for (const Sight& sight : sights[id]) wanted[sight.tensor] = wanted[base[sight.tensor]] = 1;
+    for (const ExpectedRead& expected : expected_reads[id]) wanted[expected.tensor] = wanted[base[expected.tensor]] = 1;
     for (const TensorId result : operation.results) {
-      if (const OpId sizer = sizer_of(program, result); sizer != kNoOp) matters[sizer] = 1;
+      if (const OpId source_of_size = size_source(program, result); source_of_size != kNoOp)
+        matters[source_of_size] = 1;
     }
   }
 }
@@ -57,7 +58,7 @@ std::vector<Precedence> precedences(const Program& program, const Meaning& meani
   std::vector<Precedence> all;
   for (const OpId id : program.operations.ids()) {
     if (meaning.matters[id] == 0) continue;
-    for (const auto [tensor, writes] : meaning.sights[id]) {
+    for (const auto [tensor, writes] : meaning.expected_reads[id]) {
       if (meaning.producer[tensor] != kNoOp) all.push_back({meaning.producer[tensor], id, tensor, kProduces});
       if (program.operations[id].kind == OpKind::kView) continue;  // It looks at no value.
       const TensorId base = meaning.base[tensor];
@@ -78,14 +79,15 @@ Place place_of(const Program& program, OpId operation, const Config& config) {
   };
   const auto has_unfit_size = [&](TensorId tensor) {
     if (program.tensors[tensor].symbol.empty()) return false;
-    const OpId sizer = sizer_of(program, tensor);
-    return config.on(Option::kSkipDynamic) || (sizer != kNoOp && named_in(sizer, Option::kUnsafeSizeRules));
+    const OpId source_of_size = size_source(program, tensor);
+    return config.on(Option::kSkipDynamic) ||
+           (source_of_size != kNoOp && named_in(source_of_size, Option::kUnsafeSizeRules));
   };
   const bool unfit = program.device(operation) == Device::kCpu || op.kind == OpKind::kCopy ||
                      op.kind == OpKind::kCond || op.unsafe || !program.defined_symbol(operation).empty() ||
                      named_in(operation, Option::kCustomRules) || std::ranges::any_of(op.results, has_unfit_size);
   if (unfit || !config.on(Option::kPartition)) return Place::kOutside;
-  // Whether reading a tensor uses its size is the compiler's to say.
+  // The compiler may or may not use a tensor's size when it reads it, so either place is right.
   return std::ranges::any_of(op.arguments(), has_unfit_size) ? Place::kEither : Place::kInPartition;
 }
 

@@ -11,7 +11,7 @@
 namespace peakfuzz::program {
 
 // What a read must find: a storage, after the first `writes` of its writers.
-struct Sight {
+struct ExpectedRead {
   TensorId tensor;
   std::size_t writes;
 };
@@ -22,8 +22,9 @@ struct Meaning {
   IdVector<TensorId, TensorId> base;              // Itself, unless it is a view.
   IdVector<TensorId, OpId> producer;              // None for an input.
   IdVector<TensorId, std::vector<OpId>> writers;  // Of each base, in order.
-  IdVector<OpId, std::vector<Sight>> sights;      // Of its arguments. A wait also sees what its all-gather reads.
-  IdVector<OpId, char> matters;                   // Whether the caller could tell if it went wrong.
+  IdVector<OpId, std::vector<ExpectedRead>>
+      expected_reads;            // Of its arguments. A wait also sees what its all-gather reads.
+  IdVector<OpId, char> matters;  // Whether the caller could tell if it went wrong.
 };
 
 // Two operations whose order decides a value.

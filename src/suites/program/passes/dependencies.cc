@@ -7,7 +7,7 @@
 namespace peakfuzz::program {
 
 std::vector<OpId> Dependencies::suppliers(OpId operation) const {
-  std::vector<OpId> suppliers = needs[operation].sizers;
+  std::vector<OpId> suppliers = needs[operation].size_sources;
   for (const Version& read : needs[operation].reads)
     suppliers.insert(suppliers.end(), {producer[read.tensor], read.writer});
   std::erase(suppliers, kNoOp);
@@ -24,7 +24,7 @@ Dependencies analyze(const Program& program) {
   IdVector<TensorId, TensorId> base;
   for (const TensorId tensor : program.tensors.ids()) base.push_back(tensor);
   const auto current = [&](TensorId tensor) { return Version{tensor, base[tensor], storages[base[tensor]].writer}; };
-  std::map<std::string_view, OpId> sizer_of;
+  std::map<std::string_view, OpId> size_source;
 
   for (const OpId id : program.operations.ids()) {
     const Operation& operation = program.operations[id];
@@ -40,10 +40,10 @@ Dependencies analyze(const Program& program) {
     for (const TensorId made : operation.results) {
       result.producer[made] = id;
       if (operation.kind == OpKind::kView) base[made] = base[operation.reads.front()];
-      const auto sizer = sizer_of.find(program.tensors[made].symbol);
-      if (sizer != sizer_of.end()) needs.sizers.push_back(sizer->second);
+      const auto source_of_size = size_source.find(program.tensors[made].symbol);
+      if (source_of_size != size_source.end()) needs.size_sources.push_back(source_of_size->second);
     }
-    if (const std::string_view symbol = program.defined_symbol(id); !symbol.empty()) sizer_of[symbol] = id;
+    if (const std::string_view symbol = program.defined_symbol(id); !symbol.empty()) size_source[symbol] = id;
   }
   for (const TensorId output : program.outputs) result.kept.push_back(current(output));
   for (const TensorId input : program.inputs) {

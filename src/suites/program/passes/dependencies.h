@@ -17,9 +17,9 @@ struct Version {
 };
 
 struct Needs {
-  std::vector<Version> reads;  // Its arguments, and for a wait what its all-gather reads.
-  std::vector<OpId> readers;   // Those that read what it overwrites.
-  std::vector<OpId> sizers;    // Those whose data decides the size of a result.
+  std::vector<Version> reads;      // Its arguments, and for a wait what its all-gather reads.
+  std::vector<OpId> readers;       // Those that read what it overwrites.
+  std::vector<OpId> size_sources;  // Those whose data decides the size of a result.
 };
 
 struct Dependencies {

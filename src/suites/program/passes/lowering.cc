@@ -30,7 +30,7 @@ class Lowering {
       node.reads.insert(node.reads.end(), {buffer_of_[read.tensor], buffer_of_[read.base], renamed(read)});
     std::erase(node.reads, schedule::kNoBuffer);
     std::vector<OpId> earlier = needs.readers;
-    earlier.append_range(needs.sizers);
+    earlier.append_range(needs.size_sources);
     if (is_collective(operation.kind)) earlier.push_back(std::exchange(last_collective_, id));
     for (const OpId other : earlier) {
       if (other != kNoOp && !outputs_of_[other].empty()) node.after.push_back(outputs_of_[other].front());

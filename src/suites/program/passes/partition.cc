@@ -23,9 +23,9 @@ bool is_named(const Operation& operation, const Config& config, Option rules) {
 
 bool uses_unsafe_size(const Program& program, OpId operation, const Config& config) {
   if (config.is_default(Option::kUnsafeSizeRules) || !has_symbol(program, operation, "")) return false;
-  for (const OpId sizer : IdRange<OpId>(0, index_of(operation))) {
-    if (!is_named(program.operations[sizer], config, Option::kUnsafeSizeRules)) continue;
-    const std::string_view symbol = program.defined_symbol(sizer);
+  for (const OpId source_of_size : IdRange<OpId>(0, index_of(operation))) {
+    if (!is_named(program.operations[source_of_size], config, Option::kUnsafeSizeRules)) continue;
+    const std::string_view symbol = program.defined_symbol(source_of_size);
     if (!symbol.empty() && has_symbol(program, operation, symbol)) return true;
   }
   return false;

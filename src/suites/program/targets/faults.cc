@@ -31,7 +31,7 @@ struct SecondWriteNotRenamed : Pipeline {
     for (Needs& needs : found.needs) {
       for (Version& read : needs.reads) {
         if (read.writer == kNoOp || program.operations[read.writer].writes.front() == read.base) continue;
-        found.kept.push_back(read);  // So that the write is not taken for dead.
+        found.kept.push_back(read);  // This keeps the write from being removed as dead.
         read.writer = kNoOp;
       }
     }

@@ -10,7 +10,7 @@
 namespace peakfuzz::schedule {
 namespace {
 
-using oracle::Bond;
+using oracle::EdgeKind;
 
 constexpr std::string_view kGuardBroken = "a value guard is broken";
 constexpr std::size_t kNoStep = std::numeric_limits<std::size_t>::max();
@@ -76,23 +76,23 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   Check check = Check("collective-order");
   std::string_view symptom = "a collective passes a wait that it is chained to";
   std::string_view why = "it is chained to that wait";
-  const bool allowed = edge.bond == Bond::kCollectiveOrder && run.promises.may_reorder_collectives;
+  const bool allowed = edge.kind == EdgeKind::kCollectiveOrder && run.promises.may_reorder_collectives;
   const auto effect =
-      edge.bond == Bond::kValueGuard ? effect_behind(graph[edge.earlier], graph[edge.later]) : std::nullopt;
+      edge.kind == EdgeKind::kValueGuard ? effect_behind(graph[edge.earlier], graph[edge.later]) : std::nullopt;
   if (effect) {
     check = Check("ordering");
     symptom = effect->symptom;
     why = effect->why;
-  } else if (edge.bond == Bond::kRead) {
+  } else if (edge.kind == EdgeKind::kRead) {
     check = Check("dependency");
     symptom = "a node runs before its producer";
     why = "it reads that node's output";
-  } else if (edge.bond == Bond::kValueGuard) {
+  } else if (edge.kind == EdgeKind::kValueGuard) {
     check = Check("ordering");
     const bool chain_like = is_communication(graph[edge.earlier].kind) && is_collective(graph[edge.later].kind);
     symptom = chain_like ? "a value guard between collectives is broken" : kGuardBroken;
     why = "an `after` edge guards a value between them, so the program can compute a wrong result";
-  } else if (edge.bond == Bond::kCollectiveOrder) {
+  } else if (edge.kind == EdgeKind::kCollectiveOrder) {
     symptom = allowed ? "collectives change order, as a setting allows" : "collectives change order";
     why = "they are chained collectives, and ranks that disagree on their order hang";
   }
@@ -144,23 +144,24 @@ bool check_order(Run& run, const Order& order, std::size_t move) {
   std::array<const oracle::Edge*, 4> broken{};
   std::array<bool, 4> present{};
   for (const oracle::Edge& edge : run.truth.edges) {
-    present[index_of(edge.bond)] = true;
-    if (step_of[edge.earlier] > step_of[edge.later] && broken[index_of(edge.bond)] == nullptr)
-      broken[index_of(edge.bond)] = &edge;
+    present[index_of(edge.kind)] = true;
+    if (step_of[edge.earlier] > step_of[edge.later] && broken[index_of(edge.kind)] == nullptr)
+      broken[index_of(edge.kind)] = &edge;
   }
-  if (present[index_of(Bond::kRead)]) run.applied("dependency");
-  if (const oracle::Edge* read = broken[index_of(Bond::kRead)]) {
+  if (present[index_of(EdgeKind::kRead)]) run.applied("dependency");
+  if (const oracle::Edge* read = broken[index_of(EdgeKind::kRead)]) {
     report_edge(run, *read, order, move);
     return false;
   }
-  if (present[index_of(Bond::kValueGuard)]) run.applied("ordering");
-  if (const oracle::Edge* guard = broken[index_of(Bond::kValueGuard)]) report_edge(run, *guard, order, move);
+  if (present[index_of(EdgeKind::kValueGuard)]) run.applied("ordering");
+  if (const oracle::Edge* guard = broken[index_of(EdgeKind::kValueGuard)]) report_edge(run, *guard, order, move);
   if (move != 0) return true;
 
-  if (present[index_of(Bond::kCollectiveOrder)] || present[index_of(Bond::kWaitOrder)]) run.applied("collective-order");
-  if (const oracle::Edge* chain = broken[index_of(Bond::kCollectiveOrder)]) {
+  if (present[index_of(EdgeKind::kCollectiveOrder)] || present[index_of(EdgeKind::kWaitOrder)])
+    run.applied("collective-order");
+  if (const oracle::Edge* chain = broken[index_of(EdgeKind::kCollectiveOrder)]) {
     report_edge(run, *chain, order, move);
-  } else if (const oracle::Edge* wait = broken[index_of(Bond::kWaitOrder)];
+  } else if (const oracle::Edge* wait = broken[index_of(EdgeKind::kWaitOrder)];
              wait != nullptr && !run.promises.may_pass_waits) {
     report_edge(run, *wait, order, move);
   }

@@ -93,7 +93,7 @@ void change_role(Editor& editor) {
   }
 }
 
-// It frees no more than it allocates, since no real schedule goes below zero.
+// A buffer never frees more than it allocates, because no real schedule goes below zero.
 void state_sizes(Editor& editor) {
   const Bytes size = editor.size();
   Draft::Buffer& buffer = editor.any_buffer();

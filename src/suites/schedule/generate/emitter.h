@@ -62,11 +62,11 @@ class Emitter {
 
   const Mix& mix_;
   Random& random_;
-  std::size_t room_;  // Less the waits that are owed.
+  std::size_t room_;  // The nodes still to emit, less the waits that are owed.
   Draft draft_;
   IdVector<Value, Tensor> tensors_;
   Values spare_;      // Inputs, and results that the family was not given. Any operation may read one.
-  Values in_flight_;  // Awaited ones linger.
+  Values in_flight_;  // It may still list values that have been awaited.
   BufferId last_collective_ = kNoBuffer;
   BufferId its_wait_ = kNoBuffer;
 };

@@ -5,7 +5,7 @@
 namespace peakfuzz::schedule {
 namespace {
 
-// Off unless a draw of `on` percent says otherwise, and then anywhere up to `most`.
+// Returns up to `most` in `on` percent of the draws, and otherwise 0.
 unsigned strength(Random& random, unsigned on, unsigned most) {
   return random.percent(on) ? static_cast<unsigned>(random.between(1 + most / 8, most)) : 0;
 }
@@ -103,7 +103,7 @@ Settings random_settings(const Graph& graph, Random& random) {
   Settings settings;
   const unsigned chance = random.one_of({0U, 0U, 15U, 30U, 50U});
   for (const Setting setting : all_settings()) {
-    // A limit mostly switches its pass off.
+    // A limit is set less often, because most values of it switch its pass off.
     if (!random.percent(info(setting).type == SettingType::kLimit ? chance / 3 : chance)) continue;
     const double value = random_value(setting, graph, random);
     if (value != info(setting).default_value) settings.set(setting, value);

@@ -58,7 +58,7 @@ double random_runtime(Random& random);
 // A value that matters for this graph.
 double random_value(Setting setting, const Graph& graph, Random& random);
 Settings random_settings(const Graph& graph, Random& random);
-// A wrong prediction only does harm near the limit, which budgets of 0 put at the peak itself.
+// Sets the budgets to 0. A wrong prediction only does harm near the memory limit, and this puts the limit at the peak.
 void leave_no_slack(Settings& settings);
 
 }  // namespace peakfuzz::schedule

@@ -67,7 +67,7 @@ void clone_node(Editor& editor) {
   insert_copy(editor.draft, step, editor.random.skewed(step + 1, editor.draft.nodes.size()));
 }
 
-// A twin of a buffer, made and read by the same nodes: whatever happened to one buffer now happens to two.
+// Adds a buffer with the same producer and readers as another, to reach faults that need two buffers in one role.
 void clone_buffer(Editor& editor) {
   Draft& draft = editor.draft;
   const BufferId original = editor.buffer_before(draft.nodes.size());
@@ -89,7 +89,7 @@ void add_consumer(Editor& editor) {
   insert(editor.draft, step + 1, std::move(consumer));
 }
 
-// A minimized case has sizes of 0 and 1, with which few figures differ.
+// Draws all sizes again, because the sizes of 0 and 1 in a minimized case hide most wrong figures.
 void redraw_sizes(Editor& editor) {
   const Sizes sizes(editor.random);
   for (Draft::Buffer& buffer : editor.draft.buffers) buffer.size = sizes.draw(editor.random);
@@ -111,7 +111,7 @@ void share_reads(Editor& editor) {
     editor.draft.nodes[later].reads.push_back(read);
 }
 
-// Whatever a pass does at this node, it now does several times in a row.
+// Repeats a node, so that a pass makes the same kind of move several times in a row.
 void repeat_node(Editor& editor) {
   const std::size_t step = editor.any_step();
   for (auto copies = editor.random.between(2, 4); copies > 0; --copies) insert_copy(editor.draft, step, step + 1);
@@ -183,7 +183,8 @@ void nudge_to_budget(Editor& editor, const Graph& graph, Settings& settings) {
   editor.any_buffer().size = size;
 }
 
-// Whether a wrong figure does harm turns on the sizes, and a change of shape often loses the wrong figure.
+// Leaves the edges alone. Whether a wrong figure does harm depends on the sizes, and changing edges often makes the
+// figure right again.
 void change_figures_only(Editor& editor, Settings& settings) {
   if (editor.random.percent(50)) redraw_sizes(editor);
   if (editor.random.percent(50)) leave_no_slack(settings);
@@ -212,7 +213,7 @@ Graph finish(Editor& editor, std::size_t most_nodes) {
     for (const BufferId buffer : node.after) named[buffer] = true;
   }
   std::erase_if(draft.inputs, [&](BufferId input) { return !named[input]; });
-  // Twins would double without end.
+  // Without this limit, repeated cloning would double a node's buffers without end.
   for (Draft::Node& node : draft.nodes) {
     for (auto* list : {&node.reads, &node.outputs}) list->resize(std::min(list->size(), most_nodes + kSpareEdges));
   }

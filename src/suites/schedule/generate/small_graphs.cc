@@ -11,7 +11,8 @@ constexpr std::size_t kMostNodes = 6;
 constexpr std::array kKinds = {Kind::kCompute, Kind::kCollective, Kind::kWait};
 constexpr std::array<Bytes, 2> kSizes = {1, 3};
 
-// `choose(n)` gives a number below n. Counting and building share this walk, and so can't disagree.
+// `choose(n)` gives a number below n. Counting the graphs and building one both use this function, so they can't
+// disagree.
 template <class Choose>
 Graph build(std::size_t nodes, Choose choose) {
   Draft draft;

@@ -111,7 +111,8 @@ auto other_ranks_in(const Field& list, Read read) {
 class Reader {
  public:
   Reader(std::string_view json_text, std::string_view source) : source_(source) {
-    // Each buffer is an object. Room that stays unused is never touched, where doubling holds two copies at once.
+    // Each buffer is a JSON object, so the braces bound their number. Reserving too much costs nothing, while a growing
+    // vector would hold two copies at once.
     constexpr std::ptrdiff_t kMostReserved = 4'000'000;
     parts_.buffers.reserve(std::min(std::ranges::count(json_text, '{'), kMostReserved));
   }
@@ -125,7 +126,7 @@ class Reader {
     try {
       is_node ? add_node(Field(item, "")) : add_input(Field(item, ""));
     } catch (const InputError& error) {
-      // Held back, since a version that we don't know explains it better, and may come later in the file.
+      // The error is held back, because the file may go on to state an unknown version, which would explain it better.
       const Json* name = item.find("name");
       const bool named = name != nullptr && name->as<std::string>() != nullptr;
       problem_ = text("{}: {}{}", source_,

@@ -81,7 +81,7 @@ class Writer {
     out_ += '}';
   }
 
-  // Any but an object's first.
+  // Writes a member that is not the first of its object.
   template <class Value>
   void member(std::string_view key, const Value& written) {
     out_.append(", \"").append(key).append("\": ");

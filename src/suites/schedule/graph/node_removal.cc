@@ -41,7 +41,7 @@ void erase(Draft& draft, const Marks& marked) {
 
 // Replaces each edge from a marked node by that node's own edges.
 void inherit(Draft& draft, const Marks& marked, std::vector<BufferId> Draft::Node::* edges) {
-  // Dense graphs would otherwise grow quadratically.
+  // Without a limit on inherited edges, a dense graph would grow quadratically.
   constexpr std::size_t kMostEdges = 64;
   for (Draft::Node& node : draft.nodes) {
     for (const BufferId buffer : std::vector(node.*edges)) {

@@ -7,16 +7,16 @@
 
 namespace peakfuzz::schedule {
 
-// With their edges.
+// Drops the nodes and their edges.
 void drop_nodes(Draft& draft, std::size_t begin, std::size_t end);
-// Whoever needed them needs what they needed.
+// Their successors inherit their edges.
 void bypass_nodes(Draft& draft, std::size_t begin, std::size_t end);
-// With their waits and members. Readers get the first buffer that the node read, which keeps Inductor's shapes.
+// Their waits and members go too. Readers get the first buffer that the node read, which keeps Inductor's shapes.
 void splice_out_nodes(Draft& draft, std::size_t begin, std::size_t end);
-// With their waits and members. Their outputs become inputs.
+// Their waits and members go too, and their outputs become inputs.
 void nodes_to_inputs(Draft& draft, std::size_t begin, std::size_t end);
 void nodes_to_freeable_inputs(Draft& draft, std::size_t begin, std::size_t end);
-// Each into the node before it.
+// Merges each node into the one before it.
 void merge_nodes(Draft& draft, std::size_t begin, std::size_t end);
 
 }  // namespace peakfuzz::schedule

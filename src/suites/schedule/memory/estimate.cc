@@ -49,7 +49,7 @@ std::vector<Bytes> estimate_steps(const Plan& plan, const Order& order) {
   for (std::uint32_t step = 0; step < order.size(); ++step) {
     for (const BufferId used : plan.uses[order[step]]) dies[used] = step;
   }
-  // Each step first holds what its buffers' deaths free.
+  // Each entry first collects the bytes that are freed in its step.
   std::vector<Bytes> steps(order.size());
   if (order.empty()) return steps;
   for (const BufferId id : dies.ids()) steps[dies[id]] += plan.frees[id];

@@ -23,7 +23,9 @@ void add_sizes(const Graph& graph, Plan& plan) {
 
 void add_uses(const Graph& graph, Plan& plan) {
   struct Name {
-    BufferId keeps = kNoBuffer;  // The nearest buffer that it keeps alive too. Skipping free ones keeps chains linear.
+    // The nearest mutated buffer that reading this one keeps alive. It skips those with nothing to free, so a long
+    // chain takes linear time.
+    BufferId keeps = kNoBuffer;
     NodeId listed_by = kNoNode;
     bool releases = false;
   };
@@ -78,7 +80,8 @@ void add_edges(const Graph& graph, Plan& plan) {
   names.reserve(graph.node_count(), graph.edge_count());
   plan.needs.reserve(graph.node_count(), graph.edge_count());
   IdVector<NodeId, NodeId> listed_by(graph.node_count(), kNoNode);
-  // Far smaller than the buffers themselves, which counts when edges lead all over a large graph.
+  // A compact copy of the producers misses the cache far less than the buffers do, when edges lead all over a large
+  // graph.
   IdVector<BufferId, NodeId> producers(graph.buffer_count());
   for (const BufferId id : graph.buffers()) producers[id] = graph[id].producer;
   for (const NodeId node : graph.nodes()) {

@@ -9,7 +9,7 @@ void IncrementalTracker::start(const Plan& plan) {
   order_.resize(plan.size());
   for (std::uint32_t step = 0; NodeId& node : order_) node = static_cast<NodeId>(step++);
   timeline_ = plan.start;
-  last_user_.clear();  // Until the first preview, since most graphs give a pass nothing to move.
+  last_user_.clear();  // The first preview fills it, because most graphs give a pass nothing to move.
 }
 
 const Preview& IncrementalTracker::preview(Move move) {
@@ -31,8 +31,8 @@ const Preview& IncrementalTracker::preview(Move move) {
                            preview_.order.begin());
   for (const NodeId node : window) in_window_[node] = stamp;
 
-  // Backwards from the memory after the window, which the move leaves as it is. The first user that this meets of a
-  // buffer that dies in the window is its new last user.
+  // This walks backwards from the memory after the window, which the move does not change. If a buffer dies in the
+  // window, the first of its users that the walk meets is its new last user.
   Bytes live = timeline_[move.window.last].after_free;
   Bytes peak = live;
   for (std::size_t i = size; i-- > 0;) {

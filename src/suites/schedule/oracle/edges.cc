@@ -10,14 +10,14 @@ bool touches(const Graph& graph, NodeId node, BufferId storage) {
   return found;
 }
 
-Bond bond_of_after_edge(const Graph& graph, NodeId earlier, NodeId later) {
-  if (!is_collective(graph[later].kind)) return Bond::kValueGuard;
+EdgeKind bond_of_after_edge(const Graph& graph, NodeId earlier, NodeId later) {
+  if (!is_collective(graph[later].kind)) return EdgeKind::kValueGuard;
   for (const BufferId output : graph.outputs(later)) {
     const BufferId target = graph[output].mutates;
-    if (target != kNoBuffer && touches(graph, earlier, graph.storage(target))) return Bond::kValueGuard;
+    if (target != kNoBuffer && touches(graph, earlier, graph.storage(target))) return EdgeKind::kValueGuard;
   }
-  if (is_collective(graph[earlier].kind)) return Bond::kCollectiveOrder;
-  return graph[earlier].kind == Kind::kWait ? Bond::kWaitOrder : Bond::kValueGuard;
+  if (is_collective(graph[earlier].kind)) return EdgeKind::kCollectiveOrder;
+  return graph[earlier].kind == Kind::kWait ? EdgeKind::kWaitOrder : EdgeKind::kValueGuard;
 }
 
 }  // namespace
@@ -27,18 +27,18 @@ std::vector<Edge> edges(const Graph& graph) {
   all.reserve(graph.edge_count());
   for (const NodeId node : graph.nodes()) {
     for (const BufferId read : graph.reads(node)) {
-      if (!graph[read].is_input()) all.push_back({graph[read].producer, node, read, Bond::kRead});
+      if (!graph[read].is_input()) all.push_back({graph[read].producer, node, read, EdgeKind::kRead});
     }
     for (const BufferId after : graph.after(node)) {
       const NodeId earlier = graph[after].producer;
       if (earlier == kNoNode) continue;
-      const Bond bond = bond_of_after_edge(graph, earlier, node);
-      all.push_back({earlier, node, after, bond});
-      if (bond != Bond::kWaitOrder) continue;
+      const EdgeKind kind = bond_of_after_edge(graph, earlier, node);
+      all.push_back({earlier, node, after, kind});
+      if (kind != EdgeKind::kWaitOrder) continue;
       for (const BufferId awaited : graph.reads(earlier)) {
         const NodeId source = graph[awaited].producer;
         if (source != kNoNode && is_collective(graph[source].kind)) {
-          all.push_back({source, node, after, Bond::kCollectiveOrder});
+          all.push_back({source, node, after, EdgeKind::kCollectiveOrder});
         }
       }
     }

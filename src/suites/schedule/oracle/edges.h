@@ -8,7 +8,7 @@
 
 namespace peakfuzz::schedule::oracle {
 
-enum class Bond : std::uint8_t {
+enum class EdgeKind : std::uint8_t {
   kRead,
   kValueGuard,       // A write after a read, or an effect.
   kCollectiveOrder,  // Between two collectives, joined directly or through the first one's wait.
@@ -20,7 +20,7 @@ struct Edge {
   NodeId earlier;
   NodeId later;
   BufferId through;
-  Bond bond;
+  EdgeKind kind;
 };
 
 std::vector<Edge> edges(const Graph& graph);

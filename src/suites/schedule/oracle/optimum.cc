@@ -38,7 +38,7 @@ void give_turns(Search& search, std::uint64_t turn, Bounds& bounds, Effort& effo
     const Bytes limit = bounds.lower + std::min(reach, (gap - 1) / 2);
     search.decide(limit, bounds, effort);
     if (bounds.lower <= limit && bounds.upper > limit) break;
-    // Refuted limits gallop upwards, so that the bound does not creep.
+    // After each refuted limit the next one jumps further, so that the lower bound does not rise a byte at a time.
     reach = bounds.lower > limit ? 2 * (std::min(reach, gap / 4) + 1) + gap / 64 : 0;
   }
   effort.start_turn(turn);

@@ -67,16 +67,16 @@ TEST(Oracle, ForgivesRoundingInABudgetAndNothingMore) {
   EXPECT_EQ(allowance(kMaxTotalBytes - 1, 0), kMaxTotalBytes - 1);
 }
 
-std::vector<Bond> after_bonds(std::string_view lines) {
-  std::vector<Bond> bonds;
+std::vector<EdgeKind> after_bonds(std::string_view lines) {
+  std::vector<EdgeKind> bonds;
   for (const Edge& edge : edges(sketch(lines))) {
-    if (edge.bond != Bond::kRead) bonds.push_back(edge.bond);
+    if (edge.kind != EdgeKind::kRead) bonds.push_back(edge.kind);
   }
   return bonds;
 }
 
 TEST(Edges, TellCollectiveOrderFromAGuard) {
-  using enum Bond;
+  using enum EdgeKind;
   EXPECT_EQ(after_bonds("weight x:1\nC collective x -> c:1\nD collective x ~c -> d:1"), std::vector{kCollectiveOrder});
   EXPECT_EQ(after_bonds("weight x:1\nC collective x -> c:1\nD collective x ~c -> d=x"), std::vector{kValueGuard});
   EXPECT_EQ(after_bonds("A -> a:1\nD collective ~a -> d:1"), std::vector{kValueGuard});

@@ -49,7 +49,7 @@ void PinSearch::decide(Bytes limit, Bounds& bounds, Effort& effort) {
       branches.pop_back();
       continue;
     }
-    // Outwards from where it stands, since near places disturb the fewest pins.
+    // Places are tried outwards from the pin's own, because near places disturb the fewest other pins.
     const bool rises = !can_sink || (can_rise && branch.home - branch.tried_from < branch.tried_to - branch.home);
     const std::size_t place = rises ? --branch.tried_from : branch.tried_to++;
     const bool possible = place_pin(branch, place, effort);
@@ -62,7 +62,7 @@ void PinSearch::decide(Bytes limit, Bounds& bounds, Effort& effort) {
       for (const NodeId pin : branch.pins) highest_older = std::max(highest_older, heights_[pin]);
     }
     if (highest_older > limit) {
-      // Each place further out passes the same pins, and leaves them as high.
+      // Any place further out passes the same pins and leaves them at least as high, so it is ruled out too.
       (rises ? branch.earliest : branch.latest) = place;
       least_refused = std::min(least_refused, highest_older);
     } else if (heights_[branch.node] > limit) {

@@ -81,7 +81,7 @@ std::optional<Problem> Problem::of(const Graph& graph) {
         problem.uses.add(hold);
       }
     }
-    // A buffer lasts at least to its own step. A reader under this very name already sees to that.
+    // A buffer lives at least until its own step. That needs no entry if some node reads it under this very name.
     for (const BufferId output : graph.outputs(node)) {
       if (!roles[output].read && roles[output].own != kNoHold) problem.uses.add(roles[output].own);
     }

@@ -58,7 +58,7 @@ Schedule bfs(const PassInput& input) {
   }
   Order order(plan.size());
   for (std::uint32_t step = 1; step <= order.size(); ++step) {
-    if (plan.is_large()) prefetch_successors(ready.top().node);  // They load while the heap is mended.
+    if (plan.is_large()) prefetch_successors(ready.top().node);  // They load while the heap is reordered.
     const NodeId node = order[step - 1] = ready.pop().node;
     if (plan.is_large() && !ready.empty()) plan.successors.prefetch_items(ready.top().node);
     for (const NodeId successor : plan.successors[node]) {

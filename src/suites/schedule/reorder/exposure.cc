@@ -51,7 +51,7 @@ Overlap Exposure::of_wait(std::size_t step) const {
       overlap.communication_ns = runtime_ns(node);
       break;
     } else if (kind == Kind::kSyncCollective || awaited_in[index_of(node)] == call) {
-      overlap.compute_ns = 0;  // That later collective has finished, so ours has too.
+      overlap.compute_ns = 0;  // Collectives finish in order, so a later one's wait also ends ours.
     }
   }
   return overlap;

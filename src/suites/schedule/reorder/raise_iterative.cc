@@ -103,7 +103,7 @@ class Raiser {
   bool timed_;
   Bytes peak_;
 
-  // Each holds the collective whose group has such an edge from the node.
+  // For each node, these hold the latest collective whose group has that kind of edge from it.
   IdVector<NodeId, NodeId> read_by_;
   IdVector<NodeId, NodeId> guarded_by_;
 

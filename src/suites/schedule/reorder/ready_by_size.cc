@@ -12,7 +12,7 @@ namespace {
 constexpr __int128 kAbsent = std::numeric_limits<__int128>::max();
 
 __int128 score_of(NodeId node, Bytes growth) { return __int128{growth} << 64 | index_of(node) << 32; }
-// For kAbsent, that is kNoNode.
+// The node in a score. For kAbsent, that is kNoNode.
 NodeId node_of(__int128 score) { return static_cast<NodeId>(static_cast<std::uint32_t>(score >> 32)); }
 std::size_t queue_of(__int128 score) { return static_cast<std::uint32_t>(score); }
 

@@ -62,7 +62,7 @@ class ReadyBySize {
   std::size_t few_count_ = 0;
 
   std::vector<Bytes> sizes_;               // Of the queues, rising.
-  std::vector<ReadyQueue<Score>> queues_;  // Outdated scores linger, but never on top.
+  std::vector<ReadyQueue<Score>> queues_;  // A queue may hold outdated scores, but never on top.
   IdVector<NodeId, bool> removed_;
   NodeId upcoming_ = kNoNode;
   std::vector<Score> tree_;  // Empty until needed. The root is at 1, and the queues' tops are the second half.

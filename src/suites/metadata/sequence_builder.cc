@@ -1,4 +1,4 @@
-#include "src/suites/metadata/composer.h"
+#include "src/suites/metadata/sequence_builder.h"
 
 #include <algorithm>
 #include <map>
@@ -14,18 +14,19 @@ constexpr int kAttempts = 12;
 
 }  // namespace
 
-Composer::Composer(Random& random, Mix mix, const EditSequence& start) : random_(random), mix_(std::move(mix)) {
+SequenceBuilder::SequenceBuilder(Random& random, Mix mix, const EditSequence& start)
+    : random_(random), mix_(std::move(mix)) {
   start.each_node([&](const Node& node) { next_id_ = std::max(next_id_, static_cast<std::uint32_t>(node.id) + 1); });
   sequence_ = {start.nodes, start.outputs, {}, start.reuses_addresses};
   for (const Node& node : start.nodes)
-    player_.add(node, node.call.is_input() ? player_.graph().order().front() : kOutputNode);
-  player_.set_outputs(start.outputs);
-  propagate(player_.graph(), values_);
+    applier_.add(node, node.call.is_input() ? applier_.graph().order().front() : kOutputNode);
+  applier_.set_outputs(start.outputs);
+  propagate(applier_.graph(), values_);
   operation_count_ = sequence_.operation_count();
 }
 
 // Its value is not known if the call is not valid.
-NodeId Composer::new_node(const Call& call, std::vector<Node>& into) {
+NodeId SequenceBuilder::new_node(const Call& call, std::vector<Node>& into) {
   const NodeId id{next_id_++};
   values_.resize(next_id_);
   values_[id] = infer(id, call, values_).value;
@@ -33,39 +34,39 @@ NodeId Composer::new_node(const Call& call, std::vector<Node>& into) {
   return id;
 }
 
-NodeId Composer::new_input(const Tensor& tensor) {
+NodeId SequenceBuilder::new_input(const Tensor& tensor) {
   return new_node(input_call(tensor, mix_.symbolic && random_.percent(80)), proposed_inputs_);
 }
 
-// An input never changes, so it can join the first graph at any time.
-void Composer::commit_inputs() {
+// No edit changes an input, so a new one can be added to the starting graph at any time.
+void SequenceBuilder::commit_inputs() {
   for (Node& input : proposed_inputs_) {
-    player_.add(input, player_.graph().order().front());
+    applier_.add(input, applier_.graph().order().front());
     sequence_.nodes.push_back(std::move(input));
   }
   proposed_inputs_.clear();
 }
 
-void Composer::append(const Node& node) {
-  player_.add(node);
+void SequenceBuilder::append(const Node& node) {
+  applier_.add(node);
   sequence_.nodes.push_back(node);
   std::erase_if(unread_, [&](NodeId unread) { return std::ranges::contains(node.call.reads, unread); });
   if (!values_[node.id].is_tuple) unread_.push_back(node.id);
   ++operation_count_;
 }
 
-// Recent nodes are the likelier, which gives chains for a change to run along.
-std::optional<NodeId> Composer::pick_tensor(NodeId before) {
-  const std::size_t count = player_.graph().position(before);
+// Recent nodes are likelier. That makes chains, along which a change must be propagated.
+std::optional<NodeId> SequenceBuilder::pick_tensor(NodeId before) {
+  const std::size_t count = applier_.graph().position(before);
   if (count == 0) return std::nullopt;
   const std::size_t back =
       random_.percent(50) ? random_.skewed(0, std::min<std::size_t>(count - 1, 2)) : random_.below(count);
-  const NodeId node = player_.graph().order()[count - 1 - back];
+  const NodeId node = applier_.graph().order()[count - 1 - back];
   return values_[node].is_tuple ? std::nullopt : std::optional(node);
 }
 
 // Nodes whose last one gives a tensor. None if the draw is not valid.
-std::vector<Node> Composer::propose(const Operation& op, NodeId first, NodeId before) {
+std::vector<Node> SequenceBuilder::propose(const Operation& op, NodeId first, NodeId before) {
   if (values_[first].is_tuple) return {};
   const bool invents_partners = random_.percent(40);
   const std::size_t inputs_before = proposed_inputs_.size();
@@ -94,8 +95,8 @@ std::vector<Node> Composer::propose(const Operation& op, NodeId first, NodeId be
   return nodes;
 }
 
-void Composer::grow(std::size_t room) {
-  // The operation stays while its operands are drawn again, or those that are hard to suit would be rare.
+void SequenceBuilder::grow(std::size_t room) {
+  // The operation stays while its operands are drawn again. Otherwise, operations with strict rules would be rare.
   const Operation* op = random_.pick(mix_.operations);
   for (int attempt = 0;; ++attempt) {
     if (attempt % kAttempts == kAttempts - 1)
@@ -121,10 +122,10 @@ void Composer::grow(std::size_t room) {
   }
 }
 
-void Composer::close(std::size_t room) {
+void SequenceBuilder::close(std::size_t room) {
   for (NodeId unread : std::vector(unread_)) {
-    if (mix_.sealed && room == 0) break;
-    if (mix_.sealed) {
+    if (mix_.fixed_outputs && room == 0) break;
+    if (mix_.fixed_outputs) {
       std::vector<Node> sum;
       unread = new_node(make_call("sum", {unread}, {Dims(), false, Dtype::kFloat32}), sum);
       append(sum.front());
@@ -133,11 +134,11 @@ void Composer::close(std::size_t room) {
     sequence_.outputs.push_back(unread);
   }
   unread_.clear();
-  player_.set_outputs(sequence_.outputs);
+  applier_.set_outputs(sequence_.outputs);
 }
 
 // Nodes that keep the operand's shape.
-std::vector<Node> Composer::relayout(Change change, NodeId operand) {
+std::vector<Node> SequenceBuilder::relayout(Change change, NodeId operand) {
   std::vector<Node> nodes;
   const auto add = [&](std::string_view name, std::vector<Literal> literals) {
     operand = new_node(make_call(name, {operand}, std::move(literals)), nodes);
@@ -160,8 +161,8 @@ std::vector<Node> Composer::relayout(Change change, NodeId operand) {
   return nodes;
 }
 
-std::optional<Edit> Composer::draft_literal(NodeId node, std::size_t parameter) {
-  const Call& call = player_.graph()[node];
+std::optional<Edit> SequenceBuilder::draft_literal(NodeId node, std::size_t parameter) {
+  const Call& call = applier_.graph()[node];
   if (parameter >= call.literals.size()) return std::nullopt;
   const Parameter& changed = call.op->parameters[parameter];
   const Literal value = random_.percent(50) ? nearby_literal(random_, changed, call.literals[parameter])
@@ -170,12 +171,12 @@ std::optional<Edit> Composer::draft_literal(NodeId node, std::size_t parameter) 
   return Edit{.kind = EditKind::kLiteral, .node = node, .index = parameter, .value = value};
 }
 
-std::optional<Edit> Composer::draft(Change change) {
+std::optional<Edit> SequenceBuilder::draft(Change change) {
   const std::size_t edits = sequence_.edits.size();
   if (change == Change::kUndo)
     return edits == 0 ? std::nullopt
                       : std::optional(Edit{.kind = EditKind::kUndo, .index = edits - random_.skewed(1, edits)});
-  const TypedGraph& graph = player_.graph();
+  const TypedGraph& graph = applier_.graph();
   const std::size_t inputs = sequence_.nodes.size() - std::ranges::count_if(sequence_.nodes, [](const Node& node) {
                                return !node.call.is_input();
                              });
@@ -215,7 +216,7 @@ std::optional<Edit> Composer::draft(Change change) {
   }
 }
 
-bool Composer::add_edit(std::size_t room, bool starts_round) {
+bool SequenceBuilder::add_edit(std::size_t room, bool starts_round) {
   Change change = random_.pick(mix_.changes);
   for (int tries = 1; tries <= 3 * kAttempts; ++tries) {
     if (tries % (kAttempts / 2) == 0) change = random_.pick(mix_.changes);
@@ -229,12 +230,12 @@ bool Composer::add_edit(std::size_t room, bool starts_round) {
   return false;
 }
 
-bool Composer::attempt(Edit edit) {
-  const TypedGraph& graph = player_.graph();
-  const std::vector<Tensor> before = mix_.sealed ? boundary(graph, values_) : std::vector<Tensor>();
-  if (player_.play(edit) != nullptr) return false;
-  if (propagate(graph, scratch_) || (mix_.sealed && boundary(graph, scratch_) != before)) {
-    player_.retract();
+bool SequenceBuilder::attempt(Edit edit) {
+  const TypedGraph& graph = applier_.graph();
+  const std::vector<Tensor> before = mix_.fixed_outputs ? boundary(graph, values_) : std::vector<Tensor>();
+  if (applier_.apply(edit) != nullptr) return false;
+  if (propagate(graph, scratch_) || (mix_.fixed_outputs && boundary(graph, scratch_) != before)) {
+    applier_.retract();
     return false;
   }
   std::swap(values_, scratch_);
@@ -243,7 +244,7 @@ bool Composer::attempt(Edit edit) {
   return true;
 }
 
-void Composer::replay(const std::vector<Edit>& edits) {
+void SequenceBuilder::replay(const std::vector<Edit>& edits) {
   std::map<std::size_t, std::size_t> numbers;  // Of those that were made.
   for (std::size_t i = 0; i < edits.size(); ++i) {
     Edit edit = edits[i];
@@ -252,13 +253,13 @@ void Composer::replay(const std::vector<Edit>& edits) {
   }
 }
 
-void Composer::bake() {
-  const TypedGraph graph = player_.graph();
+void SequenceBuilder::make_edits_permanent() {
+  const TypedGraph graph = applier_.graph();
   sequence_.set_graph(graph);
   sequence_.edits.clear();
-  player_ = {};
-  for (const Node& node : sequence_.nodes) player_.add(node);
-  player_.set_outputs(sequence_.outputs);
+  applier_ = {};
+  for (const Node& node : sequence_.nodes) applier_.add(node);
+  applier_.set_outputs(sequence_.outputs);
   operation_count_ = sequence_.operation_count();
 }
 

@@ -1,4 +1,4 @@
-// Builds a sequence that is valid at each step: first its graph, and then its edits.
+// Builds an edit sequence that is valid at each step: first its graph, and then its edits.
 #pragma once
 
 #include <cstddef>
@@ -31,18 +31,18 @@ inline constexpr std::size_t kChangeCount = 10;
 struct Mix {
   std::vector<const Operation*> operations;
   std::vector<Change> changes;
-  bool symbolic = false;  // Most inputs have symbolic sizes.
-  bool sealed = false;    // No edit changes the metadata of an output.
+  bool symbolic = false;       // Most inputs have symbolic sizes.
+  bool fixed_outputs = false;  // No edit changes the metadata of an output.
 };
 
-class Composer {
+class SequenceBuilder {
  public:
   // Carries on from the graph of `start`, which must be valid, without its edits. New ids avoid theirs.
-  Composer(Random& random, Mix mix, const EditSequence& start = {});
+  SequenceBuilder(Random& random, Mix mix, const EditSequence& start = {});
 
   // Adds up to `room` nodes at the end of the graph. No edit may have been made.
   void grow(std::size_t room);
-  // Makes the graph return what nothing reads. A sealed sequence returns only sums, as many as there is room for.
+  // Makes the graph return what nothing reads. With fixed outputs it returns only sums, as many as there is room for.
   void close(std::size_t room);
 
   // Each returns whether it made one.
@@ -51,7 +51,7 @@ class Composer {
   // Makes those of the edits that are valid here.
   void replay(const std::vector<Edit>& edits);
   // Makes the edits so far part of the graph.
-  void bake();
+  void make_edits_permanent();
 
   std::size_t operation_count() const { return operation_count_; }
   std::size_t unread_count() const { return unread_.size(); }
@@ -71,7 +71,7 @@ class Composer {
   Random& random_;
   Mix mix_;
   EditSequence sequence_;
-  Player player_;
+  EditApplier applier_;
   Values values_;  // Of the graph as it is now, and of proposed nodes.
   Values scratch_;
   std::uint32_t next_id_ = 1;
