@@ -15,36 +15,36 @@
 
 namespace {
 
-// Shelf N holds blocks of 16 N + 8 bytes, which are the sizes that glibc rounds to anyway.
-constexpr std::size_t kShelves = 128;
-constexpr std::size_t kBlocksPerShelf = 128;
-constexpr std::size_t shelf_for(std::size_t bytes) { return (bytes + 7) / 16; }
-constexpr std::size_t bytes_on(std::size_t shelf) { return 16 * shelf + 8; }
-constexpr std::size_t kLargestKept = bytes_on(kShelves - 1);
+// Size class N holds blocks of 16 N + 8 bytes, which are the sizes that glibc rounds to anyway.
+constexpr std::size_t kSizeClasses = 128;
+constexpr std::size_t kBlocksPerList = 128;
+constexpr std::size_t size_class_of(std::size_t bytes) { return (bytes + 7) / 16; }
+constexpr std::size_t bytes_of(std::size_t size_class) { return 16 * size_class + 8; }
+constexpr std::size_t kLargestKept = bytes_of(kSizeClasses - 1);
 
 struct Block {
   Block* next;
 };
 
-struct Shelf {
+struct FreeList {
   Block* top = nullptr;
   std::size_t room = 0;  // None before its thread's first `new`, or once the thread is ending.
 };
 
-constinit thread_local std::array<Shelf, kShelves> shelves;
+constinit thread_local std::array<FreeList, kSizeClasses> free_lists;
 
-// Apart from `shelves`, since each use of a thread_local with a destructor costs a check.
-struct Tenancy {
-  Tenancy() {
-    for (Shelf& shelf : shelves) shelf.room = kBlocksPerShelf;
+// Opens and empties a thread's lists. They have no destructor of their own, because that costs a check at each use.
+struct ThreadScope {
+  ThreadScope() {
+    for (FreeList& list : free_lists) list.room = kBlocksPerList;
   }
-  ~Tenancy() {
-    for (Shelf& shelf : shelves) {
-      while (Block* block = shelf.top) {
-        shelf.top = block->next;
+  ~ThreadScope() {
+    for (FreeList& list : free_lists) {
+      while (Block* block = list.top) {
+        list.top = block->next;
         std::free(block);
       }
-      shelf.room = 0;
+      list.room = 0;
     }
   }
 };
@@ -59,8 +59,8 @@ void prefer_huge_pages(char* block, std::size_t bytes) {
 }
 
 [[gnu::noinline]] void* fresh_block(std::size_t bytes) {
-  thread_local const Tenancy tenancy;
-  void* block = std::malloc(bytes <= kLargestKept ? bytes_on(shelf_for(bytes)) : bytes);
+  thread_local const ThreadScope scope;
+  void* block = std::malloc(bytes <= kLargestKept ? bytes_of(size_class_of(bytes)) : bytes);
   if (block == nullptr) throw std::bad_alloc();
   prefer_huge_pages(static_cast<char*>(block), bytes);
   return block;
@@ -70,21 +70,21 @@ void prefer_huge_pages(char* block, std::size_t bytes) {
 
 void* operator new(std::size_t bytes) {
   if (bytes > kLargestKept) return fresh_block(bytes);
-  Shelf& shelf = shelves[shelf_for(bytes)];
-  Block* block = shelf.top;
+  FreeList& list = free_lists[size_class_of(bytes)];
+  Block* block = list.top;
   if (block == nullptr) return fresh_block(bytes);
-  shelf.top = block->next;
-  ++shelf.room;
+  list.top = block->next;
+  ++list.room;
   return block;
 }
 
 void operator delete(void* block) noexcept { std::free(block); }
 
 void operator delete(void* block, std::size_t bytes) noexcept {
-  if (block == nullptr || bytes > kLargestKept || shelves[shelf_for(bytes)].room == 0) return std::free(block);
-  Shelf& shelf = shelves[shelf_for(bytes)];
-  shelf.top = new (block) Block{shelf.top};
-  --shelf.room;
+  if (block == nullptr || bytes > kLargestKept || free_lists[size_class_of(bytes)].room == 0) return std::free(block);
+  FreeList& list = free_lists[size_class_of(bytes)];
+  list.top = new (block) Block{list.top};
+  --list.room;
 }
 
 #endif

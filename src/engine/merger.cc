@@ -223,8 +223,10 @@ void Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& r
       if (!present.contains(index))
         missing.push_back(missing.size() < kMostListed ? text("{}/{}", index, split.of) : "...");
     }
-    if (!missing.empty())
-      tally.not_tested.push_back({"part of " + whole, "no folder has shard " + join(missing, ", ")});
+    // An earlier merge among the runs may have lacked shards that are here now.
+    const std::string what = "part of " + whole;
+    std::erase_if(tally.not_tested, [&](const NotTested& gap) { return gap.what == what; });
+    if (!missing.empty()) tally.not_tested.push_back({what, "no folder has shard " + join(missing, ", ")});
     if (present.size() < split.indexes.size())
       remarks.push_back(text("A shard of {} ran more than once, and counts each time.", whole));
   }
@@ -252,7 +254,6 @@ Json Merger::summary() const {
   summary.set("interrupted", interrupted_).set("stale_known", Json::list(stale));
 
   Tally tally = tally_;
-  std::erase_if(tally.not_tested, [](const NotTested& gap) { return gap.why.starts_with("no folder has shard "); });
   std::vector<std::string> targets;
   for (const Json& target : values("target")) {
     if (!target.is_null()) targets.push_back(*target.as<std::string>());
