@@ -44,7 +44,7 @@ struct Job {
 std::string chosen_engine(const Options& options, const RunContext& context) {
   if (!options.engine.empty()) return options.engine;
   if (!options.runs.empty() || !options.shard.empty()) return "random";
-  // docs/scoreboard.md has the measurements behind this choice.
+  // docs/search.md gives the reasons for this choice.
   const bool guidance_pays =
       context.target.is_torch() && suite_named(context.suite).guidance_pays_on_torch && options.known.empty();
   if (options.corpora.empty()) return guidance_pays ? "libfuzzer" : "random";
