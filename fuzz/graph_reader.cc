@@ -9,7 +9,7 @@ namespace peakfuzz::schedule {
 namespace {
 
 void read(std::string_view input) {
-  const GraphFile file = parse_graph(decode_text(std::string(input), "input"), "input");
+  const GraphFile file = parse_graph(read_text(as_file(input)), "input");
   try {
     const std::string written = graph_text(file.graph, file.settings);
     const GraphFile again = parse_graph(written, "written");

@@ -52,7 +52,7 @@ void judge_methods(const Suite& suite, const Case& input) {
 }
 
 void read_and_judge(const Suite& suite, std::string_view input) {
-  const CasePtr parsed = suite.parse(decode_text(std::string(input), "input"), "input");
+  const CasePtr parsed = suite.parse(read_text(as_file(input)), "input");
   try {
     require(suite.parse(parsed->text(), "written")->text() == parsed->text(), "a case survives being written and read");
   } catch (const InputError& error) {

@@ -2,7 +2,6 @@ load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(
     testonly = True,
-    exclude = ["optimum_report.cc"],
     test_attrs = {"env": {"RC_PARAMS": "seed=1"}},
     deps = [
         "//src/suites",

@@ -116,12 +116,18 @@ class ArchiveTest(CommandTest):
         self.assertIn("1 GiB", self.peakfuzz("replay", bomb, expect=2, preexec_fn=within_2_gib).stderr)
         folder = entry("f", b"", type=tarfile.DIRTYPE)[0].tobuf()
         self.refused("replay", self.write("many.tar.gz", gzip.compress(folder * 10_001)), naming=["10000 entries"])
+        sparse = entry("f/holes", b"", pax_headers={"GNU.sparse.size": str(1 << 40), "GNU.sparse.map": "0,0"})
+        self.refused("replay", self.pack(sparse), naming=["1 GiB"])
         self.refused("replay", self.pack(entry("a/" * 3000 + "b")), naming=["too deep"])
 
     def test_damage_is_named(self):
         whole = (self.folder / self.pack()).read_bytes()
         self.refused("replay", self.write("cut.tgz", whole[:-200]), naming=["cut.tgz", "cut short"])
         self.refused("replay", self.write("sum.tgz", whole[:-8] + bytes(4) + whole[-4:]), naming=["sum.tgz", "damaged"])
+        header = entry("f/x", size=600)[0].tobuf()
+        for end in (header + bytes(100), header + bytes(1024)):
+            self.refused("replay", self.write("cut.tar", end), naming=["cut.tar", "cut short"])
+        self.refused("replay", self.write("bad.tar", header + bytes(1024) + b"?" * 2048), naming=["entry 2", "header"])
         self.refused("replay", self.pack(entry("g/finding.json")), naming=["a.tar.gz", "2 findings"])
         lone = entry("f/finding.json", b"")[0].tobuf() + bytes(1024)
         self.refused("replay", self.write("lone.tar", lone), naming=["lone.tar: f/finding.json"])

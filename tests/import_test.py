@@ -1,6 +1,5 @@
 """`import` and `export`, on what real runs of PyTorch left. A capture of the same run says what is right."""
 
-import codecs
 import gzip
 import json
 import re
@@ -117,9 +116,7 @@ class AsPeopleHaveThemTest(ImportTest):
         lines = text.splitlines()
         yield "BOM", text.encode("utf-8-sig")
         yield "CRLF", text.replace("\n", "\r\n").encode()
-        yield "PowerShell", codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le")
         yield "gzip", gzip.compress(text.encode())
-        yield "gzip of UTF-16", gzip.compress(text.encode("utf-16"))
         yield "decimals", re.sub(r'("size\w*": \d+|size=\[\d+)', r"\1.0", text).encode()
         if not text.startswith("{"):
             noise = [
@@ -166,7 +163,7 @@ class AsPeopleHaveThemTest(ImportTest):
             "at the end of a line of a graph": text[: text.index("\n", fourth + 400) + 1].encode(),
             "in a record": text[:fourth].encode(),
             "at the end of a line of something else": text[: text.rindex("\n", 0, before - 200) + 1].encode(),
-            "in a character": text[: fourth + 400].encode("utf-16")[:-1],
+            "in a character": (text[: fourth + 400] + "é").encode()[:-1],
             "in gzip data": gzip.compress(text[: fourth + 400].encode())[:-20],
         }
         for where, content in cuts.items():

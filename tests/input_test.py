@@ -1,6 +1,5 @@
-"""Files in any usual encoding are read alike, and bad input gets one message that says where it is."""
+"""The usual forms of UTF-8 are read alike, and bad input gets one message that says where it is."""
 
-import codecs
 import gzip
 import json
 
@@ -8,25 +7,29 @@ from support import EXAMPLE, EXAMPLE_ESTIMATE, CommandTest, graph, node
 
 
 class EncodingTest(CommandTest):
-    def test_every_encoding_gives_the_same_result(self):
+    def test_every_form_of_utf_8_gives_the_same_result(self):
         name = "größe-😀"
         text = json.dumps(EXAMPLE, indent=1).replace("op1", name)
         forms = {
             "UTF-8": text.encode(),
             "UTF-8 with a BOM": text.encode("utf-8-sig"),
             "CRLF": text.replace("\n", "\r\n").encode(),
-            "UTF-16LE with a BOM": codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
-            "UTF-16BE with a BOM": codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-            "UTF-16LE": text.encode("utf-16-le"),
             "escapes": json.dumps(json.loads(text)).encode(),
             "gzip": gzip.compress(text.encode()),
-            "gzip of UTF-16": gzip.compress(text.encode("utf-16")),
+            "gzip in two members": gzip.compress(text[:9].encode()) + gzip.compress(text[9:].encode()),
         }
         for form, content in forms.items():
             with self.subTest(form):
                 self.assertEqual(self.json("estimate", self.write("g.json", content)), EXAMPLE_ESTIMATE)
                 order = self.json("reorder", "-", "--method", "bfs", stdin=content)["order"]
                 self.assertEqual(order, ["op0", name, "op2"])
+
+    def test_utf_16_is_refused_by_name(self):
+        text = json.dumps(EXAMPLE)
+        forms = [(mark + text).encode(codec) for mark in ("", "\ufeff") for codec in ("utf-16-le", "utf-16-be")]
+        for content in (*forms, gzip.compress(forms[-1])):
+            for command in (["estimate"], ["check"], ["import", "--out", "o"]):
+                self.refused(*command, self.write("g.json", content), naming=["g.json", "UTF-16", "UTF-8"])
 
     def test_unknown_fields_are_ignored(self):
         case = EXAMPLE | {"later": {"a": [1]}, "nodes": [spec | {"colour": None} for spec in EXAMPLE["nodes"]]}

@@ -40,7 +40,7 @@ class PackagesTest(unittest.TestCase):
         top = Path(self.tarball.removesuffix(".tar.gz"))
         self.assertIn("Apache License", (top / "LICENSE").read_text())
         headers = output(ROOT / "tools/env", "llvm-readelf", "--dynamic", "--version-info", top / "peakfuzz")
-        self.assertNotRegex(headers, "RPATH|RUNPATH|libstdc|libgcc|libz")
+        self.assertNotRegex(headers, "RPATH|RUNPATH|libstdc|libgcc|libz|libarchive|libmd|libiconv")
         self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", headers))), 28)
         flags = ("--plant", "last-user-stale", "--runs", "300", "--seed", "1", "--jobs", "1")
         for engine in ("random", "libfuzzer"):

@@ -1,4 +1,4 @@
-// .tar.gz files.
+// Writes and unpacks the tar files in which findings travel.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace peakfuzz {
 
-// A tar file that has the files in one folder. The same files give the same bytes.
+// Makes a tar file that has the files in one folder. The same files give the same bytes.
 std::string tar_bytes(std::string_view folder, const std::vector<NamedText>& files);
 
 // Whether `path` is a tar file, gzipped or not, under any name.

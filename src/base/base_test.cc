@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "src/base/archive.h"
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
@@ -32,7 +33,8 @@ TEST(Random, ReachesBothEndsOfARangeAndNoFurther) {
 }
 
 TEST(Text, KeepsAUsersTextAsText) {
-  EXPECT_EQ(peakfuzz::quoted("a\"\\\n\x1B\xFFé"), R"("a\"\\\n\u001b\ufffdé")");
+  EXPECT_EQ(peakfuzz::quoted("a\"\\\n\x1B\xFFé"), R"("a\"\\\n\u001b�é")");
+  EXPECT_EQ(peakfuzz::quoted("\ta\r\x7F"), R"("\u0009a\u000d\u007f")");
   EXPECT_EQ(shell_word("it's; rm"), R"('it'\''s; rm')");
   EXPECT_EQ(display("a b"), "\"a b\"");
 }
@@ -42,6 +44,25 @@ TEST(Json, SurvivesBeingWritten) {
   EXPECT_EQ(parse_json(json.line(), ""), json);
   EXPECT_EQ(parse_json(json.pretty(), ""), json);
   EXPECT_EQ(Field(json, "")["b"]["c"].integer(), 4611686018427387905);
+}
+
+TEST(Json, KeepsTheLayoutOfCaseFiles) {
+  const Json json = Json::object({{"b", Json::array({900.0, 0.1, 1e16, -3, false, Json()})}, {"a", Json::object()}});
+  EXPECT_EQ(json.line(), R"({"b": [900, 0.1, 1e+16, -3, false, null], "a": {}})");
+  const std::string wide(100, 'x');
+  EXPECT_EQ(Json::object({{"fits", json}, {"wide", Json::array({wide, wide})}}).pretty(),
+            text("{{\n  \"fits\": {0},\n  \"wide\": [\n    \"{1}\",\n    \"{1}\"\n  ]\n}}\n", json.line(), wide));
+}
+
+TEST(Json, LeavesOutTheItemsOfTopLevelListsThatASinkTakes) {
+  std::vector<std::string> offered;
+  const auto take_from_a = [&](std::string_view list, const Json& item) {
+    offered.push_back(text("{} {}", list, item.line()));
+    return list == "a";
+  };
+  const Json rest = parse_json(R"({"a": [1, [2]], "b": [{"c": [3]}], "d": {"e": 4}})", "", take_from_a);
+  EXPECT_THAT(offered, ElementsAre("a 1", "a [2]", R"(b {"c": [3]})"));
+  EXPECT_EQ(rest.line(), R"({"a": [], "b": [{"c": [3]}], "d": {"e": 4}})");
 }
 
 TEST(Json, RefusesWhatIsAmbiguousOrTooDeep) {
@@ -59,11 +80,37 @@ TEST(Field, NamesThePlaceOfAnError) {
   EXPECT_THAT([&] { items[0]["size"].integer(); }, refuses("f: a[0].size must be a whole number, not 1.5"));
 }
 
-TEST(Files, DecodeEachEncoding) {
-  EXPECT_EQ(decode_text("\xEF\xBB\xBF{}", ""), "{}");
-  EXPECT_EQ(decode_text(std::string("\xFF\xFE\xE9\0\x3D\xD8\x00\xDE", 8), ""), "é😀");
-  EXPECT_EQ(decode_text(std::string("\0{\0}", 4), ""), "{}");
-  EXPECT_THAT([] { decode_text("\x1F\x8B\x08", "f"); }, refuses("damaged gzip"));
+TEST(Files, ReadUtf8ThatMayBeGzippedOrHaveAByteOrderMark) {
+  const TempFolder temp;
+  const std::string plain = temp.path() + "/plain";
+  const std::string packed = temp.path() + "/packed.gz";
+  write_file(packed, "\xEF\xBB\xBF{}");
+  EXPECT_EQ(read_text(packed), "{}");
+  EXPECT_EQ(read_file(packed, {.first_bytes = 1}).bytes, "\xEF");
+  const std::string gzip = read_bytes(packed);
+  EXPECT_THAT(gzip, testing::StartsWith("\x1F\x8B"));
+
+  write_file(plain, gzip.substr(0, gzip.size() - 2));
+  EXPECT_THAT([&] { read_text(plain); }, refuses("damaged gzip data: cut short"));
+  EXPECT_EQ(read_partial_text(plain).bytes, "{}");
+  EXPECT_TRUE(read_partial_text(plain).cut_short);
+  write_file(plain, std::string("\xFF\xFE{\0}\0", 6));
+  EXPECT_THAT([&] { read_text(plain); }, refuses("UTF-16"));
+  EXPECT_THAT([&] { read_bytes(temp.path()); }, refuses("cannot read: Is a directory"));
+}
+
+TEST(Archive, HasNoTimeOrOwnerOfItsOwnAndUnpacksToItsFiles) {
+  const std::string long_name = std::string(200, 'n') + "é";
+  const std::string tar = tar_bytes("f", {{"empty", ""}, {long_name, "text"}});
+  // The first header's owner, group, size and time, in octal.
+  EXPECT_THAT(split(tar.substr(108, 39), '\0'), ElementsAre("0000000", "0000000", "00000000000", "07033241600"));
+  const TempFolder temp;
+  const TempFolder into;
+  write_file(temp.path() + "/a.gz", tar);
+  ASSERT_TRUE(is_archive(temp.path() + "/a.gz"));
+  const std::vector<std::string> files = unpack_archive(temp.path() + "/a.gz", into);
+  ASSERT_THAT(files, ElementsAre(into.path() + "/f/empty", into.path() + "/f/" + long_name));
+  EXPECT_EQ(read_bytes(files[1]), "text");
 }
 
 TEST(Files, ReplaceAFolderWholeAndLeaveNothingBehind) {

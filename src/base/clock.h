@@ -1,4 +1,4 @@
-// Time, and the user's wish to stop.
+// The clock, and the handling of Ctrl-C.
 #pragma once
 
 namespace peakfuzz {

@@ -8,34 +8,36 @@
 namespace peakfuzz {
 namespace {
 
-// Paths are found by search, and only for an error, so that reading costs nothing for them.
+// A Field does not carry its path, which would slow all reading down. An error searches the document for it.
 std::optional<std::string> path_to(const Json& from, const Json* wanted) {
   if (&from == wanted) return "";
-  if (const auto* items = from.as<Json::Array>()) {
-    for (std::size_t i = 0; i < items->size(); ++i) {
-      if (const auto rest = path_to((*items)[i], wanted)) return text("[{}]{}", i, *rest);
-    }
-  } else if (const auto* members = from.as<Json::Object>()) {
-    for (const Json::Member& member : *members) {
-      if (const auto rest = path_to(member.value, wanted)) return text(".{}{}", display(member.key), *rest);
-    }
+  const std::span<const Json> items = from.items();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (const auto rest = path_to(items[i], wanted)) return text("[{}]{}", i, *rest);
+  }
+  for (const auto& [key, value] : from.members()) {
+    if (const auto rest = path_to(value, wanted)) return text(".{}{}", display(key), *rest);
   }
   return std::nullopt;
 }
 
 std::string excerpt(const Json& value) {
-  if (value.as<Json::Array>() != nullptr) return "a list";
-  if (value.as<Json::Object>() != nullptr) return "an object";
+  if (value.is_array()) return "a list";
+  if (value.is_object()) return "an object";
   if (const auto* string = value.as<std::string>()) return quoted(string->substr(0, 60));
   return value.line();
 }
 
 }  // namespace
 
+void Field::require_type(bool has_it, std::string_view type) const {
+  if (!has_it) fail(text("must be {}, not {}", type, excerpt(*value_)));
+}
+
 template <class T>
 const T& Field::expect(std::string_view type) const {
   const T* value = value_->as<T>();
-  if (value == nullptr) fail(text("must be {}, not {}", type, excerpt(*value_)));
+  require_type(value != nullptr, type);
   return *value;
 }
 
@@ -52,14 +54,15 @@ Field Field::operator[](std::string_view key) const {
 }
 
 std::optional<Field> Field::find(std::string_view key) const {
-  expect<Json::Object>("an object");
+  require_type(value_->is_object(), "an object");
   const Json* found = value_->find(key);
   if (found == nullptr || found->is_null()) return std::nullopt;
   return child(*found);
 }
 
 std::vector<Field> Field::items() const {
-  const auto& items = expect<Json::Array>("a list");
+  require_type(value_->is_array(), "a list");
+  const std::span<const Json> items = value_->items();
   std::vector<Field> fields;
   fields.reserve(items.size());
   for (const Json& item : items) fields.push_back(child(item));
@@ -72,8 +75,9 @@ std::vector<Field> Field::items(std::string_view key) const {
 }
 
 std::vector<std::string> Field::keys() const {
+  require_type(value_->is_object(), "an object");
   std::vector<std::string> keys;
-  for (const Json::Member& member : expect<Json::Object>("an object")) keys.push_back(member.key);
+  for (const auto& [key, value] : value_->members()) keys.push_back(key);
   return keys;
 }
 

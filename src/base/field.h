@@ -19,7 +19,7 @@ class Field {
   const Json& json() const { return *value_; }
 
   Field operator[](std::string_view key) const;
-  // Nothing for a member that is absent or null.
+  // Returns nothing if the member is absent or null.
   std::optional<Field> find(std::string_view key) const;
   std::vector<Field> items() const;
   // The items of a list that may be absent.
@@ -45,6 +45,7 @@ class Field {
 
  private:
   Field child(const Json& value) const;
+  void require_type(bool has_it, std::string_view type) const;
   template <class T>
   const T& expect(std::string_view type) const;
 

@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
   throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
 }
 
-// A hidden sibling, since a rename is only atomic within one file system.
+// Names a hidden file in the same folder, since a rename is only atomic within one file system.
 std::string staging_name(const std::string& path) {
   static std::atomic<unsigned> serial;
   return text("{}/.staging-{}-{}", parent_folder(path), getpid(), serial++);

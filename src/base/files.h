@@ -10,11 +10,24 @@ namespace peakfuzz {
 
 inline constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
 
-// The UTF-8 text of a file that may be gzipped, start with a BOM, or be UTF-16. "-" is standard input.
-// Throws InputError.
+struct ReadOptions {
+  bool gunzip = true;  // Whether to unpack a file that is gzipped, whatever its name.
+  std::size_t first_bytes = std::string::npos;
+};
+
+struct FileContent {
+  std::string bytes;
+  bool cut_short = false;  // The gzip data ended too early, and these are the bytes before that point.
+};
+
+// Reads a file, or standard input for "-". Throws InputError if it can't, or if there is more than kMaxFileBytes.
+FileContent read_file(const std::string& path, ReadOptions options = {});
+// Reads a file exactly as it is, to copy it.
+std::string read_bytes(const std::string& path);
+// Reads UTF-8 text, which may be gzipped or start with a byte order mark.
 std::string read_text(const std::string& path);
-// The same for bytes in memory.
-std::string decode_text(std::string bytes, std::string_view source);
+// The same for a log, which is of use even if it was cut short.
+FileContent read_partial_text(const std::string& path);
 
 // Afterwards the file is whole or unchanged. A name that ends in .gz is compressed. Throws HarnessError.
 void write_file(const std::string& path, std::string_view content);

@@ -68,7 +68,7 @@ class Rows {
     const std::size_t begin = row == 0 ? 0 : ends_[row - 1];
     return {items_.data() + begin, ends_[row] - begin};
   }
-  // A row takes two loads, and the second needs the first.
+  // Reading a row takes two dependent loads, of its bounds and then of its items, so each has its own prefetch.
   void prefetch_bounds(Id id) const { __builtin_prefetch(&ends_[index_of(id)]); }
   void prefetch_items(Id id) const { __builtin_prefetch((*this)[id].data()); }
   std::span<T> all() { return items_; }

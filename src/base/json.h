@@ -1,14 +1,16 @@
-// A JSON value. nlohmann/json does the parsing, in json_parse.cc alone: its header costs every file that includes it
-// some 20 s of compiling and linting.
+// A JSON value. It is a nlohmann::ordered_json, wrapped because that header adds many seconds of compiling and linting
+// to each file that includes it.
 #pragma once
 
+#include <array>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 namespace peakfuzz {
@@ -16,8 +18,11 @@ namespace peakfuzz {
 class Json {
  public:
   struct Member;
+  struct MemberView {
+    const std::string& key;
+    const Json& value;
+  };
   using Array = std::vector<Json>;
-  using Object = std::vector<Member>;  // In the order of insertion.
 
   // NOLINTBEGIN(google-explicit-constructor): literals read as JSON.
   Json();
@@ -29,13 +34,11 @@ class Json {
   Json(std::string value);
   Json(std::string_view value);
   Json(const char* value);
-  Json(Array value);
-  Json(Object value);
+  Json(Array items);
   // NOLINTEND(google-explicit-constructor)
   Json(const Json& other);
   Json(Json&& other) noexcept;
-  Json& operator=(const Json& other);
-  Json& operator=(Json&& other) noexcept;
+  Json& operator=(Json other) noexcept;
   ~Json();
 
   static Json object(std::initializer_list<Member> members = {});
@@ -47,38 +50,45 @@ class Json {
     return out;
   }
 
-  // The value if it has that type, else null.
+  bool is_null() const;
+  bool is_array() const;
+  bool is_object() const;
+  // Points to the value if it is a T, and is null otherwise. T is bool, std::int64_t, double or std::string.
   template <class T>
-  const T* as() const {
-    return std::get_if<T>(&value_);
-  }
-  bool is_null() const { return as<std::monostate>() != nullptr; }
+  const T* as() const;
+
+  // A value that is no array has no items, and one that is no object has no members.
+  std::span<const Json> items() const;
+  std::vector<MemberView> members() const;  // In the order in which they were added.
   const Json* find(std::string_view key) const;
 
   // Null becomes an object or an array on first use.
   Json& set(std::string_view key, Json value);
   Json& push(Json value);
+  Json& erase(std::string_view key);
 
+  // Case files and the hashes in the ids of findings are made of these two texts, so their layout must not change.
   std::string line() const;
   // Indented, with anything short on one line, and a final newline.
   std::string pretty() const;
 
+  // Numbers are compared by value, so 1 equals 1.0.
   bool operator==(const Json& other) const;
 
  private:
-  std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, Object> value_;
+  // Holds the library's value and nothing else, so that a value inside a tree can be seen as a Json without a copy.
+  alignas(std::int64_t) std::array<std::byte, 16> storage_;
 };
 
 struct Json::Member {
   std::string key;
   Json value;
-  bool operator==(const Member& other) const = default;
 };
 
 inline constexpr std::size_t kMaxJsonDepth = 64;
 
-// Offered each item of each list that is a member of the top-level object. An item that it takes (returns true for) is
-// left out of the result, so a large file never exists as one tree.
+// The parser offers this function each item of each list that is a member of the top-level object. An item for which it
+// returns true is left out of the result, so a large file never exists as one tree.
 using JsonItemSink = std::function<bool(std::string_view list, const Json& item)>;
 
 // Throws InputError, starting with `source`, on bad syntax, a repeated key or nesting past the limit.

@@ -5,7 +5,7 @@
 
 namespace peakfuzz {
 
-// SplitMix64's finalizer: scatters related numbers.
+// SplitMix64's finalizer, which turns numbers that are close into numbers that look unrelated.
 constexpr std::uint64_t scramble(std::uint64_t x) {
   x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
   x = (x ^ (x >> 27)) * 0x94D049BB133111EB;

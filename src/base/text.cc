@@ -15,22 +15,6 @@ bool is_plain(std::string_view raw, std::string_view punctuation) {
   });
 }
 
-// The length of the well-formed UTF-8 sequence that starts `bytes`, or 0.
-std::size_t sequence_length(std::string_view bytes) {
-  const auto at = [&](std::size_t i) { return i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0; };
-  const int lead = at(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  const int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (at(1) < low || at(1) > high) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((at(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
-
 std::size_t width(std::string_view cell) {
   return std::ranges::count_if(cell, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; });
 }
@@ -38,30 +22,6 @@ std::size_t width(std::string_view cell) {
 }  // namespace
 
 std::string internal::vformat(fmt::string_view pattern, fmt::format_args args) { return fmt::vformat(pattern, args); }
-
-std::string quoted(std::string_view raw) {
-  std::string out = "\"";
-  const auto is_plain_ascii = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  const auto plain = static_cast<std::size_t>(std::ranges::find_if_not(raw, is_plain_ascii) - raw.begin());
-  out += raw.substr(0, plain);
-  raw.remove_prefix(plain);
-  while (!raw.empty()) {
-    const auto c = static_cast<unsigned char>(raw.front());
-    const std::size_t length = sequence_length(raw);
-    if (c == '"' || c == '\\') {
-      out += {'\\', raw.front()};
-    } else if (c == '\n') {
-      out += "\\n";
-    } else if (c < 0x20 || c == 0x7F) {
-      out += text("\\u{:04x}", c);
-    } else {
-      out += length == 0 ? "\\ufffd" : raw.substr(0, length);
-    }
-    raw.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  out += '"';
-  return out;
-}
 
 std::string display(std::string_view raw) { return is_plain(raw, "_.-+/:") ? std::string(raw) : quoted(raw); }
 

@@ -99,9 +99,7 @@ Json full_summary(Summary summary) {
   guess_sources(summary.context.target, summary.tally);
   Json json = summary.json().set("remarks", Json::list(summary.remarks));
   json.set("versions", own_versions());
-  if (const auto* members = summary.for_merge.as<Json::Object>()) {
-    for (const auto& [key, value] : *members) json.set(key, value);
-  }
+  for (const auto& [key, value] : summary.for_merge.members()) json.set(key, value);
   try {
     require_tested(summary);
   } catch (const HarnessError& error) {

@@ -2,10 +2,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -50,19 +48,6 @@ struct Inspection {
   }
 };
 
-std::string read_bytes(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  if (file == nullptr) throw InputError(text("{}: cannot open: {}", display(path), std::strerror(errno)));
-  std::string bytes;
-  std::array<char, 1 << 16> chunk{};
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
-    if (bytes.size() + count > kMaxFileBytes)
-      throw InputError(text("{}: larger than the limit of 1 GiB", display(path)));
-    bytes.append(chunk.data(), count);
-  }
-  return bytes;
-}
-
 // Returns why it could not, or nothing.
 std::string draw(const std::string& dot, Inspection& inspection) {
   const TempFolder scratch;
@@ -83,7 +68,7 @@ void add_graph(const Options& options, const GraphFile& file, const Field& evide
   const Comparison comparison = compare_methods(options, file);
   inspection.record.set("graph", graph.labels().graph).set("nodes", graph.node_count());
   const Json results = comparison_json(comparison, file);
-  for (const Json::Member& member : *results.as<Json::Object>()) inspection.record.set(member.key, member.value);
+  for (const Json::MemberView& member : results.members()) inspection.record.set(member.key, member.value);
   if (graph.node_count() <= kMostNodesOnPage) {
     inspection.page.set("comparison", comparison_data(comparison, file));
   } else {

@@ -32,7 +32,7 @@ ExitCode list_command(const Options& options) {
       Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
       rows.push_back({entry.name});
       std::string summary = entry.summary;
-      for (const Json::Member& member : entry.more.is_null() ? Json::Object() : *entry.more.as<Json::Object>()) {
+      for (const Json::MemberView& member : entry.more.members()) {
         item.set(member.key, member.value);
         const std::string* word = member.value.as<std::string>();
         if (member.key == "only") {

@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <fstream>
-#include <iterator>
 
 #include "src/base/error.h"
 #include "src/base/field.h"
@@ -21,12 +19,6 @@
 
 namespace peakfuzz {
 namespace {
-
-std::string read_bytes(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(text("{}: cannot open", display(path)));
-  return {std::istreambuf_iterator<char>(file), {}};
-}
 
 Json read_finding(const std::string& folder) {
   const std::string file = folder + "/finding.json";

@@ -91,9 +91,9 @@ std::string proof_text(const oracle::Optimum& optimum) {
 std::string stops_text(const Json& stops) {
   std::vector<std::vector<std::string>> rows = {
       {"node", "moves", "grouped", "stopped by", "at", "exposed ns before", "after"}};
-  for (const Json& stop : *stops.as<Json::Array>()) {
+  for (const Json& stop : stops.items()) {
     rows.emplace_back();
-    for (const Json::Member& member : *stop.as<Json::Object>()) {
+    for (const Json::MemberView& member : stop.members()) {
       const auto* string = member.value.as<std::string>();
       rows.back().push_back(string == nullptr        ? (member.value.is_null() ? "-" : member.value.line())
                             : member.key == "reason" ? *string

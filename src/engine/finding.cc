@@ -75,7 +75,7 @@ void save_finding(const Suite& suite, Judge& judge, const RunContext& context, c
   const Explanation explanation = judge.explain(*finding.minimized.shown_by, finding.minimized.failure);
   Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
   const Json entry = finding_json(finding, context.suite);
-  for (const Json::Member& member : *entry.as<Json::Object>()) {
+  for (const Json::MemberView& member : entry.members()) {
     if (member.key != "path") json.set(member.key, member.value);
   }
   json.set("hazard", finding.hazard).set("versions", Json::object({{"peakfuzz", kVersion}, {"target", target_name}}));
@@ -83,9 +83,7 @@ void save_finding(const Suite& suite, Judge& judge, const RunContext& context, c
   if (finding.first_seen.case_number < context.sources.size())
     json.set("source", context.sources[finding.first_seen.case_number]);
   Json evidence = finding.minimized.failure.evidence;
-  if (const auto* facts = explanation.facts.as<Json::Object>()) {
-    for (const Json::Member& fact : *facts) (fact.key == "settings" ? json : evidence).set(fact.key, fact.value);
-  }
+  for (const auto& [key, value] : explanation.facts.members()) (key == "settings" ? json : evidence).set(key, value);
   json.set("evidence", std::move(evidence));
 
   std::vector<NamedText> files = explanation.files;

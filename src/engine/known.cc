@@ -16,7 +16,7 @@ Json entry_json(const KnownEntry& entry) {
   if (!entry.stored.is_null()) return entry.stored;
   Json json = Json::object({{"suite", entry.suite}});
   const Json cause = entry.cause.json();
-  for (const Json::Member& member : *cause.as<Json::Object>()) json.set(member.key, member.value);
+  for (const Json::MemberView& member : cause.members()) json.set(member.key, member.value);
   return json.set("note", entry.note).set("case", entry.example);
 }
 

@@ -244,9 +244,9 @@ Json Merger::summary() const {
   // An entry is stale only if every run of its suite says so.
   std::vector<Json> stale;
   for (const auto& [suite, entries] : stale_) {
-    for (const Json& entry : *entries.as<Json::Array>()) {
+    for (const Json& entry : entries.items()) {
       const bool everywhere = std::ranges::all_of(stale_, [&](const std::pair<std::string, Json>& run) {
-        return run.first != suite || std::ranges::contains(*run.second.as<Json::Array>(), entry);
+        return run.first != suite || std::ranges::contains(run.second.items(), entry);
       });
       if (everywhere && !std::ranges::contains(stale, entry)) stale.push_back(entry);
     }
@@ -265,7 +265,7 @@ Json Merger::summary() const {
   }
   add_splits(summary, tally, remarks);
   const Json tested = tally.json();
-  for (const auto& [key, value] : *tested.as<Json::Object>()) summary.set(key, value);
+  for (const auto& [key, value] : tested.members()) summary.set(key, value);
   summary.set("remarks", Json::list(remarks));
   if (!errors_.empty()) summary.set("error", join(errors_, "\n"));
   Json failures = Json::object();

@@ -16,7 +16,7 @@ constexpr const char* kRunsFolder = ".runs";
 
 Json with_relative_paths(const Json& entries) {
   Json relative = Json::array();
-  for (Json entry : *entries.as<Json::Array>()) {
+  for (Json entry : entries.items()) {
     if (const auto* path = entry.find("path")->as<std::string>()) entry.set("path", file_name(*path));
     relative.push(std::move(entry));
   }
@@ -29,7 +29,7 @@ void save_summary(const std::string& folder, const Json& summary) {
   std::random_device source;
   const std::string run = text("{:08x}{:08x}", source(), source());
   Json file = Json::object({{"format", kSummaryFormat}, {"version", kFormatVersion}, {"run", run}});
-  for (const auto& [key, value] : *summary.as<Json::Object>())
+  for (const auto& [key, value] : summary.members())
     file.set(key, key == "findings" || key == "hazards" ? with_relative_paths(value) : value);
   const std::string content = file.pretty();
   make_folders(folder);
@@ -38,13 +38,7 @@ void save_summary(const std::string& folder, const Json& summary) {
   write_file(text("{}/{}/{}.json", folder, kRunsFolder, run), content);
 }
 
-Json printed_summary(const Json& summary) {
-  Json::Object members = *summary.as<Json::Object>();
-  std::erase_if(members, [](const Json::Member& member) {
-    return member.key == "failures" || member.key == "trials" || member.key == "coverage";
-  });
-  return members;
-}
+Json printed_summary(const Json& summary) { return Json(summary).erase("failures").erase("trials").erase("coverage"); }
 
 std::vector<SavedRun> load_runs(const std::string& folder) {
   const std::string copies = text("{}/{}", folder, kRunsFolder);

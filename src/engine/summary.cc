@@ -25,7 +25,7 @@ Json Summary::json() const {
                             {"stale_known", stale}});
   for (const Json& more : {tally.json(), extras}) {
     if (more.is_null()) continue;
-    for (const Json::Member& member : *more.as<Json::Object>()) json.set(member.key, member.value);
+    for (const Json::MemberView& member : more.members()) json.set(member.key, member.value);
   }
   return json;
 }

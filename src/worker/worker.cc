@@ -22,7 +22,7 @@ constexpr double kCommandStartSeconds = 30;
 Json parse_message(const std::string& line) {
   try {
     Json message = parse_json(line, "");
-    return message.as<Json::Object>() != nullptr ? std::move(message) : Json();
+    return message.is_object() ? std::move(message) : Json();
   } catch (const InputError&) {
     return {};
   }

@@ -92,7 +92,7 @@ class Frames {
     Json list = Json::array();
     for (const Field& step : steps.items()) {
       Json figures = Json::array();
-      for (const Field& figure : step.json().as<Json::Array>() != nullptr ? step.items() : std::vector{step})
+      for (const Field& figure : step.json().is_array() ? step.items() : std::vector{step})
         figures.push(exact_json(figure.integer()));
       if (figures == Json::array()) step.fail("has no figure");
       list.push(std::move(figures));

@@ -20,15 +20,6 @@ std::string opening(PageKind kind) {
 
 std::string replaced(std::string_view raw, char what, std::string_view with) { return join(split(raw, what), with); }
 
-bool begins_with(const std::string& path, std::string_view expected) {
-  std::string found(expected.size(), '\0');
-  FILE* file = std::fopen(path.c_str(), "re");
-  if (file == nullptr) return false;
-  found.resize(std::fread(found.data(), 1, found.size(), file));
-  std::fclose(file);
-  return found == expected;
-}
-
 }  // namespace
 
 std::string page_html(PageKind kind, std::string_view title, const Json& data) {
@@ -56,7 +47,9 @@ std::string page_html(PageKind kind, std::string_view title, const Json& data) {
 std::string write_index(const std::string& folder, PageKind kind, std::string_view html) {
   const std::string path = text("{}/{}", folder, kIndexFile);
   std::string aside;
-  if (path_exists(path) && !begins_with(path, opening(kind))) {
+  const std::string ours = opening(kind);
+  const ReadOptions start = {.gunzip = false, .first_bytes = ours.size()};
+  if (is_folder(path) || (path_exists(path) && read_file(path, start).bytes != ours)) {
     for (int serial = 2; aside.empty() || path_exists(aside); ++serial)
       aside = text("{}/index-{}.html", folder, serial);
     if (std::rename(path.c_str(), aside.c_str()) != 0)

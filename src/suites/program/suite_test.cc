@@ -35,7 +35,7 @@ ProgramFile sketch(const std::vector<std::string>& lines, const std::vector<std:
         operation.set("kind", word.substr(0, word.find('!'))).set("unsafe", word.ends_with('!'));
       }
     }
-    if (operation.is_null()) inputs.push(results.as<Json::Array>()->front());
+    if (operation.is_null()) inputs.push(results.items().front());
     if (!operation.is_null())
       operations.push(operation.set("results", results).set("writes", writes).set("reads", reads));
   }

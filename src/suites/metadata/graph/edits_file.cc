@@ -19,7 +19,7 @@ Literal read_untested(const Field& field, const Parameter& parameter) {
   switch (parameter.role) {
     case Role::kScalar:
       if (json.as<bool>() != nullptr) return field.flag();
-      if (json.as<Json::Object>() != nullptr) return field["float"].number();
+      if (json.is_object()) return field["float"].number();
       return json.as<double>() != nullptr ? Literal(field.number()) : Literal(field.integer());
     case Role::kFlag:
       return field.flag();

@@ -146,7 +146,7 @@ class ReplyReader {
     for (const NodeId node : graph.order()) {
       if (node == kOutputNode || !(whole || object.find(names_[node]))) continue;
       const Field field = object[names_[node]];
-      values[node].is_tuple = field.json().as<Json::Array>() != nullptr;
+      values[node].is_tuple = field.json().is_array();
       for (const Field& tensor : values[node].is_tuple ? field.items() : std::vector{field})
         values[node].tensors.push_back(read_tensor(tensor));
     }

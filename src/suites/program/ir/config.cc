@@ -56,7 +56,7 @@ const Json& Config::operator[](Option option) const {
 
 std::vector<std::string> Config::names(Option option) const {
   std::vector<std::string> names;
-  for (const Json& item : *(*this)[option].as<Json::Array>()) names.push_back(*item.as<std::string>());
+  for (const Json& item : (*this)[option].items()) names.push_back(*item.as<std::string>());
   return names;
 }
 
@@ -86,7 +86,7 @@ void Config::assign(std::string_view name_equals_value) {
     const std::string prefix = text("{}=", info(option).name);
     if (!name_equals_value.starts_with(prefix)) continue;
     const std::string literal(name_equals_value.substr(prefix.size()));
-    const bool is_list = info(option).default_value.as<Json::Array>() != nullptr;
+    const bool is_list = info(option).default_value.is_array();
     Json object;
     object.set(info(option).name, is_list ? list_literal(literal) : parse_literal(literal));
     set(option, read_value(option, Field(object, "--set").member(info(option).name)));

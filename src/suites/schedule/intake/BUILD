@@ -5,6 +5,6 @@ cc_folder(
     deps = [
         "//src/suites/schedule/memory",
         "//src/suites/schedule/oracle",
-        "//tools/third_party:zlib",
+        "//tools/third_party:libmd",
     ],
 )

@@ -42,8 +42,8 @@ class FileImporter {
       : path_(path), source_(path == "-" ? "standard input" : display(path)), symbols_(symbols), result_(result) {}
 
   // A file that was not `named` by the user must look right to be tried.
-  void read(const LogText& file, bool named) {
-    const std::string_view content = file.text;
+  void read(const FileContent& file, bool named) {
+    const std::string_view content = file.bytes;
     const Passage whole = {content, source_};
     if (read_artifacts(whole, [&](const Artifact& artifact) { take(artifact); }) != 0) {
       result_.saw_trace_log = true;
@@ -185,13 +185,13 @@ class FileImporter {
 
 void import_path(const std::string& path, const Symbols& symbols, ImportResult& result) {
   if (!is_folder(path)) {
-    FileImporter(path, symbols, result).read(read_log(path), true);
+    FileImporter(path, symbols, result).read(read_partial_text(path), true);
     return;
   }
   for (const std::string& file : files_under(path)) {
     if (file.ends_with(".py") || file.ends_with(".html")) continue;
     try {
-      FileImporter(file, symbols, result).read(read_log(file), false);
+      FileImporter(file, symbols, result).read(read_partial_text(file), false);
     } catch (const InputError& error) {
       result.warnings.push_back(text("passed over {}", error.what()));
     }

@@ -1,68 +1,23 @@
 #include "src/suites/schedule/intake/trace_log.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
+#include <md5.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cerrno>
-#include <cmath>
-#include <cstring>
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::schedule::intake {
 namespace {
 
-constexpr std::size_t kChunkBytes = 1 << 16;
-
-// RFC 1321. A record states the MD5 of its payload, and nothing else tells whether the last one is whole.
-std::string md5(std::string message) {
-  const std::uint64_t bits = message.size() * 8;
-  message += '\x80';
-  message.append((120 - message.size() % 64) % 64, '\0');
-  for (int byte = 0; byte < 8; ++byte) message += static_cast<char>(bits >> (8 * byte));
-  constexpr std::array<int, 16> kShifts = {7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21};
-  std::array<std::uint32_t, 64> sines{};
-  for (int i = 0; i < 64; ++i) sines[i] = static_cast<std::uint32_t>(std::abs(std::sin(i + 1)) * 0x1p32);
-  std::array<std::uint32_t, 4> state = {0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
-  static_assert(std::endian::native == std::endian::little);
-  for (std::size_t block = 0; block < message.size(); block += 64) {
-    std::array<std::uint32_t, 16> words{};
-    std::memcpy(words.data(), &message[block], 64);
-    auto [a, b, c, d] = state;
-    for (int i = 0; i < 64; ++i) {
-      const std::array mixes = {(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
-      const std::array picks = {i, 5 * i + 1, 3 * i + 5, 7 * i};
-      const std::uint32_t sum = a + mixes[i / 16] + sines[i] + words[picks[i / 16] % 16];
-      a = std::exchange(d, std::exchange(c, b));
-      b += std::rotl(sum, kShifts[i / 16 * 4 + i % 4]);
-    }
-    state = {state[0] + a, state[1] + b, state[2] + c, state[3] + d};
-  }
-  std::string digest;
-  for (const std::uint32_t word : state) digest += text("{:08x}", std::byteswap(word));
-  return digest;
-}
-
-// Drops half a character from the end of UTF-16 text, and returns whether there was one.
-bool drop_half_character(std::string& bytes) {
-  if (bytes.size() < 4) return false;
-  const bool little = bytes.starts_with("\xFF\xFE") || bytes[1] == 0;
-  if (!little && !bytes.starts_with("\xFE\xFF") && bytes[0] != 0) return false;
-  std::size_t size = bytes.size() / 2 * 2;
-  if ((static_cast<unsigned char>(bytes[size - (little ? 1 : 2)]) & 0xFC) == 0xD8) size -= 2;
-  const bool dropped = size != bytes.size();
-  bytes.resize(size);
-  return dropped;
+// A record states the MD5 of its payload, and nothing else tells whether the last payload of a log is whole.
+std::string md5(std::string_view bytes) {
+  std::array<char, MD5_DIGEST_STRING_LENGTH> digits{};
+  return MD5Data(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), digits.data());
 }
 
 // Where the stamp of a record, such as "V0102 03:", starts.
@@ -117,7 +72,7 @@ class LogReader {
 
   std::size_t finish() {
     for (Stream& stream : streams_) {
-      stream.artifact.cut_short = !stream.followed && md5(std::move(stream.exact)) != stream.digest;
+      stream.artifact.cut_short = !stream.followed && md5(stream.exact) != stream.digest;
       take_(stream.artifact);
     }
     return records_;
@@ -145,7 +100,7 @@ class LogReader {
     if (stream != nullptr) stream->followed = true;
     if (record.find("has_payload") == nullptr) return;
     if (stream != nullptr) take_(stream->artifact);
-    const Json::Member& kind = record.as<Json::Object>()->front();
+    const Json::MemberView kind = record.members().front();
     Artifact artifact = {.name = kind.key == "artifact" ? string_in(kind.value, "name") : kind.key,
                          .rank = integer_in(record, "rank"),
                          .line = number};
@@ -170,31 +125,6 @@ class LogReader {
 };
 
 }  // namespace
-
-LogText read_log(const std::string& path) {
-  const std::string source = path == "-" ? "standard input" : display(path);
-  struct stat status{};
-  // read_text() refuses a plain file past the limit without reading it.
-  if (stat(path.c_str(), &status) == 0 && std::cmp_greater(status.st_size, kMaxFileBytes)) return {read_text(path)};
-  // This reads plain bytes too.
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
-      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose);
-  if (file == nullptr) throw InputError(text("{}: cannot open: {}", source, std::strerror(errno)));
-  std::string bytes;
-  bytes.reserve(kChunkBytes);           // Doubling from here meets the limit exactly, and never asks for more.
-  std::array<char, kChunkBytes> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  for (int count = 0; (count = gzread(file.get(), chunk.data(), chunk.size())) > 0;) {
-    if (bytes.size() + count > kMaxFileBytes)
-      throw InputError(text("{}: larger than the limit of 1 GiB once unpacked", source));
-    bytes.append(chunk.data(), count);
-  }
-  int error = Z_OK;
-  gzerror(file.get(), &error);
-  if (error == Z_ERRNO) throw InputError(text("{}: cannot read: {}", source, std::strerror(errno)));
-  if (error != Z_OK && error != Z_BUF_ERROR) throw InputError(text("{}: damaged gzip data", source));
-  const bool cut_short = drop_half_character(bytes) || error == Z_BUF_ERROR;
-  return {decode_text(std::move(bytes), source), cut_short};
-}
 
 std::size_t read_artifacts(const Passage& log, const std::function<void(const Artifact&)>& take) {
   LogReader reader(take);

@@ -16,14 +16,6 @@
 
 namespace peakfuzz::schedule::intake {
 
-struct LogText {
-  std::string text;
-  bool cut_short = false;
-};
-
-// Like read_text(), but gives what there is of gzip data or UTF-16 text that ends too early.
-LogText read_log(const std::string& path);
-
 struct Artifact {
   std::string name;
   std::optional<std::int64_t> rank;
