@@ -88,7 +88,7 @@ class NativeTarget final : public Target {
     Tally tally = {.target = name_,
                    .sources = {{std::string(kEstimateMethod), {"src/suites/schedule/memory/estimate.cc"}}}};
     for (const MethodInfo& method : capabilities_.methods)
-      tally.sources[method.name] = {"src/reorder/" + file_of(method.name) + ".cc"};
+      tally.sources[method.name] = {"src/suites/schedule/reorder/" + file_of(method.name) + ".cc"};
     for (const PlantedFault<Injection>* fault : planted_) {
       if (has_run_ && !reached_.contains(fault))
         tally.not_tested.push_back(
