@@ -5,7 +5,7 @@
 #include "src/base/json.h"
 #include "src/engine/merger.h"
 #include "src/report/ci_formats.h"
-#include "src/report/verdict.h"
+#include "src/report/run_report.h"
 #include "src/suites/schedule/intake/capture_folder.h"
 
 namespace peakfuzz {
@@ -19,9 +19,9 @@ void read(std::string_view input) {
   try {
     const Json merged = merger.summary();
     Merger().add_run(Field(merged, "merged"), as_file(input));
-    const Verdict verdict = Verdict::of(Field(merged, "merged"));
-    require(!junit_xml(verdict).empty() && !markdown_summary(verdict).empty(), "a merged run can be told");
-    parse_json(sarif_log(verdict, {"0", "/"}), "the SARIF log");
+    const RunReport run = RunReport::of(merged);
+    require(!junit_xml(run).empty() && !markdown_summary(run).empty(), "a merged run can be told");
+    parse_json(sarif_log(run, "/"), "the SARIF log");
   } catch (const InputError& error) {
     require(false, error.what());
   }

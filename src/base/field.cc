@@ -140,4 +140,10 @@ void Field::fail(std::string_view problem) const {
   throw InputError(path.empty() ? text("{} {}", label_, problem) : text("{}: {} {}", label_, path, problem));
 }
 
+std::string stated_format(std::string_view json_text, std::string_view source) {
+  const Json file = parse_json(json_text, source, [](std::string_view, const Json&) { return true; });
+  const Json* format = file.find("format");
+  return format != nullptr && format->as<std::string>() != nullptr ? *format->as<std::string>() : "";
+}
+
 }  // namespace peakfuzz

@@ -54,4 +54,8 @@ class Field {
   std::string_view label_;
 };
 
+// The "format" member of a JSON file, or an empty string. It keeps no list in memory, so the file may be large. Throws
+// InputError.
+std::string stated_format(std::string_view json_text, std::string_view source);
+
 }  // namespace peakfuzz

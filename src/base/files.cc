@@ -127,6 +127,13 @@ void require_writable_folder(const std::string& folder) {
   }
 }
 
+void require_writable_file(const std::string& path) {
+  if (is_folder(path)) throw InputError(text("cannot write {}: it is a folder", display(path)));
+  if (path_exists(path)) return;
+  require_writable_folder(parent_folder(path));
+  make_folders(parent_folder(path));
+}
+
 void make_folders(const std::string& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -142,13 +149,20 @@ bool is_folder(const std::string& path) {
   return fs::is_directory(path, ignored);
 }
 
-std::string unused_path(const std::string& stem) {
-  std::string path = stem;
-  for (int serial = 2; path_exists(path); ++serial) path = text("{}-{}", stem, serial);
+std::string unused_path(const std::string& stem, std::string_view suffix) {
+  std::string path = text("{}{}", stem, suffix);
+  for (int serial = 2; path_exists(path); ++serial) path = text("{}-{}{}", stem, serial, suffix);
   return path;
 }
 
 std::string absolute_path(const std::string& path) { return fs::absolute(path.empty() ? "." : path).string(); }
+
+std::string without_final_slash(std::string path) {
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+std::string source_name(const std::string& path) { return path == "-" ? "standard input" : display(path); }
 
 std::string parent_folder(const std::string& path) {
   const fs::path parent = fs::path(path).parent_path();

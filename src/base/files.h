@@ -45,13 +45,18 @@ void remove_folder(const std::string& path, const std::string& marker);
 
 // Throws InputError unless files can be created in `folder`, which need not exist yet.
 void require_writable_folder(const std::string& folder);
+// The same for one file, whose folder it creates. With this, a long run fails before it starts and not at its end.
+void require_writable_file(const std::string& path);
 void make_folders(const std::string& path);
 void remove_file(const std::string& path);
 bool path_exists(const std::string& path);
 bool is_folder(const std::string& path);
 // `stem`, or else the first of stem-2, stem-3, ... that does not exist, so that no earlier run is overwritten.
-std::string unused_path(const std::string& stem);
+std::string unused_path(const std::string& stem, std::string_view suffix = "");
 std::string absolute_path(const std::string& path);
+std::string without_final_slash(std::string path);
+// How messages name a path, or standard input for "-".
+std::string source_name(const std::string& path);
 std::string parent_folder(const std::string& path);
 std::string file_name(const std::string& path);
 // The files under a folder at any depth, sorted, without hidden ones.

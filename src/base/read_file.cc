@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t kChunkBytes = 1 << 16;
 
 [[noreturn]] void fail(const std::string& path, std::string_view problem) {
-  throw InputError(text("{}: {}", path == "-" ? "standard input" : display(path), problem));
+  throw InputError(text("{}: {}", source_name(path), problem));
 }
 
 [[noreturn]] void refuse_size(const std::string& path) { fail(path, "larger than the limit of 1 GiB once unpacked"); }

@@ -1,14 +1,9 @@
 load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(
-    srcs = ["@peakfuzz_commit//:commit.cc"],
     visibility = ["//:__pkg__"],
     deps = [
-        "//src/engine/guided",
-        "//src/report",
-        "//src/report/pages",
-        "//src/suites",
-        "//src/suites/schedule/intake",
+        "//src/workflows",
         "//tools/third_party:cli11",
     ],
 )

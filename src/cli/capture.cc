@@ -11,27 +11,35 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/setup.h"
 #include "src/suites/schedule/intake/capture_folder.h"
 #include "src/worker/worker.h"
 
 namespace peakfuzz {
-using namespace schedule;
 namespace {
+
+namespace intake = schedule::intake;
 
 constexpr std::size_t kMostListed = 40;
 
-void set_environment(const Options& options, const std::string& out, const std::string& package) {
+// Takes the words after `--` away from the parser, which would split an argument such as [1,2] and drop an empty one.
+std::vector<std::string> take_command(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (words.end() - dashes < 2) return {};
+  std::vector<std::string> command(dashes + 1, words.end());
+  words.erase(dashes + 1, words.end());
+  words.emplace_back("COMMAND");
+  return command;
+}
+
+void set_environment(bool save_compile, const std::string& out, const std::string& package) {
   if (package.contains(':')) throw HarnessError("PYTHONPATH can't hold a folder with a colon; set TMPDIR to another");
   const char* theirs = std::getenv("PYTHONPATH");
   const std::string ours = package + "/peakfuzz/_capture/startup";
   setenv("PYTHONPATH", (theirs != nullptr && *theirs != 0 ? ours + ":" + theirs : ours).c_str(), 1);
   setenv("PEAKFUZZ_CAPTURE_OUT", absolute_path(out).c_str(), 1);
-  setenv("PEAKFUZZ_CAPTURE_SAVE_COMPILE", options.save_compile ? "1" : "0", 1);
+  setenv("PEAKFUZZ_CAPTURE_SAVE_COMPILE", save_compile ? "1" : "0", 1);
 }
 
 // Runs the command as a shell would, with our terminal and streams, and returns its wait status.
@@ -66,7 +74,7 @@ int run_in_our_place(std::vector<std::string> command, bool keep_stdout_free) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t sender{};
     const int number = sigwaitinfo(&awaited, &sender);
-    // What the terminal sends reaches the child by itself.
+    // A signal from the terminal goes to the whole process group, so the child already has it.
     if (number > 0 && number != SIGCHLD && sender.si_code != SI_KERNEL) kill(child, number);
   }
   return status;
@@ -95,14 +103,14 @@ std::string listing(const std::vector<intake::Compile>& made, const std::string&
               shell_word(out), ranks.size() > 1 ? " --ranks" : "");
 }
 
-void report(const Options& options, const std::string& out, const std::set<std::string>& earlier, int exit_code) {
+void report(bool as_json, const std::string& out, const std::set<std::string>& earlier, int exit_code) {
   std::vector<intake::Compile> made;
   for (const std::string& file : is_folder(out) ? files_under(out) : std::vector<std::string>()) {
     if (file_name(file) != intake::kCompileFile || earlier.contains(file)) continue;
     if (auto compile = intake::read_compile(file)) made.push_back(std::move(*compile));
   }
   say(listing(made, out));
-  if (!options.json) return;
+  if (!as_json) return;
   Json graphs = Json::array();
   for (const intake::Compile& compile : made) {
     const std::string path = compile.graph_path();
@@ -127,27 +135,40 @@ void report(const Options& options, const std::string& out, const std::set<std::
   _exit(128 + number);
 }
 
-}  // namespace
-
-ExitCode capture_command(const Options& options) {
-  if (options.out.empty()) throw InputError("capture needs --out DIR");
-  const std::string out = out_folder(options);
+ExitCode run(CommandLine& line) {
+  std::vector<std::string> command;
+  std::string out;
+  bool save_compile = false;
+  const std::vector<std::string> verbatim = take_command(line.words());
+  line.many("COMMAND", command, "", "The command and its arguments, after --");
+  line.out(out, "Gets a folder for each graph of each rank");
+  line.flag("--save-compile", save_compile, "Also keep the FX graph and the generated code, for confirm").parse();
+  if (!verbatim.empty()) command = verbatim;
+  if (out.empty()) throw InputError("capture needs --out DIR");
+  require_writable_folder(out);
   const std::vector<std::string> there = is_folder(out) ? files_under(out) : std::vector<std::string>();
   int status = 0;
   {
     const auto package = unpack_python_package();
-    set_environment(options, out, package->path());
-    status = run_in_our_place(options.paths, options.json);
+    set_environment(save_compile, out, package->path());
+    status = run_in_our_place(command, line.output.json);
   }
   const int exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    report(options, out, {there.begin(), there.end()}, exit_code);
+    report(line.output.json, out, {there.begin(), there.end()}, exit_code);
   } catch (const std::runtime_error& error) {
     say(text("peakfuzz: {}\n", error.what()));  // The exit code stays the command's.
   }
   if (WIFSIGNALED(status)) die_by(WTERMSIG(status));
   return static_cast<ExitCode>(exit_code);
 }
+
+}  // namespace
+
+const Command kCaptureCommand = {
+    "capture", "Run a script, and record each graph that Inductor schedules; exit as the script does", run,
+    "capture --out graphs -- python train.py\n"
+    "capture --out graphs --save-compile -- torchrun --nproc-per-node 4 train.py"};
 
 }  // namespace peakfuzz

@@ -11,6 +11,8 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/saved_summary.h"
+#include "src/report/ci_formats.h"
 
 namespace peakfuzz {
 namespace {
@@ -25,6 +27,27 @@ void write_error(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.si
 void clear_progress() {
   if (std::exchange(progress_on_screen, false)) write_error(kClearLine);
 }
+
+class Console final : public Listener {
+ public:
+  void note(std::string_view message) override { say(text("{}\n", message)); }
+
+  // A terminal gets one line that is rewritten. A log gets a line every few seconds, and then ever less often.
+  void progress(std::string_view line) override {
+    static const bool kTerminal = isatty(STDERR_FILENO) != 0;
+    static double next_line = now_seconds() + 1;
+    static double interval = 4;
+    const std::scoped_lock lock(stderr_mutex);
+    if (kTerminal) {
+      write_error(text("{}{}", kClearLine, line));
+      progress_on_screen = true;
+    } else if (now_seconds() >= next_line) {
+      write_error(text("{}\n", line));
+      next_line = now_seconds() + interval;
+      if (interval < 60) interval *= 1.5;
+    }
+  }
+};
 
 }  // namespace
 
@@ -42,19 +65,28 @@ void say(std::string_view message) {
   write_error(message);
 }
 
-void show_progress(std::string_view line) {
-  static const bool kTerminal = isatty(STDERR_FILENO) != 0;
-  static double next_line = now_seconds() + 1;
-  static double interval = 4;
-  const std::scoped_lock lock(stderr_mutex);
-  if (kTerminal) {
-    write_error(text("{}{}", kClearLine, line));
-    progress_on_screen = true;
-  } else if (now_seconds() >= next_line) {
-    write_error(text("{}\n", line));
-    next_line = now_seconds() + interval;
-    if (interval < 60) interval *= 1.5;
-  }
+Listener& console() {
+  static Console listener;
+  return listener;
+}
+
+void Output::show(const Json& result, std::string_view readable) const {
+  if (json) print(result.pretty());
+  json ? say(readable) : print(readable);
+}
+
+void Output::write_ci_files(const RunReport& run) {
+  ci_files_written = true;
+  if (!junit.empty()) write_file(junit, junit_xml(run));
+  if (!sarif.empty()) write_file(sarif, sarif_log(run, parent_folder(absolute_path("."))));
+  if (!markdown.empty()) write_file(markdown, markdown_summary(run));
+}
+
+ExitCode Output::finish(const RunReport& run, std::string_view readable) {
+  write_ci_files(run);
+  show(printed_summary(run.summary), readable);
+  if (!run.error.empty()) throw HarnessError(run.error);
+  return run.failures() != 0 ? kFindings : run.interrupted ? kInterrupted : kClean;
 }
 
 }  // namespace peakfuzz

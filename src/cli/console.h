@@ -1,16 +1,46 @@
 // Results go to standard output. Progress and messages go to standard error.
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <string_view>
+
+#include "src/base/json.h"
+#include "src/report/run_report.h"
+#include "src/workflows/options.h"
 
 namespace peakfuzz {
 
+enum ExitCode : std::uint8_t {
+  kClean = 0,
+  kFindings = 1,
+  kBadInput = 2,
+  kCouldNotRun = 3,
+  kInterrupted = 130,  // Before any finding.
+};
+
 // Throws HarnessError if it can't.
 void print(std::string_view result);
-
 void say(std::string_view message);
+// Passes what a workflow has to say on to standard error.
+Listener& console();
 
-// Rewrites one line on a terminal. A log gets a line every few seconds.
-void show_progress(std::string_view line);
+// The forms in which the user asked for a command's result.
+struct Output {
+  bool json = false;
+  std::string junit;
+  std::string sarif;
+  std::string markdown;
+  bool ci_files_written = false;
+
+  // With --json, the readable form goes to standard error.
+  void show(const Json& result, std::string_view readable) const;
+  void write_ci_files(const RunReport& run);
+  // Writes the files for CI, and prints. Throws HarnessError if the run has an error.
+  ExitCode finish(const RunReport& run, std::string_view readable);
+  ExitCode finish(const RunReport& run) { return finish(run, run_text(run)); }
+};
+
+inline Json or_null(const std::string& value) { return value.empty() ? Json() : Json(value); }
 
 }  // namespace peakfuzz

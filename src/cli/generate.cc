@@ -1,21 +1,28 @@
-#include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
-#include "src/cli/setup.h"
+#include "src/workflows/run.h"
 
 namespace peakfuzz {
+namespace {
 
-ExitCode generate_command(const Options& options) {
-  SuiteOptions chosen = suite_options(options, {});
-  chosen.vary_settings = false;
-  const auto suite = chosen_suite(options).make(chosen);
-  if (!options.output.empty()) require_writable_file(options.output);
-  const std::uint64_t seed = chosen_seed(options);
-  if (options.seed.empty()) say(text("Seed {}\n", seed));
+ExitCode run(CommandLine& line) {
+  TestOptions test = {.suite = {.vary_settings = false}};
+  CampaignChoice choice;
+  std::string output;
+  line.cases(test, choice.seed, "Its size (default: 2..40)");
+  line.one("-o,--output", output, "FILE", "Write it there, gzipped if the name ends in .gz").parse();
+  const auto suite = test.make(test.kind(), {});
+  if (!output.empty()) require_writable_file(output);
+  const std::uint64_t seed = choice.pick_seed();
+  if (!choice.seed) say(text("Seed {}\n", seed));
   const std::string content = seeded_cases(*suite, seed)(0)->text();
-  options.output.empty() ? print(content) : write_file(options.output, content);
+  output.empty() ? print(content) : write_file(output, content);
   return kClean;
 }
+
+}  // namespace
+
+const Command kGenerateCommand = {"generate", "Print a random case", run,
+                                  "generate --family sharded --nodes 30 --seed 7"};
 
 }  // namespace peakfuzz

@@ -1,13 +1,9 @@
-
 #include "src/base/error.h"
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
-
 namespace {
 
 std::vector<CatalogueEntry> entries_on(std::string_view topic, const SuiteKind& suite) {
@@ -19,26 +15,27 @@ std::vector<CatalogueEntry> entries_on(std::string_view topic, const SuiteKind& 
   throw InputError(text("list takes methods, checks, families, faults or settings, not {}", quoted(topic)));
 }
 
-}  // namespace
-
-ExitCode list_command(const Options& options) {
-  const std::string& topic = options.paths.front();
+ExitCode run(CommandLine& line) {
+  std::string topic;
+  std::string only;
+  line.one("TOPIC", topic, "", "methods, checks, families, faults or settings");
+  line.one("--suite", only, "NAME", "Only this suite's").parse();
   Json items = Json::array();
   std::string readable;
   for (const SuiteKind* suite : suites()) {
-    if (!options.suite.empty() && suite != &suite_named(options.suite)) continue;
+    if (!only.empty() && suite != &suite_named(only)) continue;
     std::vector<std::vector<std::string>> rows;
     for (const CatalogueEntry& entry : entries_on(topic, *suite)) {
       Json item = Json::object({{"name", entry.name}, {"suite", suite->name}, {"summary", entry.summary}});
       rows.push_back({entry.name});
       std::string summary = entry.summary;
-      for (const Json::MemberView& member : entry.more.members()) {
-        item.set(member.key, member.value);
-        const std::string* word = member.value.as<std::string>();
-        if (member.key == "only") {
+      for (const auto& [key, value] : entry.more.members()) {
+        item.set(key, value);
+        const std::string* word = value.as<std::string>();
+        if (key == "only") {
           summary += text(" ({} only)", *word);  // Most rows have no such column.
         } else {
-          rows.back().push_back(word != nullptr ? *word : member.value.line());
+          rows.back().push_back(word != nullptr ? *word : value.line());
         }
       }
       rows.back().push_back(summary);
@@ -46,8 +43,14 @@ ExitCode list_command(const Options& options) {
     }
     if (!rows.empty()) readable += text("{}:\n{}", suite->name, table(rows));
   }
-  print(options.json ? items.pretty() : readable);
+  print(line.output.json ? items.pretty() : readable);
   return kClean;
 }
+
+}  // namespace
+
+const Command kListCommand = {"list", "List what peakfuzz has", run,
+                              "list faults\n"
+                              "list methods --json"};
 
 }  // namespace peakfuzz

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -9,12 +11,16 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
-#include "src/cli/ci_output.h"
-#include "src/cli/console.h"
-#include "src/cli/options.h"
+#include "src/cli/commands.h"
 
 namespace peakfuzz {
 namespace {
+
+// In the order of --help.
+constexpr std::array kCommands = {
+    &kFuzzCommand,    &kCheckCommand,   &kReplayCommand,   &kConfirmCommand, &kMinimizeCommand, &kDiffCommand,
+    &kMergeCommand,   &kCaptureCommand, &kImportCommand,   &kExportCommand,  &kEstimateCommand, &kReorderCommand,
+    &kInspectCommand, &kReportCommand,  &kGenerateCommand, &kCorpusCommand,  &kListCommand};
 
 // A finding's worker starts in the folder of the run that found it, where a relative entry would name another torch.
 void anchor_python_path() {
@@ -27,6 +33,18 @@ void anchor_python_path() {
   setenv("PYTHONPATH", join(entries, ":").c_str(), 1);
 }
 
+// A command that fails early still writes its files for CI, so that an earlier run's files are not taken for its own.
+ExitCode fail(CommandLine& line, ExitCode code, const char* message) {
+  say(text("peakfuzz: {}\n", message));
+  if (!line.parsed() || line.output.ci_files_written) return code;
+  try {
+    line.output.write_ci_files({.error = message});
+  } catch (const std::exception& error) {
+    say(text("peakfuzz: {}\n", error.what()));
+  }
+  return code;
+}
+
 ExitCode run(int argc, char** argv) {
   // `bazel run` starts us elsewhere, and the user's paths are relative to where they typed it.
   if (const char* folder = std::getenv("BUILD_WORKING_DIRECTORY"); folder != nullptr && chdir(folder) == 0) {
@@ -34,27 +52,20 @@ ExitCode run(int argc, char** argv) {
   }
   // A write past a file size limit then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  Options options;
-  const auto fail = [&](ExitCode code, const char* message) {
-    say(text("peakfuzz: {}\n", message));
-    write_ci_error(options, message);
-    return code;
-  };
+  CommandLine line(kCommands, {argv + std::min(argc, 1), argv + argc});
   try {
-    const std::optional<Options> parsed = parse_command_line(argc, argv);
-    if (!parsed) return kClean;
     anchor_python_path();
-    require_ci_output_writable(*parsed);
-    options = *parsed;
-    return options.command(options);
+    return line.run();
+  } catch (const NothingToRun&) {
+    return kClean;
   } catch (const InputError& error) {
-    return fail(kBadInput, error.what());
+    return fail(line, kBadInput, error.what());
   } catch (const Interrupted&) {
-    return fail(kInterrupted, "interrupted");
+    return fail(line, kInterrupted, "interrupted");
   } catch (const std::bad_alloc&) {
-    return fail(kCouldNotRun, "out of memory");
+    return fail(line, kCouldNotRun, "out of memory");
   } catch (const std::exception& error) {
-    return fail(kCouldNotRun, error.what());
+    return fail(line, kCouldNotRun, error.what());
   }
 }
 

@@ -1,19 +1,18 @@
-#include "src/base/files.h"
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
-#include "src/cli/console.h"
 #include "src/report/pages/run_page.h"
 
 namespace peakfuzz {
+namespace {
 
-ExitCode report_command(const Options& options) {
-  const std::string& folder = options.paths.front();
+ExitCode run(CommandLine& line) {
+  std::string folder;
+  line.one("DIR", folder, "", "The --out of a run, or a finding's folder").parse();
   if (is_folder(folder)) require_writable_folder(folder);
   const RunPage page = write_run_page(folder);
   if (!page.displaced.empty()) say(text("The index.html that was there is now {}\n", display(page.displaced)));
   for (const std::string& problem : page.problems) say(text("Left out of the page: {}\n", problem));
-  if (options.json) {
+  if (line.output.json) {
     Json result = Json::object({{"page", page.path}, {"findings", page.findings}, {"hazards", page.hazards}});
     print(result.set("problems", Json::list(page.problems)).line() + '\n');
   } else {
@@ -22,5 +21,9 @@ ExitCode report_command(const Options& options) {
   }
   return page.problems.empty() ? kClean : kBadInput;
 }
+
+}  // namespace
+
+const Command kReportCommand = {"report", "Write index.html for the findings in a folder", run, "report peakfuzz-out"};
 
 }  // namespace peakfuzz

@@ -104,12 +104,14 @@ bool is_finding(const std::string& path) {
 }
 
 StoredFinding parse_finding(std::string_view json_text, std::string_view source) {
-  const Json json = parse_json(json_text, source);
+  Json json = parse_json(json_text, source);
   const Field file(json, source);
   file.require_format(kFormat, kFormatVersion);
   StoredFinding stored = {{file["suite"].string(), TargetSpec::from_json(file["target"]), {}}, Cause::from_json(file)};
   if (const auto seed = file.find("seed")) stored.context.seed = seed->natural();
   stored.hazard = file.flag("hazard", false);
+  stored.document = std::move(json);
+  stored.source = source;
   return stored;
 }
 

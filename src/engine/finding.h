@@ -61,7 +61,10 @@ struct StoredFinding {
   Cause cause;
   bool hazard = false;
   std::string folder;
+  Json document;       // The whole of finding.json.
+  std::string source;  // How messages name that file.
 
+  Field fields() const { return {document, source}; }
   std::string case_path() const { return folder + "/case.json"; }
 };
 

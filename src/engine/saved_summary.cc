@@ -65,8 +65,7 @@ bool is_summary(std::string_view content) {
   // Looking for the word first saves parsing a large case twice.
   if (!content.contains(kSummaryFormat)) return false;
   try {
-    const Json file = parse_json(content, "", [](std::string_view, const Json&) { return true; });
-    return file.find("format") != nullptr && *file.find("format") == Json(kSummaryFormat);
+    return stated_format(content, "") == kSummaryFormat;
   } catch (const InputError&) {
     return false;
   }

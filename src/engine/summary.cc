@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/base/text.h"
+
 namespace peakfuzz {
 
 bool Summary::failed() const { return std::ranges::any_of(findings, &Finding::fails_run); }
@@ -28,6 +30,19 @@ Json Summary::json() const {
     for (const Json::MemberView& member : more.members()) json.set(member.key, member.value);
   }
   return json;
+}
+
+std::string why_patch_untested(const TargetSpec& target, const Tally& tally) {
+  if (target.patches.empty()) return "";
+  const auto patched = tally.counts.find("patched");
+  if (patched == tally.counts.end())
+    return "--patch changed nothing in torch._inductor, so this run says nothing about it";
+  std::vector<std::string> names;
+  for (const auto& [name, calls] : patched->second) {
+    if (calls != 0) return "";
+    names.push_back(name);
+  }
+  return text("no case reached the patched code ({}), so this run says nothing about --patch", join(names, ", "));
 }
 
 }  // namespace peakfuzz

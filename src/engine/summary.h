@@ -30,4 +30,7 @@ struct Summary {
   Json json() const;
 };
 
+// Why a tally says nothing about the target's patches. Empty if there are none, or if patched code ran.
+std::string why_patch_untested(const TargetSpec& target, const Tally& tally);
+
 }  // namespace peakfuzz

@@ -1,3 +1,3 @@
 load("//tools:rules.bzl", "cc_folder")
 
-cc_folder(deps = ["//src/engine"])
+cc_folder(deps = ["//src/suites"])

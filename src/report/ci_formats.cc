@@ -34,15 +34,15 @@ std::string xml(std::string_view raw, bool on_one_line = true) {
 
 class TestSuite {
  public:
-  explicit TestSuite(const Verdict& verdict) : verdict_(verdict) {}
+  explicit TestSuite(const RunReport& run) : run_(run) {}
 
-  // `outcome` is the element that it holds, if any.
+  // Adds a test case. `outcome` is "failure", "error" or "skipped", or empty for a pass.
   void add(const std::string& method, const std::string& name, std::string_view outcome = "",
            const std::string& message = "", const std::string& body = "") {
     ++tests_;
     ++outcomes_[outcome];
     cases_ += text(R"(    <testcase classname="{}" name="{}" time="0")", xml(group() + '.' + method), xml(name));
-    if (const SourcePlace* source = verdict_.source_of(method))
+    if (const SourcePlace* source = run_.source_of(method))
       cases_ += text(R"( file="{}" line="{}")", xml(source->file), source->line);
     if (outcome.empty()) {
       cases_ += "/>\n";
@@ -62,19 +62,19 @@ class TestSuite {
   </testsuite>
 </testsuites>
 )",
-                totals, verdict_.seconds, outcomes_["skipped"], cases_, xml(verdict_.effort()));
+                totals, run_.seconds, outcomes_["skipped"], cases_, xml(run_.effort()));
   }
 
  private:
-  std::string group() const { return verdict_.suite.empty() ? "peakfuzz" : "peakfuzz." + verdict_.suite; }
+  std::string group() const { return run_.suite.empty() ? "peakfuzz" : "peakfuzz." + run_.suite; }
 
-  const Verdict& verdict_;
+  const RunReport& run_;
   std::string cases_;
   int tests_ = 0;
   std::map<std::string_view, int> outcomes_;
 };
 
-// Text on one line, in which nothing is markup, a link or a mention.
+// Escapes a user's text and puts it on one line, so that none of it becomes markup, a link or a mention.
 std::string markdown(std::string_view raw) {
   const std::string clean = printable(raw);
   const auto in_word = [&](std::size_t i) {
@@ -101,19 +101,19 @@ std::string code_block(std::string_view raw) {
   return text("{0}text\n{1}{0}\n", fence, content);
 }
 
-std::string heading(const Verdict& verdict) {
-  if (!verdict.error.empty()) return "could not run";
-  if (verdict.failures() != 0) return counted(verdict.failures(), "finding");
-  if (verdict.interrupted) return "interrupted";
-  return std::ranges::any_of(verdict.entries, &Verdict::Entry::known) ? "no new findings" : "no findings";
+std::string heading(const RunReport& run) {
+  if (!run.error.empty()) return "could not run";
+  if (run.failures() != 0) return counted(run.failures(), "finding");
+  if (run.interrupted) return "interrupted";
+  return std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "no new findings" : "no findings";
 }
 
-std::string findings_table(const Verdict& verdict) {
+std::string findings_table(const RunReport& run) {
   constexpr std::size_t kMostRows = 200;
-  if (verdict.entries.empty()) return "";
+  if (run.entries.empty()) return "";
   std::string out = "\n| Status | Check | Method | Nodes | Cases | Cause |\n|---|---|---|--:|--:|---|\n";
-  const std::size_t shown = std::min(kMostRows, verdict.entries.size());
-  for (const Verdict::Entry& entry : std::span(verdict.entries).first(shown)) {
+  const std::size_t shown = std::min(kMostRows, run.entries.size());
+  for (const RunReport::Entry& entry : std::span(run.entries).first(shown)) {
     out += text("| {} | {} | {} | {} | {} | {} |\n",
                 entry.hazard  ? "hazard"
                 : entry.known ? "known"
@@ -121,48 +121,48 @@ std::string findings_table(const Verdict& verdict) {
                 markdown(entry.cause.check), markdown(entry.cause.method.substr(0, 200)), entry.nodes, entry.count,
                 markdown(entry.cause.description().substr(0, 500)));
   }
-  if (shown < verdict.entries.size()) out += text("\nAnd {} more.\n", verdict.entries.size() - shown);
+  if (shown < run.entries.size()) out += text("\nAnd {} more.\n", run.entries.size() - shown);
   return out;
 }
 
 }  // namespace
 
-std::string junit_xml(const Verdict& verdict) {
-  TestSuite suite(verdict);
-  if (!verdict.error.empty()) {
-    suite.add("run", "the target could be tested", "error", verdict.error);
-  } else if (verdict.interrupted) {
-    suite.add("run", "the run came to its end", "error", verdict.effort());
+std::string junit_xml(const RunReport& run) {
+  TestSuite suite(run);
+  if (!run.error.empty()) {
+    suite.add("run", "the target could be tested", "error", run.error);
+  } else if (run.interrupted) {
+    suite.add("run", "the run came to its end", "error", run.effort());
   }
-  for (const auto& [method, runs] : verdict.methods()) {
-    const auto fails = [&](const Verdict::Entry& entry) { return entry.fails_run() && entry.cause.method == method; };
-    if (runs != 0 && std::ranges::none_of(verdict.entries, fails)) suite.add(method, method);
+  for (const auto& [method, runs] : run.counts("methods")) {
+    const auto fails = [&](const RunReport::Entry& entry) { return entry.fails_run() && entry.cause.method == method; };
+    if (runs != 0 && std::ranges::none_of(run.entries, fails)) suite.add(method, method);
   }
-  for (const Verdict::Entry& entry : verdict.entries) {
+  for (const RunReport::Entry& entry : run.entries) {
     if (entry.fails_run()) {
-      suite.add(entry.cause.method, entry.id, "failure", text("{}: {}", entry.title(), entry.headline), entry.report);
+      suite.add(entry.cause.method, entry.id, "failure", text("{}: {}", entry.title(), entry.headline), entry.report());
     } else {
       suite.add(entry.cause.method, entry.id, "skipped",
                 text("{}: {}: {}", entry.hazard ? "A hazard" : "Known", entry.title(), entry.headline));
     }
   }
-  for (const NotTested& gap : verdict.tally.not_tested) suite.add("not_tested", gap.what, "skipped", gap.why);
+  for (const NotTested& gap : run.tally.not_tested) suite.add("not_tested", gap.what, "skipped", gap.why);
   return suite.document();
 }
 
-std::string markdown_summary(const Verdict& verdict) {
+std::string markdown_summary(const RunReport& run) {
   constexpr std::size_t kMostReports = 20;
-  std::string out = text("## peakfuzz: {}\n\n{}\n", heading(verdict), markdown(verdict.effort()));
-  if (!verdict.error.empty()) out += '\n' + code_block(verdict.error);
-  out += findings_table(verdict);
-  for (const Verdict::Entry& entry : std::span(verdict.entries).first(std::min(kMostReports, verdict.failures()))) {
-    out += text("\n<details{}><summary>{}, {}</summary>\n\n{}\n</details>\n", verdict.failures() == 1 ? " open" : "",
-                xml(entry.title().substr(0, 200)), counted(entry.nodes, "node"), code_block(entry.report));
+  std::string out = text("## peakfuzz: {}\n\n{}\n", heading(run), markdown(run.effort()));
+  if (!run.error.empty()) out += '\n' + code_block(run.error);
+  out += findings_table(run);
+  for (const RunReport::Entry& entry : std::span(run.entries).first(std::min(kMostReports, run.failures()))) {
+    out += text("\n<details{}><summary>{}, {}</summary>\n\n{}\n</details>\n", run.failures() == 1 ? " open" : "",
+                xml(entry.title().substr(0, 200)), counted(entry.nodes, "node"), code_block(entry.report()));
   }
   std::string notes;
-  for (const NotTested& gap : verdict.tally.not_tested)
+  for (const NotTested& gap : run.tally.not_tested)
     notes += text("- Not tested: {}: {}\n", markdown(gap.what), markdown(gap.why));
-  for (const std::string& remark : verdict.remarks) notes += text("- {}\n", markdown(remark));
+  for (const std::string& remark : run.remarks) notes += text("- {}\n", markdown(remark));
   return notes.empty() ? out : out + '\n' + notes;
 }
 

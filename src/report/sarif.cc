@@ -6,6 +6,7 @@
 #include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/report/ci_formats.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -23,7 +24,7 @@ std::string percent_encoded(std::string_view path) {
   return out;
 }
 
-// Braces would be placeholders, and brackets links.
+// In a SARIF message, braces mark placeholders and brackets mark links, so a user's text has them escaped.
 Json message(std::string_view raw) {
   const bool like_a_link = raw.contains("](");
   std::string out;
@@ -45,9 +46,9 @@ Json physical_location(const SourcePlace& place, const std::string& root) {
   return Json::object({{"artifactLocation", artifact}, {"region", Json::object({{"startLine", place.line}})}});
 }
 
-Json result(const Verdict& verdict, const Verdict::Entry& entry, const std::string& root) {
+Json result(const RunReport& run, const RunReport::Entry& entry, const std::string& root) {
   const SourcePlace minimized = {entry.path + "/case.json"};
-  const SourcePlace* source = verdict.source_of(entry.cause.method);
+  const SourcePlace* source = run.source_of(entry.cause.method);
   if (source == nullptr && !entry.path.empty()) source = &minimized;
   Json location = Json::object(
       {{"logicalLocations", Json::array({Json::object({{"name", entry.cause.method}, {"kind", "function"}})})}});
@@ -63,7 +64,7 @@ Json result(const Verdict& verdict, const Verdict::Entry& entry, const std::stri
                     {"locations", Json::array({location})},
                     {"partialFingerprints", Json::object({{"peakfuzzCause/v1", text("{}/{}", entry.suite, entry.id)}})},
                     {"occurrenceCount", std::max<std::int64_t>(entry.count, 1)},
-                    {"properties", Json::object({{"suite", entry.suite}, {"report", entry.report}})}});
+                    {"properties", Json::object({{"suite", entry.suite}, {"report", entry.report()}})}});
   if (!entry.path.empty()) {
     out.set("relatedLocations",
             Json::array({Json::object({{"id", 1},
@@ -77,47 +78,46 @@ Json result(const Verdict& verdict, const Verdict::Entry& entry, const std::stri
   return out;
 }
 
-Json invocation(const Verdict& verdict) {
+Json invocation(const RunReport& run) {
   Json notifications = Json::array();
   const auto notify = [&](const char* level, const std::string& what) {
     notifications.push(Json::object({{"level", level}, {"message", message(what)}}));
   };
-  if (!verdict.error.empty()) notify("error", verdict.error);
-  notify("note", verdict.effort());
-  for (const NotTested& gap : verdict.tally.not_tested)
-    notify("warning", text("Not tested: {}: {}", gap.what, gap.why));
-  return Json::object({{"executionSuccessful", verdict.error.empty() && !verdict.interrupted},
-                       {"toolExecutionNotifications", notifications}});
+  if (!run.error.empty()) notify("error", run.error);
+  notify("note", run.effort());
+  for (const NotTested& gap : run.tally.not_tested) notify("warning", text("Not tested: {}: {}", gap.what, gap.why));
+  return Json::object(
+      {{"executionSuccessful", run.error.empty() && !run.interrupted}, {"toolExecutionNotifications", notifications}});
 }
 
 }  // namespace
 
-std::string sarif_log(const Verdict& verdict, const SarifOptions& options) {
-  const std::string root = options.root.ends_with('/') ? options.root : options.root + '/';
+std::string sarif_log(const RunReport& run, const std::string& folder) {
+  const std::string root = folder.ends_with('/') ? folder : folder + '/';
   std::vector<std::string> checks;
   Json rules = Json::array();
   Json results = Json::array();
-  for (const Verdict::Entry& entry : verdict.entries) {
+  for (const RunReport::Entry& entry : run.entries) {
     const std::string& check = entry.cause.check;
     if (!std::ranges::contains(checks, check)) {
       checks.push_back(check);
-      const auto summary = options.checks.find(check);
-      const Json about = message(summary == options.checks.end() ? check : text("{}: {}", check, summary->second));
+      const CheckInfo* info = find_check(check);
+      const Json about = message(info == nullptr ? check : text("{}: {}", check, info->summary));
       rules.push(
           Json::object({{"id", check},
                         {"shortDescription", about},
                         {"fullDescription", about},
                         {"help", message("The finding's folder has the report, and `peakfuzz replay` takes it.")}}));
     }
-    results.push(result(verdict, entry, root).set("ruleIndex", std::ranges::find(checks, check) - checks.begin()));
+    results.push(result(run, entry, root).set("ruleIndex", std::ranges::find(checks, check) - checks.begin()));
   }
-  const Json driver = Json::object({{"name", "peakfuzz"}, {"version", options.version}, {"rules", rules}});
-  const Json run = Json::object(
+  const Json driver = Json::object({{"name", "peakfuzz"}, {"version", kVersion}, {"rules", rules}});
+  const Json sarif_run = Json::object(
       {{"tool", Json::object({{"driver", driver}})},
-       {"invocations", Json::array({invocation(verdict)})},
+       {"invocations", Json::array({invocation(run)})},
        {"originalUriBaseIds", Json::object({{kRootName, Json::object({{"uri", "file://" + percent_encoded(root)}})}})},
        {"results", results}});
-  return Json::object({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}}).pretty();
+  return Json::object({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({sarif_run})}}).pretty();
 }
 
 }  // namespace peakfuzz

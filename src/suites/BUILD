@@ -5,6 +5,6 @@ cc_folder(
     deps = [
         "//src/suites/metadata",
         "//src/suites/program",
-        "//src/suites/schedule",
+        "//src/suites/schedule/tools",
     ],
 )

@@ -10,6 +10,7 @@
 #include "src/suites/metadata/suite.h"
 #include "src/suites/program/suite.h"
 #include "src/suites/schedule/suite.h"
+#include "src/suites/schedule/tools/suite_tools.h"
 
 namespace peakfuzz {
 
@@ -25,6 +26,11 @@ const SuiteKind& suite_named(std::string_view name) {
     names.emplace_back(suite->name);
   }
   throw InputError(text("no suite is named {}; this peakfuzz has {}", quoted(name), join(names, ", ")));
+}
+
+const SuiteTools& tools_of(std::string_view suite_name) {
+  static const SuiteTools kNone;
+  return suite_name == schedule::suite_kind().name ? schedule::suite_tools() : kNone;
 }
 
 std::unique_ptr<Suite> make_suite(const SuiteKind& kind, const SuiteOptions& options) {
@@ -50,8 +56,7 @@ const SuiteKind& suite_of_file(std::string_view text) {
     // Looking for the word first saves parsing a large file of another format twice.
     if (!text.contains(suite->format)) continue;
     try {
-      const Json file = parse_json(text, "", [](std::string_view, const Json&) { return true; });
-      if (file.find("format") != nullptr && *file.find("format") == Json(suite->format)) return *suite;
+      if (stated_format(text, "") == suite->format) return *suite;
     } catch (const InputError&) {
       return *suite;
     }

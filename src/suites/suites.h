@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "src/engine/suite.h"
+#include "src/engine/suite_tools.h"
 
 namespace peakfuzz {
 
@@ -12,6 +13,8 @@ std::span<const SuiteKind* const> suites();
 
 // Throws InputError.
 const SuiteKind& suite_named(std::string_view name);
+// The defaults, for a suite that has no tools of its own or that this build lacks.
+const SuiteTools& tools_of(std::string_view suite_name);
 
 // Like `kind.make()`, but first refuses a flag that belongs to another suite. Throws InputError.
 std::unique_ptr<Suite> make_suite(const SuiteKind& kind, const SuiteOptions& options);

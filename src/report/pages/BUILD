@@ -2,8 +2,5 @@ load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(
     srcs = ["//src/report/pages/web:embedded"],
-    deps = [
-        "//src/engine",
-        "//src/suites/schedule/oracle",
-    ],
+    deps = ["//src/suites"],
 )

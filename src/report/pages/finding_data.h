@@ -6,15 +6,15 @@
 
 #include "src/base/field.h"
 #include "src/base/json.h"
+#include "src/engine/finding.h"
 
 namespace peakfuzz {
 
 // What a summary's entry and a finding.json have in common.
 Json entry_data(const Field& entry);
 
-// `link` is the folder as seen from the page. Throws InputError if its finding.json can't be read. Damage to another
-// of its files goes to `problems`.
-Json finding_data(const std::string& folder, const std::string& link, std::vector<std::string>& problems);
+// `link` is the folder as seen from the page. A file in it that can't be read is named in `problems`.
+Json finding_data(const StoredFinding& stored, const std::string& link, std::vector<std::string>& problems);
 
 // The command that replays what is at `path`.
 std::string replay_line(const std::string& path);

@@ -50,8 +50,7 @@ std::string write_index(const std::string& folder, PageKind kind, std::string_vi
   const std::string ours = opening(kind);
   const ReadOptions start = {.gunzip = false, .first_bytes = ours.size()};
   if (is_folder(path) || (path_exists(path) && read_file(path, start).bytes != ours)) {
-    for (int serial = 2; aside.empty() || path_exists(aside); ++serial)
-      aside = text("{}/index-{}.html", folder, serial);
+    aside = unused_path(folder + "/index", ".html");
     if (std::rename(path.c_str(), aside.c_str()) != 0)
       throw HarnessError(text("cannot rename {}: {}", display(path), std::strerror(errno)));
   }
@@ -59,11 +58,6 @@ std::string write_index(const std::string& folder, PageKind kind, std::string_vi
   remove_file(path);
   write_file(path, html);
   return aside;
-}
-
-Json exact_json(std::int64_t bytes) {
-  constexpr std::int64_t kMostExact = std::int64_t{1} << 53;
-  return bytes > -kMostExact && bytes < kMostExact ? Json(bytes) : Json(std::to_string(bytes));
 }
 
 }  // namespace peakfuzz

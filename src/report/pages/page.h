@@ -20,7 +20,4 @@ std::string page_html(PageKind kind, std::string_view title, const Json& data);
 // its new path, or empty.
 std::string write_index(const std::string& folder, PageKind kind, std::string_view html);
 
-// A number of bytes. Past 2^53, where JavaScript's numbers round, it is a string.
-Json exact_json(std::int64_t bytes);
-
 }  // namespace peakfuzz

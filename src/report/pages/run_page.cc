@@ -29,14 +29,14 @@ class RunReader {
       if (!link_to(home).empty() && path_exists(text("{}/{}", home, kInspectionFile))) continue;
       homes_.insert(link_to(home));
     }
-    // That of a merge stands for its parts.
+    // A summary at the top is a merge's, which already counts the runs further down.
     if (path_exists(text("{}/{}", folder_, kSummaryFile))) summaries = {folder_};
     if (summaries.empty() && homes_.empty()) {
       throw InputError(text("{}: the folder has no finding and no {}; give the --out of `fuzz` or `check`",
                             display(folder_), kSummaryFile));
     }
-    for (const std::string& home : summaries) attempt([&] { add_runs(home); });
-    for (const std::string& link : homes_) attempt([&] { add_finding(link); });
+    for (const std::string& home : summaries) or_note_problem([&] { add_runs(home); });
+    for (const std::string& link : homes_) or_note_problem([&] { add_finding(link); });
     if (runs_.empty() && findings_.empty()) throw InputError(page_.problems.front());
 
     Json data = Json::object({{"title", folder_}, {"problems", Json::list(page_.problems)}});
@@ -49,7 +49,7 @@ class RunReader {
  private:
   // One damaged file must not hide the other findings.
   template <class Read>
-  void attempt(Read read) {
+  void or_note_problem(Read read) {
     try {
       read();
     } catch (const InputError& error) {
@@ -69,7 +69,8 @@ class RunReader {
 
   void add_finding(const std::string& link) {
     const std::string home = link.empty() ? folder_ : text("{}/{}", folder_, link.substr(0, link.size() - 1));
-    add(finding_data(home, link, page_.problems).set("other_run", !runs_.empty() && !listed_.contains(link)));
+    add(finding_data(load_finding(home), link, page_.problems)
+            .set("other_run", !runs_.empty() && !listed_.contains(link)));
   }
 
   static Json run_data(const Field& file) {
@@ -111,8 +112,8 @@ class RunReader {
 
 RunPage write_run_page(const std::string& folder) {
   if (!is_folder(folder)) throw InputError(text("{}: not a folder", display(folder)));
-  const std::size_t end = folder.find_last_not_of('/');
-  return RunReader(end == std::string::npos ? "/." : folder.substr(0, end + 1)).write();
+  const std::string trimmed = without_final_slash(folder);
+  return RunReader(trimmed == "/" ? "/." : trimmed).write();
 }
 
 }  // namespace peakfuzz

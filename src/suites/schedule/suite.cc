@@ -149,7 +149,9 @@ const SuiteKind& suite_kind() {
       .families = catalogue_of(families()),
       .faults = catalogue_of(planted_faults()),
       .settings = listed_settings(),
-      .flags = {{"--ranks", "N", "Compare the order of collectives on N ranks whose figures differ"},
+      .flags = {{"--ranks", "N",
+                 "Compare the order of collectives on N ranks whose figures differ. In check, a bare --ranks compares "
+                 "the ranks of a capture"},
                 {"--cost", "", "Measure each method's growth and stack depth on every case, not on a sample", true}},
       .guidance_pays_on_torch = true,
   };

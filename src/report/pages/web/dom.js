@@ -1,6 +1,6 @@
 // Builds elements. A string among the children becomes a text node, so no name is ever read as markup.
 
-function furnish(node, attributes, children) {
+function populate(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value === undefined || value === false) continue;
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -23,11 +23,11 @@ export function el(selector, ...rest) {
   const node = document.createElement(tag);
   node.classList.add(...classes);
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-  return furnish(node, attributes, rest);
+  return populate(node, attributes, rest);
 }
 
 export function svgEl(tag, attributes, ...children) {
-  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return populate(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
 export function percent(share) {

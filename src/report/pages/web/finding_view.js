@@ -1,10 +1,10 @@
-// One finding, of any suite. Only a schedule's has a picture.
+// Shows one finding of any suite, with its picture if the suite gave one.
 import { el } from "./dom.js";
 import { counted, plainText } from "./format.js";
 import { card, commandBox, facts, fileLinks, notice } from "./parts.js";
 import { stepperCard } from "./stepper.js";
 
-function verdictOf({ confirmed }) {
+function confirmationLabel({ confirmed }) {
   if (confirmed === null) return ["Confirmation undecided", ""];
   return confirmed ? ["Confirmed in a real compile", "bad"] : ["Not seen in a real compile", ""];
 }
@@ -14,9 +14,9 @@ export function findingTitle(finding) {
 }
 
 export function findingChips(finding) {
-  const [verdict, tone] = finding.confirm ? verdictOf(finding.confirm) : [];
+  const [confirmation, tone] = finding.confirm ? confirmationLabel(finding.confirm) : [];
   return [
-    verdict && el(`span.chip.${tone}`, verdict),
+    confirmation && el(`span.chip.${tone}`, confirmation),
     finding.known && el("span.chip", { title: "A known file lists it, so it does not fail a run" }, "known"),
     finding.other_run && el("span.chip", { title: "The latest run did not save it" }, "earlier run"),
   ];
@@ -40,7 +40,7 @@ function findingFacts(finding) {
 
 export function findingView(finding, severities) {
   const severity = severities[finding.severity];
-  const [verdict, tone] = finding.confirm ? verdictOf(finding.confirm) : [];
+  const [confirmation, tone] = finding.confirm ? confirmationLabel(finding.confirm) : [];
   const level = el(`span.chip.severity-${finding.severity}`, { title: severity.meaning }, severity.name);
   const hazard = finding.hazard && el("span.chip", { title: "Allowed, so it does not fail a run" }, "hazard");
   const replay = finding.replay
@@ -55,7 +55,7 @@ export function findingView(finding, severities) {
   return [
     el("div.intro", el("div.chips", level, hazard, findingChips(finding)), el("h1", findingTitle(finding))),
     el("p.headline", finding.headline),
-    verdict && notice(tone, el("b", `${verdict}. `), finding.confirm.why),
+    confirmation && notice(tone, el("b", `${confirmation}. `), finding.confirm.why),
     finding.picture && stepperCard(finding.picture),
     el(
       "div.halves",

@@ -46,7 +46,7 @@ export function originText(origin) {
   return parts.length ? parts.join(" · ") : plainText(origin);
 }
 
-// All of it, a line for each field.
+// Gives the whole origin, with a line for each field.
 export function originDetails(origin) {
   if (origin?.constructor !== Object) return originText(origin);
   return Object.entries(origin)

@@ -3,7 +3,7 @@ import { svgEl } from "./dom.js";
 
 export const GUTTER = 96;
 
-// One edge for each pair of nodes and kind. Inputs are no nodes, so they give none.
+// Gives one edge of each kind for a pair of nodes. A graph's input has no node, so reading it gives no edge.
 export function edgesOf(graph) {
   return graph.nodes.flatMap((node, to) =>
     ["reads", "after"].flatMap((kind) => {
@@ -13,7 +13,7 @@ export function edgesOf(graph) {
   );
 }
 
-// `rowOf` has the row of each node in sight, and `marked` is the pair of nodes that the check names.
+// `rowOf` has the row of each visible node, and `marked` is the pair of nodes that the check names.
 export function edgeArcs(graph, edges, rowOf, rowHeight, marked) {
   const isMarked = ({ from, to }) => from === marked?.[0] && to === marked?.[1];
   // Two collectives may be chained through a wait, with no edge of their own.

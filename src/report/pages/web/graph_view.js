@@ -49,7 +49,7 @@ function methodList(inspection) {
 function graphTiles(inspection) {
   const { graph, methods, lowerBound, proved } = inspection;
   const given = methods[0];
-  // The solver's order comes last, and is no method's. One with a note may be unsafe.
+  // The last row is the solver's, not a method's. A method with a note is left out, since its order may be unsafe.
   const contenders = methods.slice(0, -1).filter((method) => !method.note);
   const best = contenders.reduce((a, b) => (b.peak < a.peak ? b : a));
   const saving = best === given ? "no method lowers it" : `${changeText(best.peak, given.peak)} with ${best.method}`;

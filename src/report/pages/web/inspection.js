@@ -1,8 +1,8 @@
-// What the reader has chosen in a graph's view: a method, a step, and the range of steps in sight.
+// What the reader has chosen in a graph's view: a method, a step, and the range of visible steps.
 
 export const SERIES_COLORS = 12;
 
-// An order, with what follows from it.
+// An order, with its peak and the lifetimes of its buffers.
 class Schedule {
   constructor(data, graph, index) {
     this.graph = graph;
@@ -50,7 +50,7 @@ export class Inspection {
     this.schedules = comparison.schedules.map((data, index) => new Schedule(data, this.graph, index));
     this.steps = this.graph.nodes.length;
     this.method = this.methods[0];
-    this.pinned = null; // Without one, the step is the peak's.
+    this.pinned = null; // While no step is pinned, the peak's step is shown.
     this.range = [0, this.steps];
     this.listeners = [];
   }
@@ -59,7 +59,7 @@ export class Inspection {
     return this.schedules[this.method.schedule];
   }
 
-  // The chosen order, for a sentence.
+  // Names the chosen order in a way that fits into a sentence.
   get orderName() {
     return this.method === this.methods[0] ? "the given order" : `the order of ${this.method.method}`;
   }
@@ -68,7 +68,7 @@ export class Inspection {
     return this.pinned ?? this.schedule.peakStep;
   }
 
-  // Where a step begins, as a share of the range in sight.
+  // Where a step begins, as a share of the visible range.
   position(step) {
     return (step - this.range[0]) / (this.range[1] - this.range[0]);
   }

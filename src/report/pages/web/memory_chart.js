@@ -1,4 +1,4 @@
-// The memory chart's answer to the pointer and the keys. Hovering moves elements, and repaints nothing.
+// Handles the pointer and the keys on the memory chart. Hovering only moves elements, so the canvas is not repainted.
 import { el, fill, percent } from "./dom.js";
 import { bytesText, grouped } from "./format.js";
 import { seriesColor } from "./inspection.js";
@@ -20,7 +20,7 @@ function tooltipFor(inspection, step) {
   return [el("div.clip", `Step ${grouped(step)}: `, el("b", node.name), " ", kindChip(node)), originLabel(node), rows];
 }
 
-// Keeps the step in sight.
+// Pins a step, and shifts the visible range if the step lies outside it.
 function pinStep(inspection, wanted) {
   const pinned = Math.min(inspection.steps - 1, Math.max(0, wanted));
   const [from, to] = inspection.range;

@@ -1,10 +1,10 @@
-// Paints the memory of every schedule on a canvas. The work grows with the pixels, once there are more steps than those.
+// Paints the memory of every schedule on a canvas. It draws at most one step for each pixel, so large graphs stay fast.
 import { bytesText, grouped } from "./format.js";
 import { SERIES_COLORS } from "./inspection.js";
 
 export const MARGIN = { left: 68, right: 12, top: 22, bottom: 26 };
 
-// About `parts` round steps within the range.
+// Picks about `parts` round step numbers within the range, for the ticks of the axis.
 export function stepTicks([from, to], parts) {
   const rough = Math.max(1, (to - from) / parts);
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -28,7 +28,7 @@ function staircase(live, [from, to], x, y, pixels) {
   return path;
 }
 
-function highestInSight({ schedules, range, lowerBound }) {
+function highestVisible({ schedules, range, lowerBound }) {
   let high = Math.max(1, lowerBound);
   for (const { live } of schedules)
     for (let step = range[0]; step < range[1]; step++) high = Math.max(high, live[step]);
@@ -45,7 +45,7 @@ export function paintMemory(canvas, inspection) {
   const style = getComputedStyle(canvas);
   const color = (name) => style.getPropertyValue(`--${name}`);
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-  const top = highestInSight(inspection) * 1.04;
+  const top = highestVisible(inspection) * 1.04;
   const x = (step) => MARGIN.left + inspection.position(step) * (right - MARGIN.left);
   const y = (bytes) => bottom - (bytes / top) * (bottom - MARGIN.top);
   pen.font = `12px ${style.fontFamily}`;
@@ -94,7 +94,7 @@ export function paintMemory(canvas, inspection) {
     color("ink"),
   );
   if (peakX < MARGIN.left || peakX > right) return;
-  // Above the plot, where it hides no line.
+  // The label goes above the plot, where it hides no line.
   pen.fillStyle = color("muted");
   pen.fillRect(Math.round(peakX), 4, 1, peakY - 4);
   const [shift, align] = peakOnLeft ? [6, "left"] : [-6, "right"];

@@ -5,7 +5,7 @@ import { findingChips, findingTitle } from "./finding_view.js";
 import { counted, grouped } from "./format.js";
 import { card, notice, tile } from "./parts.js";
 
-// A link to a finding holds for as long as its folder's name does.
+// The anchor is the name of the finding's folder, so that a link still works after the page is written again.
 export function findingAnchor(finding) {
   return `#finding=${encodeURIComponent(finding.link?.slice(0, -1) || finding.id)}`;
 }
@@ -43,7 +43,7 @@ function bySeverity(findings, severities) {
   });
 }
 
-function verdictLine(runs, findings) {
+function runTitle(runs, findings) {
   const fresh = findings.filter((finding) => !finding.known).length;
   if (fresh > 0) return counted(fresh, findings.length > fresh ? "new finding" : "finding");
   if (runs.some((run) => run.latest && run.error)) return "The run proves nothing";
@@ -74,7 +74,7 @@ export function runView(data) {
   const plants = new Set(data.findings.flatMap((finding) => finding.plants ?? []));
   const hazardHint = "These may be allowed or intended, so they fail a run only under --fail-on CHECK.";
   return [
-    el("div.intro", el("h1", verdictLine(runs, findings))),
+    el("div.intro", el("h1", runTitle(runs, findings))),
     runs.length === 1 && el("p.headline", `${runLine(runs[0])}.`),
     runs.map(
       (run) => run.latest && run.error && notice("bad", el("b", "The run could not test its target: "), run.error),

@@ -1,4 +1,4 @@
-// A scrolling list of bars along the steps. Only the rows in sight exist, so its length costs nothing.
+// A scrolling list of bars along the steps. Only the visible rows are built, so a long list is not slow.
 import { el, fill, percent } from "./dom.js";
 import { grouped } from "./format.js";
 import { stepTicks } from "./memory_plot.js";

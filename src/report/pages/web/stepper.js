@@ -26,7 +26,7 @@ function movedNodes(frame) {
 }
 
 // What happened in a frame, as sentences. Those about something wrong stand out.
-function frameStory({ graph, marks }, frame) {
+function describeFrame({ graph, marks }, frame) {
   const names = (ids) =>
     ids.length > 6 ? counted(ids.length, "node") : ids.map((id) => graph.nodes[id]?.name ?? "?").join(", ");
   const story = [];
@@ -48,8 +48,8 @@ function frameStory({ graph, marks }, frame) {
   if (frame.predicted !== undefined && frame.window) {
     const truth = highestOf(frame.truth.slice(frame.window[0], frame.window[1] + 1));
     const right = truth === BigInt(frame.predicted);
-    const verdict = right ? "which is right" : `but they peak at ${grouped(truth)} B`;
-    tell(`The pass predicts ${grouped(frame.predicted)} B for the moved steps, ${verdict}.`, !right);
+    const comparison = right ? "which is right" : `but they peak at ${grouped(truth)} B`;
+    tell(`The pass predicts ${grouped(frame.predicted)} B for the moved steps, ${comparison}.`, !right);
   }
   const wrong = frame.truth.filter((truth, step) => figuresDiffer(frame.claimed?.[step], truth)).length;
   if (frame.claimed)
@@ -63,7 +63,7 @@ function frameStory({ graph, marks }, frame) {
   return story;
 }
 
-// Where only the result is known to be wrong, the move from which on it stayed wrong is the one to show.
+// If the evidence only says that the result is wrong, this picks the move after which the order stayed wrong.
 function offendingFrame({ frames, marks }) {
   const failing = frames.findIndex((frame) => frame.failing);
   if (failing < 0 || frames[failing].move !== undefined) return failing;
@@ -77,7 +77,7 @@ function offendingFrame({ frames, marks }) {
 }
 
 // A node's box lasts from frame to frame, so that it slides to its new row.
-class Stage {
+class FrameView {
   constructor(picture) {
     this.picture = picture;
     this.edges = edgesOf(picture.graph);
@@ -137,7 +137,7 @@ class Stage {
   }
 }
 
-function keyed(sample, words) {
+function legendEntry(sample, words) {
   return el("span", el(`span.key.${sample}`), words);
 }
 
@@ -145,8 +145,8 @@ function stageHeading() {
   const figures = el(
     "span.gauges",
     "Bytes live ",
-    keyed("pale", "after allocating / "),
-    keyed("solid", "after freeing"),
+    legendEntry("pale", "after allocating / "),
+    legendEntry("solid", "after freeing"),
   );
   return el("div.step.heading", el("span", "Step"), figures);
 }
@@ -154,16 +154,16 @@ function stageHeading() {
 function stageLegend({ marks }) {
   return el(
     "p.legend.hint",
-    keyed("reads", "is read by"),
-    keyed("after", "must come before"),
-    marks.edge && keyed("broken", "broken edge"),
-    marks.allowed !== undefined && keyed("budget", "budget"),
+    legendEntry("reads", "is read by"),
+    legendEntry("after", "must come before"),
+    marks.edge && legendEntry("broken", "broken edge"),
+    marks.allowed !== undefined && legendEntry("budget", "budget"),
   );
 }
 
 export function stepperCard(picture) {
   const { frames, marks } = picture;
-  const stage = new Stage(picture);
+  const view = new FrameView(picture);
   const story = el("p.story", { "aria-live": "polite" });
   const failing = offendingFrame(picture);
   let current = 0;
@@ -179,10 +179,10 @@ export function stepperCard(picture) {
     current = index;
     for (const [i, tab] of tabs.entries()) tab.setAttribute("aria-pressed", i === index);
     [back.disabled, next.disabled] = [index === 0, index === frames.length - 1];
-    fill(story, el("b", `${frames[index].title}. `), frameStory(picture, frames[index]), stage.show(frames[index]));
+    fill(story, el("b", `${frames[index].title}. `), describeFrame(picture, frames[index]), view.show(frames[index]));
   }
   go(Math.max(0, failing));
-  // One page shows one stepper at a time.
+  // A page shows one stepper at a time, so this handler can replace the one before.
   document.body.onkeydown = (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (by && !event.altKey && !event.target.matches("input, select")) go(current + by);
@@ -202,7 +202,7 @@ export function stepperCard(picture) {
     hint,
     controls,
     story,
-    el("div.wide-scroll", stageHeading(), stage.element),
+    el("div.wide-scroll", stageHeading(), view.element),
     stageLegend(picture),
   );
 }

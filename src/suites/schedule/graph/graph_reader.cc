@@ -325,7 +325,7 @@ GraphFile parse_graph(std::string_view json_text, std::string_view source) {
 }
 
 GraphFile read_graph(const std::string& path) {
-  return parse_graph(read_text(path), path == "-" ? "standard input" : display(path));
+  return parse_graph(read_text(path), source_name(path));
 }
 
 }  // namespace peakfuzz::schedule

@@ -68,7 +68,7 @@ std::vector<Compile> compiles_under(const std::string& path) {
     if (auto compile = read_compile(file)) compiles.push_back(std::move(*compile));
   }
   std::ranges::stable_sort(compiles, {}, [](const Compile& compile) {
-    // The longer number is the later one.
+    // The files are sorted by name, which puts 1000-x before 999-x. Sorting by the number of digits mends that.
     return std::tuple(parent_folder(parent_folder(compile.folder)), compile.rank, file_name(compile.folder).find('-'));
   });
   return compiles;

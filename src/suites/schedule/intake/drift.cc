@@ -19,7 +19,7 @@ constexpr std::size_t kMostRows = 40;
 class ReportReader {
  public:
   ReportReader(const Passage& passage, Drift& drift) : passage_(passage), lines_(passage), drift_(drift) {
-    // A last line without its end may have lost digits.
+    // A last line without a newline was cut short, and its figures may lack digits.
     for (std::string_view line; !nodes_ended() && lines_.rest().contains('\n') && lines_.next(line);)
       add(trimmed(line));
     if (drift.candidate.empty() || drift.group.empty() || !has_peaks_)

@@ -42,7 +42,7 @@ struct Drift {
   std::string report() const;
 };
 
-// Takes what there is of a report that is cut short. Throws InputError if it does not even name the move.
+// Reads as much as there is of a report that is cut short. Throws InputError if it does not even name the move.
 Drift parse_drift(const Passage& passage, std::string_view method, const Hints& hints, const std::string& name);
 
 }  // namespace peakfuzz::schedule::intake

@@ -16,7 +16,7 @@ struct Imported {
   Settings settings;
 };
 
-// Collects the items of a graph file as text, and leaves it to the format's own reader to judge them.
+// Collects the items of a graph file as text, so that the reader of graph files validates them.
 class GraphWriter {
  public:
   void add_input(const std::string& name, Bytes size, bool freeable);

@@ -39,9 +39,9 @@ std::string_view drifting_method(std::string_view name) {
 class FileImporter {
  public:
   FileImporter(const std::string& path, const Symbols& symbols, ImportResult& result)
-      : path_(path), source_(path == "-" ? "standard input" : display(path)), symbols_(symbols), result_(result) {}
+      : path_(path), source_(source_name(path)), symbols_(symbols), result_(result) {}
 
-  // A file that was not `named` by the user must look right to be tried.
+  // A file that the user did not name, but that lies in a folder, is only parsed if it looks like one of the formats.
   void read(const FileContent& file, bool named) {
     const std::string_view content = file.bytes;
     const Passage whole = {content, source_};
@@ -53,14 +53,14 @@ class FileImporter {
     if (read_printed_drifts(whole)) return;
     const bool is_json = trimmed(content).starts_with('{');
     if (is_json && content.contains(quoted(kGraphFormat)) && named) {
-      attempt([&] {
+      or_record_error([&] {
         GraphFile ours = parse_graph(content, source_);
         result_.graphs.push_back({std::move(ours.graph), source_, {}, ours.settings});
       });
     } else if (is_json && (named || content.contains("\"buffer_names\""))) {
-      attempt([&] { result_.graphs.push_back(parse_simulator(content, stem(), source_)); });
+      or_record_error([&] { result_.graphs.push_back(parse_simulator(content, stem(), source_)); });
     } else if (has_ir_nodes(content)) {
-      attempt([&] {
+      or_record_error([&] {
         if (file.cut_short) throw InputError(text("{}: cut short", source_));
         read_dump(whole);
       });
@@ -69,7 +69,7 @@ class FileImporter {
 
  private:
   template <class Work>
-  void attempt(Work work) {
+  void or_record_error(Work work) {
     try {
       work();
     } catch (const InputError& error) {
@@ -110,10 +110,10 @@ class FileImporter {
     result_.graphs.push_back(std::move(imported));
   }
 
-  // The check prints its report too, and tlparse gives it a file of its own.
+  // A drift report also turns up outside a trace log: PyTorch prints it, and tlparse gives it a file of its own.
   bool read_printed_drifts(const Passage& whole) {
     if (file_name(path_).contains(kDriftSuffix) && trimmed(whole.text).starts_with("ITERATIVE ")) {
-      attempt([&] { add_drift(whole, drifting_method(file_name(path_)), hints_beside(), "", stem()); });
+      or_record_error([&] { add_drift(whole, drifting_method(file_name(path_)), hints_beside(), "", stem()); });
       return true;
     }
     const std::string heading = text("{}:", kDriftSuffix);
@@ -123,7 +123,7 @@ class FileImporter {
     for (std::string_view line; lines.next(line);) {
       if (!trimmed(line).ends_with(heading)) continue;
       const Passage report = {lines.rest().substr(0, lines.rest().find(heading)), source_, lines.number() + 1};
-      attempt([&] { add_drift(report, drifting_method(line), hints, "", stem() + "-drift"); });
+      or_record_error([&] { add_drift(report, drifting_method(line), hints, "", stem() + "-drift"); });
     }
     return true;
   }
@@ -146,7 +146,7 @@ class FileImporter {
 
   void take(const Artifact& artifact) {
     const std::string rank = artifact.rank ? text("rank{}-", *artifact.rank) : "";
-    // Each compile of a graph logs this first.
+    // Each compile logs fx_graph_runnable first, so the hints of the compile before end there.
     if (artifact.name == "fx_graph_runnable" || !hints_.contains(rank)) hints_[rank] = {symbols_};
     Hints& hints = hints_[rank];
     if (artifact.name == "fx_graph_runnable" || artifact.name.ends_with("post_grad_graph"))
@@ -159,7 +159,7 @@ class FileImporter {
     try {
       if (artifact.name.ends_with("_fused")) {
         result_.graphs.push_back(parse_simulator(json_lines(artifact.payload), rank + artifact.name, place));
-        return;  // JSON that ends is whole, even if somebody has edited it.
+        return;  // JSON that parses was not cut short, even if its checksum differs because somebody edited it.
       } else if (artifact.name.ends_with(kDriftSuffix)) {
         add_drift(payload, drifting_method(artifact.name), hints, compile, compile + "drift");
       } else if (artifact.name == kNodesArtifact && !artifact.cut_short && !trimmed(artifact.payload).empty()) {

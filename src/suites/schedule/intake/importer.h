@@ -14,7 +14,7 @@ struct ImportResult {
   std::vector<Imported> graphs;
   std::vector<Drift> drifts;
   std::vector<std::string> warnings;
-  std::vector<std::string> errors;  // Each cost a graph, and names its place.
+  std::vector<std::string> errors;  // Each names a place at which a graph could not be read.
   bool saw_trace_log = false;
 };
 

@@ -188,7 +188,7 @@ class Parser {
   void require_whole() {
     const IrDump::Node& last = dump_.nodes.back();
     if (!last.whole) passage_.fail(lines_.number(), text("cut short: the outputs of {} don't end", last.name));
-    // One user may have been removed as dead, but not all of them.
+    // A dump that has none of a buffer's users was cut short. Some may be missing, since dead nodes are removed.
     const auto is_here = [&](const std::string& user) { return names_.contains(user); };
     for (const IrDump::Node& node : dump_.nodes) {
       for (const IrDump::Output& output : node.outputs) {

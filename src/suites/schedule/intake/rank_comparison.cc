@@ -62,10 +62,10 @@ std::string origin_text(const Json& origin) {
   return join(words, " at ");
 }
 
-// The collectives that each rank's graphs issue between them, in one run.
-class Round {
+// For each rank, the sequence of collectives that its graphs issue one after the other.
+class RankSequences {
  public:
-  explicit Round(const ByRank& graphs) {
+  explicit RankSequences(const ByRank& graphs) {
     for (const auto& [rank, own] : graphs) {
       ranks_.push_back(rank);
       events_.push_back(events_of(own));
@@ -80,7 +80,7 @@ class Round {
           any_size_.insert(event.group + event.name());
       }
     }
-    // A member that issues nothing on a group must count as a member all the same.
+    // Each member of a group gets an end marker, so that one that issues nothing on the group is still compared.
     for (std::size_t i = 0; i < ranks_.size(); ++i) {
       for (const std::string& group : used) {
         const bool issues = std::ranges::contains(events_[i], group, &Event::group);
@@ -187,7 +187,8 @@ ByRank with_collectives(ByRank graphs) {
   return graphs;
 }
 
-// The graphs that one step runs, forward or backward. A recompile with the same collectives stands in for its first.
+// The graphs that one training step runs, forward or backward. A recompile with the same collectives runs in place of
+// the earlier compile, so only one of the two counts.
 Graphs one_step(const Graphs& all, bool backward) {
   const auto call = [](const Compile::Collective& each) { return std::tie(each.group, each.op, each.number); };
   Graphs step;
@@ -204,17 +205,16 @@ Graphs one_step(const Graphs& all, bool backward) {
 }
 
 void compare(const ByRank& graphs, bool certain, RankComparison& result) {
-  const Round round(graphs);
-  if (round.empty()) return;
+  const RankSequences sequences(graphs);
+  if (sequences.empty()) return;
   ++result.compared;
-  std::optional<RankDifference> found = round.difference();
+  std::optional<RankDifference> found = sequences.difference();
   if (!found) return;
   if (!certain) {
     found->hazard = true;
     found->details +=
         "The ranks compiled different sets of graphs. This assumes that each ran once, in the order of its compile, "
-        "and "
-        "that no collective ran outside them.\n";
+        "and that no collective ran outside them.\n";
   }
   result.differences.push_back(std::move(*found));
 }
@@ -222,7 +222,7 @@ void compare(const ByRank& graphs, bool certain, RankComparison& result) {
 void compare_run(ByRank graphs, RankComparison& result) {
   const auto phase = [](const Compile* graph) { return std::tie(graph->phase, graph->is_subgraph); };
   const auto place = [](const Compile* graph) { return std::tie(graph->phase, graph->frame, graph->recompile); };
-  // One rank often compiles something more, such as its logging.
+  // One rank often compiles an extra graph without collectives, such as for logging. Such graphs are then left out.
   if (!same_on_all_ranks(graphs, place) && same_on_all_ranks(with_collectives(graphs), phase)) {
     graphs = with_collectives(std::move(graphs));
   } else if (!same_on_all_ranks(graphs, place)) {

@@ -12,7 +12,7 @@
 namespace peakfuzz::schedule::intake {
 namespace {
 
-// On x86-64 it holds every size up to the limit exactly, and a quotient too until something rounds it.
+// On x86-64, a long double holds every size up to the limit exactly. It also keeps a fraction until it is rounded.
 using Number = long double;
 
 class Evaluator {

@@ -32,9 +32,10 @@ struct Hints {
   std::map<std::string, Tensor, std::less<>> inputs;
   std::string release;
 
-  // Takes what it recognizes in fx_graph_runnable.py, or in a printed graph. The first word on anything stands.
+  // Takes what it recognizes in fx_graph_runnable.py, or in a printed graph. A later value never replaces an earlier
+  // one.
   void learn(std::string_view python);
-  // They are up to 2.9. Nothing in a dump shows it, so the release must.
+  // PyTorch frees a backward graph's tangents up to release 2.9. A dump does not show this, so `release` decides.
   bool frees_tangents() const;
 };
 

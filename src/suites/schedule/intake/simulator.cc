@@ -38,7 +38,7 @@ ListedBuffer buffer_in(const Field& item) {
   return buffer;
 }
 
-// Before anything is kept, so that the refusal takes no memory.
+// Counts the nodes in a pass that keeps nothing, so that refusing a huge file takes no memory.
 void refuse_too_many_nodes(std::string_view json_text, const std::string& source) {
   if (json_text.size() < 2 * kMaxNodes) return;
   std::size_t nodes = 0;
@@ -198,7 +198,7 @@ std::string simulator_text(const Graph& graph, std::vector<std::string>& losses)
       names.push(graph.name(id));
       made.push_back(entry(graph.name(id), id, deps, unmet));
     }
-    // Only a buffer can list what a node reads.
+    // The format lists a node's reads on its buffers, so a node without outputs gets an empty buffer.
     if (graph.outputs(node).empty()) {
       std::string name = graph.name(node) + "_done";
       while (!taken.insert(name).second) name += '_';

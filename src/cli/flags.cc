@@ -1,0 +1,138 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "src/base/error.h"
+#include "src/base/flag_values.h"
+#include "src/base/text.h"
+#include "src/cli/command_line.h"
+#include "src/suites/suites.h"
+
+namespace peakfuzz {
+namespace {
+
+constexpr std::uint64_t kMostCount = std::numeric_limits<std::int64_t>::max();
+
+}  // namespace
+
+CommandLine& CommandLine::flag(const std::string& name, bool& value, const std::string& help) {
+  flags_.push_back({name, &value, "", help});
+  return *this;
+}
+
+CommandLine& CommandLine::one(const std::string& name, std::string& value, const std::string& value_name,
+                              const std::string& help) {
+  flags_.push_back({name, &value, value_name, help});
+  return *this;
+}
+
+CommandLine& CommandLine::many(const std::string& name, std::vector<std::string>& values, const std::string& value_name,
+                               const std::string& help) {
+  flags_.push_back({name, &values, value_name, help});
+  return *this;
+}
+
+CommandLine& CommandLine::typed(const std::string& name, const std::string& value_name, const std::string& help,
+                                Reader read) {
+  std::string& value = typed_values_[name];
+  after_parsing_.emplace_back([&value, read = std::move(read)] {
+    if (!value.empty()) read(value);
+  });
+  return one(name, value, value_name, help);
+}
+
+CommandLine& CommandLine::target(TargetChoice& choice, bool with_plants) {
+  one("--target", choice.target, "TARGET", "native, torch or exec:COMMAND (default: a finding's own, or native)");
+  one("--python", choice.python, "PATH",
+      "The interpreter that has torch (default: a wheel's own, or python3); implies --target torch");
+  many("--patch", choice.patches, "FILE.py", "Run this after torch is imported; implies --target torch");
+  if (with_plants) many("--plant", choice.plants, "FAULT", "Put a fault from `list faults` into the native target");
+  typed("--timeout", "TIME", "How long a worker may take on a small case (default: 10s)",
+        [&](const std::string& value) { choice.timeout_seconds = parse_seconds("--timeout", value); });
+  typed("--worker-memory", "SIZE", "How much memory a worker may hold (default: 4G)",
+        [&](const std::string& value) { choice.memory_bytes = parse_bytes("--worker-memory", value); });
+  return flag("--verbose", choice.verbose, "Show what workers write to standard error");
+}
+
+CommandLine& CommandLine::settings(SuiteOptions& suite) {
+  return many("--set", suite.settings, "NAME=VALUE", "Fix a setting from `list settings`");
+}
+
+CommandLine& CommandLine::judging(TestOptions& test, bool with_plants) {
+  after_parsing_.emplace_back([&] {
+    for (const std::string& name : test.fail_on) {
+      if (find_check(name) == nullptr)
+        throw InputError(text("--fail-on: no check is named {}; see `peakfuzz list checks`", quoted(name)));
+    }
+  });
+  target(test.target, with_plants).settings(test.suite);
+  return many("--fail-on", test.fail_on, "CHECK", "Treat this check's hazards as findings");
+}
+
+// Also declares the flags that only one suite has. make_suite() refuses those of another suite than the run's.
+CommandLine& CommandLine::methods(SuiteOptions& suite, bool in_campaign) {
+  many("--method", suite.methods, "NAME", "A method, a pipeline A+B, or estimate (default: all)");
+  for (const SuiteKind* kind : suites()) {
+    for (const SuiteFlag& own : kind->flags) {
+      if (own.campaigns_only && !in_campaign) continue;
+      if (!own.value_name.empty()) {
+        typed(own.name, own.value_name, own.help, [&](const std::string& value) { suite.flags[own.name] = value; });
+        continue;
+      }
+      flag(own.name, switches_[own.name], own.help);
+      after_parsing_.emplace_back([&] {
+        if (switches_[own.name]) suite.flags[own.name] = "";
+      });
+    }
+  }
+  return *this;
+}
+
+CommandLine& CommandLine::cases(TestOptions& test, std::optional<std::uint64_t>& seed, const char* nodes_help) {
+  one("--suite", test.suite_name, "NAME", text("The kind of case (default: {})", suites().front()->name));
+  one("--family", test.suite.family, "NAME", "One generator from `list families` (default: any)");
+  typed("--nodes", "N|A..B", nodes_help, [&](const std::string& value) {
+    std::tie(test.suite.least_nodes, test.suite.most_nodes) = parse_range("--nodes", value, 5'000'000);
+  });
+  return typed("--seed", "N", "The same seed gives the same cases (default: a fresh one)",
+               [&](const std::string& value) { seed = parse_count("--seed", value, 0, kMostCount); });
+}
+
+CommandLine& CommandLine::campaign(TestOptions& test, CampaignChoice& choice) {
+  typed("--time", "TIME", "Such as 30s, 5m or 1h (default: 10s, unless --runs is given)",
+        [&](const std::string& value) { choice.seconds = parse_seconds("--time", value); });
+  typed("--runs", "N", "Stop after this many cases",
+        [&](const std::string& value) { choice.runs = parse_count("--runs", value, 1, kMostCount); });
+  cases(test, choice.seed, "The size of generated cases (default: 2..40)");
+  return methods(test.suite, true).jobs(choice.jobs);
+}
+
+CommandLine& CommandLine::time(double& seconds, const char* help) {
+  return typed("--time", "TIME", help, [&](const std::string& value) { seconds = parse_seconds("--time", value); });
+}
+
+CommandLine& CommandLine::jobs(std::size_t& count) {
+  cpu_set_t cores;
+  count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? std::clamp(CPU_COUNT(&cores), 1, 8) : 1;
+  return typed("--jobs", "N", "Run this many at once (default: one for each core, at most 8)",
+               [&](const std::string& value) { count = parse_count("--jobs", value, 1, 1024); });
+}
+
+CommandLine& CommandLine::out(std::string& folder, const char* help) {
+  return typed("--out", "DIR", help, [&](const std::string& value) { folder = without_final_slash(value); });
+}
+
+CommandLine& CommandLine::known(FindingFiles& files) {
+  one("--known", files.known, "FILE", "Findings with these causes don't fail the run");
+  return one("--write-known", files.write_known, "FILE", "Add this run's findings to a known file");
+}
+
+CommandLine& CommandLine::ci_files() {
+  one("--junit", output.junit, "FILE", "Write the result as JUnit XML");
+  one("--sarif", output.sarif, "FILE", "Write it as SARIF 2.1.0, for code scanning");
+  return one("--markdown", output.markdown, "FILE", "Write it as Markdown, for a job's page");
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,10 @@
+load("//tools:rules.bzl", "cc_folder")
+
+cc_folder(
+    srcs = ["@peakfuzz_commit//:commit.cc"],
+    deps = [
+        "//src/engine/guided",
+        "//src/report",
+        "//src/report/pages",
+    ],
+)

@@ -1,0 +1,189 @@
+#include "src/workflows/check.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/suites/suites.h"
+#include "src/workflows/inputs.h"
+#include "src/workflows/run.h"
+
+namespace peakfuzz {
+namespace {
+
+std::vector<std::string> case_files(const std::string& path, Listener& listener) {
+  if (is_finding(path)) return {load_finding(path).case_path()};
+  if (!is_folder(path)) return {path};
+  std::vector<std::string> files = cases_under(path, listener);
+  if (files.empty()) throw InputError(text("{}: the folder has no case in a .json or .json.gz file", display(path)));
+  return files;
+}
+
+CasePtr parse_case(const Suite& suite, const std::string& content, const std::string& file, bool is_first) {
+  try {
+    return suite.parse(content, source_name(file));
+  } catch (const InputError&) {
+    const SuiteKind& own = suite_of_file(content);
+    if (is_first || own.name == suite.name() || !content.contains(own.format)) throw;
+    throw InputError(text("{}: a case of the {} suite, after cases of the {} suite; one run takes one suite",
+                          source_name(file), own.name, suite.name()));
+  }
+}
+
+// `check` takes only a finding's case, so a clean run says nothing of the target that showed it.
+void remark_on_targets(const CheckOptions& options, const TargetSpec& target, Summary& summary) {
+  for (const std::string& path : options.paths) {
+    if (!is_finding(path) || load_finding(path).context.target.target == target.target) continue;
+    summary.remarks.push_back(
+        text("{} was found on another target; `peakfuzz replay` runs it on its own.", display(path)));
+  }
+}
+
+// Takes the place of a judge while a capture's finding is saved, since the compile that showed it has already run.
+class RecordedJudge final : public Judge {
+ public:
+  RecordedJudge(std::string target, Explanation explanation)
+      : target_(std::move(target)), explanation_(std::move(explanation)) {}
+
+  std::vector<Failure> judge(const Case& /*judged*/, const Query& /*query*/) override { return {}; }
+  Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return explanation_; }
+  std::string target_name() const override { return target_; }
+  std::vector<std::string> methods() const override { return {}; }
+  Tally tally(bool /*with_coverage*/) override { return {}; }
+
+ private:
+  std::string target_;
+  Explanation explanation_;
+};
+
+// A fault in a capture is a fact about a compile that is over, so it becomes a finding without being minimized.
+void add_capture_check(const CaptureCheck& captured, const Suite& suite, const TestOptions& test,
+                       const FindingFiles& files, Summary& summary) {
+  for (const NotTested& gap : captured.tally.not_tested) summary.tally.not_tested.push_back(gap);
+  for (const auto& [section, counts] : captured.tally.counts) {
+    for (const auto& [name, count] : counts) summary.tally.counts[section][name] += count;
+  }
+  for (const std::string& remark : captured.remarks) summary.remarks.push_back(remark);
+  for (auto [failure, explanation, case_path] : captured.faults) {
+    failure.hazard = test.tolerates(failure);
+    const auto same = [&](const Finding& other) {
+      return other.cause == failure.cause && other.hazard == failure.hazard;
+    };
+    if (const auto earlier = std::ranges::find_if(summary.findings, same); earlier != summary.findings.end()) {
+      ++earlier->count;
+      continue;
+    }
+    const CasePtr shown_by = suite.parse(read_text(case_path), display(case_path));
+    Finding finding = {.cause = failure.cause,
+                       .minimized = {shown_by, failure},
+                       .original = shown_by,
+                       .count = 1,
+                       .hazard = failure.hazard};
+    const auto covers = [&](const KnownEntry& entry) { return entry.cause.covers(failure.cause); };
+    finding.known = !files.known.empty() && std::ranges::any_of(KnownFile::read(files.known).entries, covers);
+    std::erase_if(summary.stale_known, covers);
+    if (!files.out.empty()) {
+      finding.path = unused_path(text("{}/{}", files.out, failure.cause.id()));
+      RecordedJudge judge(captured.tally.target, explanation);
+      save_finding(suite, judge, {.suite = summary.context.suite, .sources = {case_path}}, finding);
+    }
+    summary.remarks.push_back(failure.headline);
+    summary.findings.push_back(std::move(finding));
+  }
+}
+
+// A finding still fails while its check does, or while a worse failure keeps that check from running. If its own
+// symptom is still there, only that is kept. The other failures become remarks.
+void keep_relevant(const Cause& stored, std::vector<Failure>& failures, std::vector<std::string>& remarks) {
+  const auto same = [&](const Failure& failure) { return stored.covers_symptom(failure.cause); };
+  const bool unchanged = std::ranges::any_of(failures, same);
+  std::erase_if(failures, [&](const Failure& failure) {
+    const std::string& check = failure.cause.check;
+    const bool relevant = unchanged ? same(failure) : check == stored.check || find_check(check)->blocks_others;
+    if (!relevant) remarks.push_back("The case also shows: " + failure.headline);
+    return !relevant;
+  });
+}
+
+Summary judge_once(const OpenedCase& input, const TestOptions& test, Listener& listener) {
+  const auto judge = input.suite->new_judge();
+  Summary summary = {.context = input.context, .cases = 1};
+  summary.context.seed.reset();
+  const double start = now_seconds();
+  std::vector<Failure> failures = judge->judge(*input.opened, {.thorough = true});
+  summary.seconds = now_seconds() - start;
+  summary.tally = judge->tally(false);
+
+  if (input.finding) keep_relevant(input.finding->cause, failures, summary.remarks);
+  for (Failure& failure : failures) {
+    const CasePtr shown_by = failure.reproducer != nullptr ? failure.reproducer : input.opened;
+    listener.note(text("{}\n\n{}", failure.headline, judge->explain(*shown_by, failure).details));
+    Finding finding = {.cause = failure.cause, .original = shown_by, .count = 1};
+    finding.hazard = test.tolerates(failure);
+    if (const auto& stored = input.finding) {
+      if (!input.source.is_archive()) finding.path = stored->folder;
+      if (stored->cause.covers_symptom(failure.cause)) {
+        finding.cause = stored->cause;
+        finding.hazard = finding.hazard && stored->hazard;  // It may have been found under --fail-on.
+      }
+    }
+    finding.minimized = {shown_by, std::move(failure)};
+    summary.findings.push_back(std::move(finding));
+  }
+  return summary;
+}
+
+}  // namespace
+
+RunReport check(CheckOptions options, Listener& listener) {
+  RunContext context = {.target = options.test.target.spec()};
+  std::unique_ptr<Suite> suite;
+  CaptureCheck captured;
+  std::vector<CasePtr> cases;
+  for (const std::string& path : options.paths) {
+    const InputPath source(path);
+    try {
+      for (const std::string& file : case_files(source.is_archive() ? source.path() : path, listener)) {
+        const std::string content = read_text(file);
+        if (suite == nullptr) {
+          const SuiteKind& kind = suite_of_file(content);
+          captured = tools_of(kind.name).check_captures(options.paths, options.test.suite);
+          suite = options.test.make(kind, context.target);
+        }
+        cases.push_back(parse_case(*suite, content, file, cases.empty()));
+        context.sources.push_back(source.is_archive() ? path : file);
+      }
+    } catch (const InputError& error) {
+      throw source.located(error);
+    }
+  }
+  context.suite = suite->name();
+  Triage triage(*suite, triage_options(options.test, options.files, context, listener));
+  CampaignOptions campaign = campaign_options({.runs = cases.size()}, context.target, listener);
+  campaign.block = 1;
+  campaign.thorough = true;
+  catch_interrupts();
+  const Judges judges = start_judges(*suite, std::min(options.jobs, cases.size()));
+  const Progress progress = run_campaign([&](std::uint64_t number) { return cases[number]; }, judges, triage, campaign);
+  Summary summary = summarize(context, progress, triage, judges);
+  remark_on_targets(options, context.target, summary);
+  add_capture_check(captured, *suite, options.test, options.files, summary);
+  return record_run(std::move(summary), options.test, options.files, listener);
+}
+
+RunReport replay(const std::string& path, TestOptions test, Listener& listener) {
+  const FindingFiles no_files = {.out = ""};
+  if (is_finding(path)) {
+    const StoredFinding stored = load_finding(path);
+    if (const auto captured = tools_of(stored.context.suite).recheck_capture(stored)) {
+      if (!stored.hazard) test.fail_on.push_back(stored.cause.check);
+      Summary summary = {.context = stored.context, .cases = 1, .tally = {.target = "a capture"}};
+      add_capture_check(*captured, *suite_named(stored.context.suite).make({}), test, no_files, summary);
+      return record_run(std::move(summary), test, no_files, listener);
+    }
+  }
+  return record_run(judge_once(open_case(test, path, listener), test, listener), test, no_files, listener);
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,184 @@
+#include "src/workflows/fuzz.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/engine/exhaustive.h"
+#include "src/engine/guided/guided.h"
+#include "src/engine/profile.h"
+#include "src/report/coverage.h"
+#include "src/suites/suites.h"
+#include "src/workflows/corpus.h"
+#include "src/workflows/inputs.h"
+#include "src/workflows/run.h"
+
+namespace peakfuzz {
+namespace {
+
+// What every engine starts from.
+struct Search {
+  const FuzzOptions& options;
+  const RunContext& context;
+  const Suite& suite;
+  CampaignOptions campaign;
+  Triage& triage;
+  ModelCorpus model;
+  std::vector<CasePtr> corpus;
+  std::string corpus_folder;  // New cases are kept here. Empty if they are not kept.
+
+  std::uint64_t seed() const { return *context.seed; }
+  std::size_t most_nodes() const { return options.test.suite.most_nodes; }
+  bool with_coverage() const { return !options.coverage_file.empty(); }
+};
+
+void read_corpora(const SuiteKind& kind, Search& search, Listener& listener) {
+  std::vector<std::string> plain;
+  for (const std::string& folder : search.options.corpora) {
+    if (!search.model.add(folder, listener)) plain.push_back(folder);
+  }
+  search.corpus = search.model.pieces();
+  for (const std::string& folder : plain) {
+    if (search.corpus_folder.empty()) {
+      search.corpus_folder = folder;
+      require_writable_folder(folder);
+    } else if (!is_folder(folder)) {
+      throw InputError(text("--corpus: {} is not a folder", display(folder)));
+    }
+    for (CorpusEntry& entry : open_corpus(kind, search.suite, folder, listener))
+      search.corpus.push_back(std::move(entry.stored));
+  }
+}
+
+// docs/search.md gives the reasons for this choice.
+std::string default_engine(const SuiteKind& kind, const Search& search) {
+  const FuzzOptions& options = search.options;
+  // A guided search does not repeat with its seed, and soon strays from a model's graphs.
+  if (options.campaign.runs || options.campaign.shard || !search.model.pieces().empty()) return "random";
+  const bool guidance_pays =
+      search.context.target.is_torch() && kind.guidance_pays_on_torch && options.files.known.empty();
+  return guidance_pays || !options.corpora.empty() ? "libfuzzer" : "random";
+}
+
+Summary run_numbered(Search& search, const CaseSource& source) {
+  Novelty novelty;
+  const std::string folder = search.corpus_folder;
+  if (search.with_coverage() || !folder.empty()) {
+    search.campaign.on_features = [&](const Case& judged, const std::vector<std::uint32_t>& features) {
+      if (!folder.empty() && novelty.add(features)) add_to_corpus(folder, judged.text());
+    };
+  }
+  const Judges judges = start_judges(search.suite, search.options.campaign.jobs);
+  const Progress progress = run_campaign(source, judges, search.triage, search.campaign);
+  return summarize(search.context, progress, search.triage, judges, search.with_coverage());
+}
+
+Summary run_random(Search& search) {
+  if (!search.model.pieces().empty()) return run_numbered(search, search.model.cases(search.corpus));
+  return run_numbered(search, search.corpus.empty()
+                                  ? seeded_cases(search.suite, search.seed())
+                                  : with_corpus(search.suite, search.corpus, search.most_nodes(), search.seed()));
+}
+
+Summary run_guided(Search& search) {
+  GuidedSearch guided(search.suite,
+                      {.jobs = search.options.campaign.jobs,
+                       .seed = search.seed(),
+                       .most_nodes = search.most_nodes(),
+                       .corpus = search.corpus,
+                       .corpus_folder = search.corpus_folder,
+                       .with_coverage = search.with_coverage(),
+                       .verbose = search.context.target.verbose},
+                      search.campaign);
+  const Judges judges = start_judges(search.suite, 1);
+  const Progress progress = guided.run(*judges.front(), search.triage);
+  Summary summary = summarize(search.context, progress, search.triage, judges);
+  summary.tally = guided.tally();  // The cases ran in other processes, and the judge of this one only minimized.
+  return summary;
+}
+
+Summary run_exhaustive(Search& search) {
+  const std::size_t least = search.options.least_enumerated;
+  const Enumeration cases(search.suite, least, search.options.most_enumerated);
+  search.campaign.runs = std::min(search.campaign.runs, cases.size());
+  if (!search.options.campaign.seconds) search.campaign.seconds = CampaignOptions().seconds;
+  Summary summary = run_numbered(search, [&](std::uint64_t number) { return cases[number]; });
+
+  std::uint64_t clean = summary.cases_without_gap;
+  for (const Finding& finding : summary.findings) {
+    if (!finding.hazard) clean = std::min(clean, finding.first_seen.case_number);
+  }
+  const std::size_t nodes = cases.nodes_covered_by(clean);
+  summary.remarks.push_back(text("Enumerated {} of {}.", summary.cases, counted(cases.size(), "case")));
+  if (nodes != 0)
+    summary.remarks.back() +=
+        text(" No fault {}up to {}.", least > 1 ? text("from {} ", least) : "", counted(nodes, "node"));
+  summary.extras.set("exhaustive", Json::object({{"cases", cases.size()},
+                                                 {"complete", summary.cases == cases.size()},
+                                                 {"no_fault_up_to_nodes", nodes}}));
+  return summary;
+}
+
+void describe_shard(const Search& search, Summary& summary) {
+  summary.extras.set("shard", Json::object({{"index", search.campaign.shard}, {"of", search.campaign.shards}}));
+  summary.for_merge.set("failures", Json::object({{search.context.suite, search.triage.failures().json()}}));
+  // `merge` can work out what a single run would have found only if the cases don't depend on time or on coverage.
+  if (summary.engine == "libfuzzer" || std::isfinite(search.campaign.seconds)) return;
+  Json minimizations = Json::array();
+  for (const Minimization& minimization : search.triage.minimizations()) minimizations.push(minimization.json());
+  summary.for_merge.set("trials", std::move(minimizations));
+}
+
+void report_coverage(const std::string& path, Summary& summary) {
+  if (summary.tally.coverage.empty()) {
+    summary.tally.not_tested.push_back({"coverage", "the target reported none"});
+    return;
+  }
+  write_file(
+      path, path.ends_with(".json") ? summary.tally.json().find("coverage")->pretty() : coverage_report(summary.tally));
+  summary.remarks.push_back(text("{} See {}.", coverage_headline(summary.tally.coverage), display(path)));
+}
+
+}  // namespace
+
+RunReport fuzz(const FuzzOptions& options, Listener& listener) {
+  const SuiteKind& kind = options.test.kind();
+  const RunContext context = {std::string(kind.name), options.test.target.spec(), options.campaign.pick_seed()};
+  if (!options.coverage_file.empty()) {
+    if (context.target.is_native())
+      throw InputError("--coverage needs a worker, such as --target torch; tools/coverage measures the native code");
+    require_writable_file(options.coverage_file);
+  }
+  const auto suite = options.test.make(kind, context.target);
+  TriageOptions how = triage_options(options.test, options.files, context, listener);
+  how.fail_fast = options.fail_fast;
+  Triage triage(*suite, std::move(how));
+  Search search = {options, context,
+                   *suite,  campaign_options(options.campaign, context.target, listener),
+                   triage,  ModelCorpus(*suite, options.test.suite.most_nodes, *context.seed)};
+  read_corpora(kind, search, listener);
+  const std::string engine = options.engine.empty() ? default_engine(kind, search) : options.engine;
+  const auto run = engine == "random"       ? run_random
+                   : engine == "libfuzzer"  ? run_guided
+                   : engine == "exhaustive" ? run_exhaustive
+                                            : nullptr;
+  if (run == nullptr) throw InputError(text("--engine takes random, libfuzzer or exhaustive, not {}", quoted(engine)));
+
+  catch_interrupts();
+  if (options.profile) start_profile();
+  Summary summary = run(search);
+  if (options.profile) {
+    const Profile profile = Profile::now();
+    summary.remarks.push_back(profile.sentence());
+    summary.extras.set("profile", profile.json());
+  }
+  summary.engine = engine;
+  if (!search.model.pieces().empty() && engine != "exhaustive") summary.remarks.push_back(search.model.remark());
+  if (options.campaign.shard) describe_shard(search, summary);
+  if (!search.corpus_folder.empty()) summary.for_merge.set("corpus", absolute_path(search.corpus_folder));
+  if (search.with_coverage()) report_coverage(options.coverage_file, summary);
+  return record_run(std::move(summary), options.test, options.files, listener);
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,133 @@
+#include "src/workflows/minimize.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/suites/suites.h"
+#include "src/worker/process.h"
+#include "src/workflows/inputs.h"
+
+namespace peakfuzz {
+namespace {
+
+using Saver = std::function<void(const Case&)>;
+
+// Runs the user's predicate on candidates.
+class TestCommand {
+ public:
+  TestCommand(std::string command, bool verbose) : command_(std::move(command)), verbose_(verbose) {}
+
+  // How the command ended, such as "exited with code 0". A hang ends it too.
+  std::string run(const Case& candidate, double seconds) {
+    const std::string path = folder_.path() + "/case.json";
+    write_file(path, candidate.text());
+    Process process({.command = {"/bin/sh", "-c", "exec </dev/null >&2; " + command_ + R"( "$@")", "sh", path},
+                     .verbose = verbose_});
+    std::string line;
+    const bool ended = process.receive(line, seconds, true) == Process::Event::kEnded;
+    stderr_tail_ = process.stderr_tail();
+    return ended ? process.ending() : "timed out";
+  }
+  const std::string& stderr_tail() const { return stderr_tail_; }
+
+ private:
+  std::string command_;
+  bool verbose_;
+  TempFolder folder_;
+  std::string stderr_tail_;
+};
+
+Minimized against_command(const MinimizeFileOptions& options, const OpenedCase& input, const Saver& save) {
+  const double seconds = options.seconds;
+  constexpr std::string_view kInteresting = "exited with code 0";
+  TestCommand test(options.command, options.test.target.verbose);
+  const double start = now_seconds();
+  if (const std::string ending = test.run(*input.opened, seconds); ending != kInteresting) {
+    throw InputError(text("--test {} on the case as it is, so there is nothing to keep; exit 0 means interesting{}{}",
+                          ending, test.stderr_tail().empty() ? "" : "\n", test.stderr_tail()));
+  }
+  save(*input.opened);
+  const double patience = std::max(input.context.target.timeout_seconds, 10 * (now_seconds() - start));
+  const auto accept = [&](const CasePtr& candidate) {
+    if (test.run(*candidate, std::min(patience, start + seconds - now_seconds())) != kInteresting) return false;
+    save(*candidate);
+    return true;
+  };
+  return minimize(input.opened, input.suite->reductions(), accept, start + seconds - now_seconds());
+}
+
+// The first failure that fits the options, or else the first such hazard. It tries one method at a time, and the costly
+// checks last, since one run on a large case may take as long as all the minimizing.
+Failure failure_to_keep(const MinimizeFileOptions& options, const OpenedCase& input, Judge& judge) {
+  const auto fits = [&](const Failure& failure) {
+    if (!options.check.empty()) return failure.cause.check == options.check;
+    return !input.finding || input.finding->cause.covers_symptom(failure.cause);
+  };
+  const bool takes_hazards = input.finding || !options.check.empty();
+  std::vector<Failure> hazards;
+  std::vector<std::string> checks = tools_of(input.context.suite).costly_checks();
+  checks.insert(checks.begin(), "");  // A focus without a check gets all the cheap ones.
+  for (const std::string& check : checks) {
+    for (const std::string& method : judge.methods()) {
+      const Cause focus = {.method = method, .check = check};
+      for (Failure& failure : judge.judge(*input.opened, {.focus = &focus})) {
+        if (!fits(failure)) continue;
+        if (takes_hazards || !options.test.tolerates(failure)) return std::move(failure);
+        hazards.push_back(std::move(failure));
+      }
+    }
+  }
+  if (!hazards.empty()) return hazards.front();
+  throw InputError(
+      text("{}: no such failure on {}, so there is nothing to keep; give the --target that it fails on, or --test",
+           source_name(options.path), judge.target_name()));
+}
+
+Minimized against_target(const MinimizeFileOptions& options, const OpenedCase& input, const Saver& save,
+                         Listener& listener) {
+  const auto judge = input.suite->new_judge();
+  const Failure failure = failure_to_keep(options, input, *judge);
+  listener.note(text("Keeping {} in {}: {}. --method and --check choose another failure.", failure.cause.check,
+                     display(failure.cause.method), failure.cause.symptom));
+  const FailingCase original = {failure.reproducer != nullptr ? failure.reproducer : input.opened, failure};
+  save(*original.shown_by);
+  const double deadline = now_seconds() + options.seconds;
+  MinimizeOptions how = {.seconds = options.seconds, .on_gain = [&](const FailingCase& gain) { save(*gain.shown_by); }};
+
+  // It is minimized first within the shapes that the compiler emits, and then without that limit. The second result is
+  // less useful, so it must be smaller by at least two nodes.
+  FailingCase realistic = original;
+  const Cause any_conditions = {failure.cause.method, failure.cause.check, failure.cause.symptom, {}};
+  Minimized shaped;
+  if (original.shown_by->realistic()) {
+    how.realistic_for = &any_conditions;
+    shaped = minimize_failure(*input.suite, *judge, realistic, how);
+    how.realistic_for = nullptr;
+    how.seconds = deadline - now_seconds();
+  }
+  FailingCase smallest = realistic;
+  Minimized result = minimize_failure(*input.suite, *judge, smallest, how);
+  result.attempts += shaped.attempts;
+  if (shaped.complete && shaped.smallest->nodes() <= result.smallest->nodes() + 1) result.smallest = shaped.smallest;
+  save(*result.smallest);
+  return result;
+}
+
+}  // namespace
+
+MinimizedFile minimize_file(const MinimizeFileOptions& options, Listener& listener) {
+  const OpenedCase input = open_case(options.test, options.path, listener);
+  require_writable_file(options.output);
+  catch_interrupts();
+  const Saver save = [&](const Case& gain) {
+    write_file(options.output, input.suite->standalone(gain)->text());
+    listener.progress("Down to " + counted(gain.nodes(), "node"));
+  };
+  return {
+      options.command.empty() ? against_target(options, input, save, listener) : against_command(options, input, save),
+      input.opened->nodes()};
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,75 @@
+// The groups of options that several workflows take.
+//
+// A workflow is what a command does, as a function from options to a result. It prints nothing. It throws InputError
+// for bad options or files, and HarnessError if the target can't run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "src/engine/suite.h"
+#include "src/engine/target_spec.h"
+
+namespace peakfuzz {
+
+// Receives what a workflow has to say while it runs, from any thread. This one drops it.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void note(std::string_view /*message*/) {}
+  // Each line replaces the one before.
+  virtual void progress(std::string_view /*line*/) {}
+};
+
+// What the user said about the target. Each member is empty unless it was given.
+struct TargetChoice {
+  std::string target;
+  std::string python;
+  std::vector<std::string> patches;
+  std::vector<std::string> plants;
+  std::optional<double> timeout_seconds;
+  std::optional<std::int64_t> memory_bytes;
+  bool verbose = false;
+
+  // `stored` is a finding's own target. Naming another target replaces it, with its patches and planted faults.
+  TargetSpec spec(TargetSpec stored = {}) const;
+};
+
+// What to test, and what counts as a failure.
+struct TestOptions {
+  std::string suite_name;  // Empty means the suite of a planted fault, or else the first.
+  TargetChoice target;
+  SuiteOptions suite;  // Its target is set by make().
+  std::vector<std::string> fail_on;
+
+  const SuiteKind& kind() const;
+  std::unique_ptr<Suite> make(const SuiteKind& of_kind, const TargetSpec& spec) const;
+  // Whether the failure is only a hazard, which does not fail a run.
+  bool tolerates(const Failure& failure) const;
+};
+
+// Which of a seed's cases to run.
+struct CampaignChoice {
+  std::optional<std::uint64_t> seed;
+  std::optional<std::uint64_t> runs;
+  std::optional<double> seconds;                                 // 10, unless it or `runs` is given.
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> shard;  // Its index, and the number of shards.
+  std::size_t jobs = 1;
+
+  // Without a seed it is a fresh one, or 0 for a shard, since all shards must use the same.
+  std::uint64_t pick_seed() const;
+};
+
+// Where a run's findings go, and which are known already.
+struct FindingFiles {
+  std::string out = "peakfuzz-out";  // Empty saves nothing.
+  std::string known;
+  std::string write_known;
+};
+
+}  // namespace peakfuzz

@@ -1,0 +1,183 @@
+#include "src/workflows/run.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <tuple>
+
+#include "src/base/clock.h"
+#include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/text.h"
+#include "src/engine/saved_summary.h"
+#include "src/suites/suites.h"
+
+namespace peakfuzz {
+namespace {
+
+// The file may not exist yet, or be empty, as `mktemp` leaves it.
+KnownFile known_to_extend(const std::string& path) {
+  return path_exists(path) && !read_text(path).empty() ? KnownFile::read(path) : KnownFile();
+}
+
+// The entries that the file already has stay, with their notes.
+void write_known(const FindingFiles& files, const Summary& summary, Listener& listener) {
+  const std::string& path = files.write_known;
+  KnownFile known = known_to_extend(path);
+  if (!files.known.empty()) {
+    for (KnownEntry& entry : KnownFile::read(files.known).entries) known.add(std::move(entry));
+  }
+  for (const Finding& finding : summary.findings) {
+    if (!finding.fails_run()) continue;
+    // Without conditions, an entry would hide every later fault with that symptom. A crash's symptom says enough.
+    if (!finding.caveat.empty() && finding.cause.check != "crash" && finding.cause.check != "timeout") {
+      listener.note(
+          text("Not written to {}, since its cause is not settled: {}", display(path), finding_line(finding)));
+      continue;
+    }
+    known.add({.suite = summary.context.suite,
+               .cause = finding.cause,
+               .note = text("Seen on {}: {}", summary.tally.target, finding.minimized.failure.headline),
+               .example = parse_json(finding.minimized.shown_by->text(), "")});
+  }
+  write_file(path, known.text());
+}
+
+// If a worker did not say where its methods are defined, CI's annotations point at the first script in its command.
+void guess_sources(const TargetSpec& target, Tally& tally) {
+  if (target.is_native() || target.is_torch()) return;
+  for (std::string word : split(target.target.substr(target.target.find(':') + 1), ' ')) {
+    std::erase_if(word, [](char c) { return c == '"' || c == '\''; });
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(word, ignored) || std::ifstream(word).get() == 0x7F) continue;  // ELF.
+    for (const auto& [method, runs] : tally.counts["methods"]) tally.sources.try_emplace(method, word);
+    return;
+  }
+}
+
+}  // namespace
+
+TargetSpec TargetChoice::spec(TargetSpec stored) const {
+  TargetSpec spec = std::move(stored);
+  const bool implies_torch = !python.empty() || !patches.empty();
+  if (!target.empty() || (implies_torch && !spec.is_torch())) {
+    spec = {.target = target.empty() ? "torch" : target, .python = spec.python};
+  }
+  // A wheel's launcher names the interpreter that it is installed for.
+  const char* own = std::getenv("PEAKFUZZ_PYTHON");
+  if (own != nullptr && *own != 0 && spec.python == TargetSpec().python) spec.python = own;
+  // Links are not resolved, because a virtual environment's interpreter is a link to the system's.
+  if (!python.empty()) spec.python = python.contains('/') ? absolute_path(python) : python;
+  if (!patches.empty()) spec.patches.clear();
+  for (const std::string& patch : patches) spec.patches.push_back(absolute_path(patch));
+  if (!plants.empty()) spec.plants = plants;
+  spec.timeout_seconds = timeout_seconds.value_or(spec.timeout_seconds);
+  spec.memory_bytes = memory_bytes.value_or(spec.memory_bytes);
+  spec.verbose = verbose;
+  spec.validate();
+  return spec;
+}
+
+const SuiteKind& TestOptions::kind() const {
+  if (!suite_name.empty()) return suite_named(suite_name);
+  for (const SuiteKind* owner : suites()) {
+    for (const std::string& plant : target.plants) {
+      if (std::ranges::contains(owner->faults, plant, &CatalogueEntry::name)) return *owner;
+    }
+  }
+  return *suites().front();
+}
+
+std::unique_ptr<Suite> TestOptions::make(const SuiteKind& of_kind, const TargetSpec& spec) const {
+  SuiteOptions options = suite;
+  options.target = spec;
+  return make_suite(of_kind, options);
+}
+
+bool TestOptions::tolerates(const Failure& failure) const {
+  return failure.hazard && !std::ranges::contains(fail_on, failure.cause.check);
+}
+
+std::uint64_t CampaignChoice::pick_seed() const { return seed ? *seed : shard ? 0 : std::random_device()(); }
+
+Json own_versions() { return Json::object({{"peakfuzz", kVersion}, {"commit", built_from_commit()}}); }
+
+CaseSource seeded_cases(const Suite& suite, std::uint64_t seed) {
+  return [&suite, seed](std::uint64_t number) {
+    Random random(seed, number);
+    return suite.generate(random);
+  };
+}
+
+CampaignOptions campaign_options(const CampaignChoice& choice, const TargetSpec& target, Listener& listener) {
+  CampaignOptions campaign = {.block = target.is_native() ? 64U : 1U};
+  campaign.runs = choice.runs.value_or(campaign.runs);
+  campaign.seconds = choice.seconds.value_or(choice.runs ? campaign.seconds : 10);
+  if (choice.shard) std::tie(campaign.shard, campaign.shards) = *choice.shard;
+  campaign.on_progress = [&listener](const Progress& progress) {
+    listener.progress(text("{:.0f} s: {}, {:.0f} a second, {}", progress.seconds, counted(progress.cases, "case"),
+                           static_cast<double>(progress.cases) / progress.seconds, counted(progress.causes, "cause")));
+  };
+  return campaign;
+}
+
+TriageOptions triage_options(const TestOptions& test, const FindingFiles& files, const RunContext& context,
+                             Listener& listener) {
+  require_writable_folder(files.out);
+  TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
+  if (!files.known.empty()) triage.known = KnownFile::read(files.known);
+  if (!files.write_known.empty()) {
+    require_writable_file(files.write_known);
+    known_to_extend(files.write_known);
+  }
+  triage.on_new = [&listener](const Finding& finding) {
+    if (finding.fails_run()) listener.note("Found " + finding_line(finding));
+  };
+  return triage;
+}
+
+Summary summarize(const RunContext& context, const Progress& progress, Triage& triage, const Judges& judges,
+                  bool with_coverage) {
+  Summary summary = {.context = context,
+                     .cases = progress.cases,
+                     .cases_without_gap = progress.cases_without_gap,
+                     .seconds = progress.seconds};
+  // The tallies are taken before the triage finishes, so that its minimizing does not count as testing.
+  for (const auto& judge : judges) summary.tally.add(judge->tally(with_coverage));
+  summary.findings = triage.finish(*judges.front());
+  if (!interrupted()) summary.stale_known = triage.stale_entries(*judges.front());
+  summary.interrupted = interrupted();
+  return summary;
+}
+
+std::string why_untested(const Summary& summary) {
+  if (summary.interrupted) return "";
+  if (summary.cases == 0) return "no case was run";
+  // A worker that the patch killed was restarted, and the count of its calls was lost with it.
+  if (summary.failed() && summary.tally.counts.contains("workers")) return "";
+  return why_patch_untested(summary.context.target, summary.tally);
+}
+
+RunReport report_of(Summary summary, const std::string& error) {
+  guess_sources(summary.context.target, summary.tally);
+  Json json = summary.json().set("remarks", Json::list(summary.remarks)).set("versions", own_versions());
+  for (const auto& [key, value] : summary.for_merge.members()) json.set(key, value);
+  if (!error.empty()) json.set("error", error);
+  return RunReport::of(std::move(json));
+}
+
+RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener) {
+  for (const std::string& check : test.fail_on) {
+    if (!summary.tally.counts["checks"].contains(check))
+      summary.tally.not_tested.push_back({check, "no case gave this check anything to judge"});
+  }
+  if (!files.write_known.empty()) write_known(files, summary, listener);
+  const std::string error = why_untested(summary);
+  RunReport report = report_of(std::move(summary), error);
+  if (!files.out.empty()) save_summary(files.out, report.summary);
+  return report;
+}
+
+}  // namespace peakfuzz

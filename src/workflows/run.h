@@ -1,0 +1,35 @@
+// The steps that all workflows that judge cases share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "src/engine/campaign.h"
+#include "src/engine/summary.h"
+#include "src/engine/triage.h"
+#include "src/report/run_report.h"
+#include "src/workflows/options.h"
+
+namespace peakfuzz {
+
+// The commit that the sources were at, or "unknown". tools/commit.bzl writes the definition.
+const char* built_from_commit();
+Json own_versions();
+
+// Gives case N of a seed.
+CaseSource seeded_cases(const Suite& suite, std::uint64_t seed);
+CampaignOptions campaign_options(const CampaignChoice& choice, const TargetSpec& target, Listener& listener);
+// Also checks that the files can be written, so that a long run does not fail at its end.
+TriageOptions triage_options(const TestOptions& test, const FindingFiles& files, const RunContext& context,
+                             Listener& listener);
+
+// Finishes the triage, and gathers what the judges tested.
+Summary summarize(const RunContext& context, const Progress& progress, Triage& triage, const Judges& judges,
+                  bool with_coverage = false);
+// Why the run must not pass: it tested nothing, or never reached its patch. Empty if it may.
+std::string why_untested(const Summary& summary);
+RunReport report_of(Summary summary, const std::string& error);
+// Extends the known file if that was asked for, and saves the summary beside the findings.
+RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener);
+
+}  // namespace peakfuzz
