@@ -1,4 +1,4 @@
-"""Times PyTorch's own functions on graph files, with none of the worker's hooks or shortcuts, and prints JSON."""
+"""Times PyTorch's own functions on graph files, with none of the worker's hooks, and prints JSON."""
 
 from __future__ import annotations
 

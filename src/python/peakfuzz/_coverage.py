@@ -1,7 +1,5 @@
 """Internal: branch and line coverage of the code under test, by `sys.monitoring`."""
 
-from __future__ import annotations
-
 import collections
 import dis
 import linecache
@@ -16,7 +14,7 @@ from peakfuzz._suite import Json
 
 # These belong to the loop or the test before them, so they don't tell where a branch leads.
 _PLUMBING = {"END_FOR", "POP_TOP", "POP_ITER", "NOT_TAKEN", "EXTENDED_ARG", "NOP"}
-# A test that has gone each way in this many requests guides nothing any more, and is no longer watched.
+# Once a test has gone each way in this many requests, it no longer guides the search and is no longer watched.
 _COMMON = 16
 
 
@@ -59,7 +57,7 @@ class Coverage:
             monitoring.set_local_events(self._tool, code, events)
 
     def take(self) -> list[int]:
-        """The branches taken since the last call, but for those that have become common."""
+        """The branches taken since the last call, except those that have become common."""
         numbers, counts = set(), self._requests_through
         for key, source, destination in self._recent:
             if fork := self._forks.get((key, source)):

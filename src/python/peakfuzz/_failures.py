@@ -1,7 +1,5 @@
 """Internal: tells a crash of the code under test from a shortcoming of the harness."""
 
-from __future__ import annotations
-
 import collections
 import os
 import traceback

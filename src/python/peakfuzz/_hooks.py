@@ -4,8 +4,6 @@ Python 3.12 can instrument single functions, at no cost to the rest. Older versi
 Tables are keyed by `id`, since hashing a code object walks all of it.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType

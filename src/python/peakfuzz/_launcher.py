@@ -1,7 +1,5 @@
 """Internal: starts the binary, with this interpreter as its default for `--python`."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

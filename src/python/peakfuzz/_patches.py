@@ -1,7 +1,5 @@
 """Internal: runs `--patch` files, finds what they replaced in Inductor, and counts its calls."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import os
@@ -68,7 +66,7 @@ class Patches:
     def report(self, cases: int) -> list[Json]:
         if self._functions:
             return [{"name": name, "calls": counter.calls} for name, counter in self._counters.items()]
-        # Nothing calls a value, yet it applies to every case.
+        # A changed setting is never called, so it counts as reached by every case.
         return [{"name": name, "calls": cases} for name in self._values]
 
     def _start_counting(self) -> None:

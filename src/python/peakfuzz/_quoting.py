@@ -1,43 +1,164 @@
-"""Internal: builds standalone scripts from this package's own source, so that there is one copy of the code."""
+"""Internal: writes standalone scripts that quote this package's own functions, so that each has one copy.
 
-from __future__ import annotations
+A script is one call, on data. It is described with `call`, `constant` and `lazily`, which are typed as if they ran it,
+so that mypy checks its arguments:
+
+    call(check_code, constant("PROGRAM", program), find_leak, evidence)
+
+The script then gets the source of each function that this mentions, and of everything that those use. Quoted code must
+import this package's names one by one, and not their modules.
+"""
 
 import ast
+import dataclasses
+import functools
+import importlib
 import inspect
 import json
 import re
+import symtable
 import sys
-from collections.abc import Sequence
-from types import ModuleType
-from typing import Any
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ParamSpec, TypeVar, cast
 
-WIDTH = 120
-
-
-def literal(value: Any, indent: int = 0, prefix: int = 0) -> str:
-    """Python source for JSON-like data. What does not fit on a line is split into one item a line."""
-    flat = _flat(value)
-    if not isinstance(value, (dict, list)) or indent + prefix + len(flat) < WIDTH or indent > 4:
-        return flat
-    inner = indent + 4
-    if isinstance(value, dict):
-        items = [f"{_flat(key)}: {literal(item, inner, len(_flat(key)) + 2)}" for key, item in value.items()]
-    else:
-        items = [literal(item, inner) for item in value]
-    return flat[0] + "\n" + "".join(f"{' ' * inner}{item},\n" for item in items) + " " * indent + flat[-1]
+_WIDTH = 120
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
-def _flat(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_flat(key)}: {_flat(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flat, value)) + "]"
-    if isinstance(value, str) and value.isascii() and value.isprintable():
-        return json.dumps(value)
-    return ascii(value)
+@dataclasses.dataclass
+class Code:
+    """A case that is written out as Python. Its global names are those of the module called `module`."""
+
+    text: str
+    module: str
 
 
-def text_block(text: str) -> str:
+@dataclasses.dataclass
+class _Call:
+    function: object
+    args: Sequence[object]
+    kwargs: dict[str, Any]
+
+
+@dataclasses.dataclass
+class _Constant:
+    name: str
+    value: object
+
+
+@dataclasses.dataclass
+class _Lambda:
+    body: object
+
+
+def call(function: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+    if isinstance(function, functools.partial):
+        return cast(_T, _Call(function.func, (*function.args, *args), function.keywords | kwargs))
+    return cast(_T, _Call(function, args, kwargs))
+
+
+def constant(name: str, value: _T) -> _T:
+    """The value gets this name at the top of the script."""
+    return cast(_T, _Constant(name, value))
+
+
+def defined_by(name: str, code: Code) -> Any:
+    """The function `name`, which `code` defines at the top of the script."""
+    return _Constant(name, code)
+
+
+def lazily(value: _T) -> Callable[[], _T]:
+    return cast(Callable[[], _T], _Lambda(value))
+
+
+def script(docstring: Sequence[str], steps: Sequence[object], result: object, ending: Code) -> str:
+    """A script whose `check()` runs `steps` and returns `result`. The docstring is given as paragraphs."""
+    writer = _Writer()
+    body = [f"    {writer.source(step, 4, 4)}" for step in steps] + [f"    return {writer.source(result, 4, 11)}"]
+    last = writer.source(ending)
+    # A paragraph may hold a user's words, which must not end the docstring.
+    plain = ["".join(c if c.isprintable() and c not in '"\\' else " " for c in text) for text in docstring]
+    parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *writer.constants.values()]
+    return "\n\n".join([*parts, "\n".join(["def check():", *body]), *writer.definitions.values(), last]) + "\n"
+
+
+class _Writer:
+    """Turns values into source, and collects what that source needs."""
+
+    def __init__(self) -> None:
+        self.constants: dict[str, str] = {}
+        self.definitions: dict[str, str] = {}  # Each comes after those that it uses.
+        self._homes: dict[str, str] = {}
+        self._imported: set[tuple[str, str]] = set()  # The module ("" for a plain import), and the name.
+
+    def source(self, value: Any, indent: int = 0, column: int | None = 0) -> str:
+        """What does not fit on the line from `column` is split into one item a line. Without a column, nothing is."""
+        if isinstance(value, _Lambda):
+            return "lambda: " + self.source(value.body, indent, column and column + len("lambda: "))
+        if isinstance(value, functools.partial):
+            value = _Call(functools.partial, (value.func, *value.args), value.keywords)
+        if isinstance(value, _Call):
+            items = [("", item) for item in value.args] + [(f"{k}=", v) for k, v in value.kwargs.items()]
+            opening, closing = self.source(value.function) + "(", ")"
+        elif isinstance(value, dict):
+            opening, items, closing = "{", [(f"{self.source(key)}: ", item) for key, item in value.items()], "}"
+        elif isinstance(value, list):
+            opening, items, closing = "[", [("", item) for item in value], "]"
+        else:
+            return self._atom(value, indent)
+        flat = ", ".join(label + self.source(item, column=None) for label, item in items)
+        inner, is_call = indent + 4, isinstance(value, _Call)
+        # Data that is nested deeply, such as one node of a graph, stays on its line.
+        if column is None or column + len(opening + flat) + 2 <= _WIDTH or (indent > 4 and not is_call):
+            return opening + flat + closing
+        lines = [f"{' ' * inner}{label}{self.source(item, inner, inner + len(label))}," for label, item in items]
+        if is_call and inner + len(flat) <= _WIDTH:
+            lines = [" " * inner + flat]
+        return "\n".join([opening, *lines, " " * indent + closing])
+
+    def imports(self) -> str:
+        lines = sorted(f"import {name}" for origin, name in self._imported if not origin)
+        for origin in sorted({origin for origin, _ in self._imported} - {""}):
+            lines.append(f"from {origin} import {', '.join(sorted(n for o, n in self._imported if o == origin))}")
+        standard = [line for line in lines if line.split()[1].partition(".")[0] in sys.stdlib_module_names]
+        return "\n".join([*standard, "", *(line for line in lines if line not in standard)]).strip()
+
+    def _atom(self, value: Any, indent: int) -> str:
+        if isinstance(value, _Constant):
+            if value.name not in self.constants:
+                self.constants[value.name] = self._assignment(value.name, value.value)
+            return value.name
+        if isinstance(value, Code):
+            for name in _globals_of(value.text):
+                self._need(value.module, name)
+            return textwrap.indent(value.text, " " * indent).lstrip()
+        if callable(value):
+            self._need(value.__module__, value.__name__)
+            return str(value.__name__)
+        return json.dumps(value) if isinstance(value, str) and value.isascii() and value.isprintable() else ascii(value)
+
+    def _assignment(self, name: str, value: object) -> str:
+        if isinstance(value, Code):
+            return self.source(value)
+        return f"{name} = {_text_block(value) if isinstance(value, str) else self.source(value, 0, len(name) + 3)}"
+
+    def _need(self, module: str, name: str) -> None:
+        if module.partition(".")[0] != "peakfuzz":
+            return self._imported.add((module, name))
+        imports, definitions = _top_level(module)
+        for origin, imported in imports.get(name, []):
+            self._need(origin, imported)
+        if name in definitions and self._homes.get(name) != module:
+            if self._homes.setdefault(name, module) != module:
+                raise ValueError(f"a script cannot quote {name} from both {module} and {self._homes[name]}")
+            for used in _globals_of(definitions[name]):
+                self._need(module, used)
+            self.definitions[name] = definitions[name]
+
+
+def _text_block(text: str) -> str:
     """A literal that keeps the lines of `text` readable, where that is safe."""
     plain = all(line.isprintable() for line in text.split("\n"))
     if plain and "'''" not in text and text.endswith("\n"):
@@ -45,17 +166,36 @@ def text_block(text: str) -> str:
     return "(\n" + "".join(f"    {line!a}\n" for line in text.splitlines(keepends=True) or [""]) + ")"
 
 
-def _names(tree: ast.AST) -> set[str]:
-    """The global names that `tree` may use: all that it reads but does not bind as a local."""
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    if isinstance(tree, ast.FunctionDef):
-        used -= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        used -= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-    return used
+def _globals_of(source: str) -> list[str]:
+    def walk(table: symtable.SymbolTable) -> Iterator[str]:
+        yield from (
+            s.get_name() for s in table.get_symbols() if s.is_referenced() and s.is_global() and not s.is_assigned()
+        )
+        for child in table.get_children():
+            yield from walk(child)
+
+    return list(walk(symtable.symtable(source, "<script>", "exec")))
 
 
-def _untyped(source: str) -> str:
-    """Drops the annotations, which would only lengthen a bug report."""
+@functools.cache
+def _top_level(module: str) -> tuple[dict[str, list[tuple[str, str]]], dict[str, str]]:
+    """A module's imports, and the text of its functions and constants, by the names that they bind."""
+    source = _without_annotations(inspect.getsource(importlib.import_module(module)))
+    imports: dict[str, list[tuple[str, str]]] = {}
+    definitions, lines = {}, source.split("\n")
+    for node in ast.parse(source).body:
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
+            for alias in node.names:
+                imports.setdefault(alias.name.partition(".")[0], []).append((getattr(node, "module", ""), alias.name))
+        elif isinstance(node, (ast.FunctionDef, ast.Assign)):
+            name = node.name if isinstance(node, ast.FunctionDef) else ast.unparse(node.targets[0])
+            start = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            definitions[name] = "\n".join(filter(None, lines[start - 1 : node.end_lineno]))
+    return imports, definitions
+
+
+def _without_annotations(source: str) -> str:
+    """They would only lengthen a bug report."""
     lines = source.encode().split(b"\n")
     cuts = []
     for node in ast.walk(ast.parse(source)):
@@ -66,40 +206,3 @@ def _untyped(source: str) -> str:
         head, tail = re.sub(rb"(: | -> )$", b"", lines[row][:start]), lines[row][end:]
         lines[row] = head + (re.sub(rb"^ = ", b"=", tail) if is_parameter else tail)
     return b"\n".join(lines).decode()
-
-
-class Library:
-    """The top-level definitions and imports of some modules."""
-
-    def __init__(self, modules: Sequence[ModuleType], imports: str) -> None:
-        self._imports: dict[str, str] = {}  # A name, and the module that it comes from ("" for a module itself).
-        self._definitions: list[tuple[set[str], set[str], str]] = []  # What it defines, what it uses, its text.
-        for source in [imports, *(_untyped(inspect.getsource(module)) for module in modules)]:
-            lines = source.split("\n")
-            for node in ast.parse(source).body:
-                if isinstance(node, (ast.Import, ast.ImportFrom)):
-                    origin = getattr(node, "module", "")
-                    if not origin.startswith("peakfuzz"):
-                        self._imports.update({alias.name: origin for alias in node.names})
-                elif isinstance(node, ast.FunctionDef):
-                    start = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-                    text = "\n".join(line for line in lines[start - 1 : node.end_lineno] if line)
-                    self._definitions.append(({node.name}, _names(node), text))
-                elif isinstance(node, ast.Assign):
-                    defined = {name.id for name in ast.walk(node.targets[0]) if isinstance(name, ast.Name)}
-                    text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-                    self._definitions.append((defined, _names(node), text))
-
-    def quote(self, *users: str) -> tuple[str, list[str]]:
-        """The imports and the definitions that the given source texts need, directly or not."""
-        needed = {name for user in users for name in _names(ast.parse(user))}
-        while more := {n for defined, used, _ in self._definitions if defined & needed for n in used} - needed:
-            needed |= more
-        by_origin: dict[str, list[str]] = {}
-        for name in sorted(needed & self._imports.keys()):
-            by_origin.setdefault(self._imports[name], []).append(name)
-        lines = [f"import {name}" for name in by_origin.pop("", [])]
-        lines += [f"from {origin} import {', '.join(names)}" for origin, names in sorted(by_origin.items())]
-        standard = [line for line in lines if line.split()[1].partition(".")[0] in sys.stdlib_module_names]
-        imports = "\n".join([*standard, "", *(line for line in lines if line not in standard)])
-        return imports, [text for defined, _, text in self._definitions if defined & needed]

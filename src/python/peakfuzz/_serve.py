@@ -1,7 +1,5 @@
 """Internal: the serving loop that all suites share. docs/protocol.md specifies the messages."""
 
-from __future__ import annotations
-
 import argparse
 import gc
 import importlib

@@ -1,7 +1,5 @@
 """Internal: says where a function is defined, for the `sources` of a worker's first line."""
 
-from __future__ import annotations
-
 import os
 from types import FunctionType
 from typing import Any

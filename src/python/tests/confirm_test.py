@@ -10,16 +10,17 @@ from support import IMPORTS, RAISE, SINK, graph, node, random_graph, truth
 
 # isort: split
 # Importing `support` puts the package on the path.
+from peakfuzz._quoting import Code, call, defined_by
+from peakfuzz._scripts import confirm_script
 from peakfuzz.confirm._driver import preload
 from peakfuzz.confirm._job import Job
-from peakfuzz.confirm._script import standalone
-from peakfuzz.schedule._confirm import learn_habits
+from peakfuzz.schedule._confirm import probe_lowering
 from peakfuzz.schedule._confirming import edits
 from peakfuzz.schedule._confirming.forecast import graph_of
 from peakfuzz.schedule._confirming.obstacles import obstacle
 from peakfuzz.schedule._confirming.ranks import ALIGNMENT, merged, pair_of
 from peakfuzz.schedule._confirming.reading import StrayWait, program_of
-from peakfuzz.schedule._confirming.script import EARLIER_PASSES, Script
+from peakfuzz.schedule._confirming.script import earlier_passes, script
 
 X = {"name": "x", "size": 1, "freeable": False}
 # Its program has op0, op1 and op2, and then a collective that can rise.
@@ -58,37 +59,42 @@ class CompileTest(unittest.TestCase):
         preload()
         scratch = tempfile.TemporaryDirectory()
         cls.addClassCleanup(scratch.cleanup)
-        cls.job = Job({"finding": {}, "folder": "", "cases": {}, "scratch": scratch.name, "seconds": 600}, [], None)
-        cls.habits = learn_habits(cls.job)
+        cls.job = Job({"finding": {}, "cases": {}, "scratch": scratch.name, "seconds": 600}, [], None)
+        cls.traits = probe_lowering(cls.job)
 
-    def run_script(self, script):
+    def run_script(self, text):
         with contextlib.redirect_stderr(io.StringIO()):
-            return self.job.run(script)
+            return self.job.run(text)
 
-    def compile(self, program, method, check, evidence=(), patch=None, symptom=""):
-        script = Script({"method": method, "check": check, "symptom": symptom}, program, dict(evidence), EARLIER_PASSES)
-        outcome = self.run_script(standalone("A test.", script.text(), [IMPORTS + patch] if patch else []))
+    def compile(self, program, method, check, evidence=(), patch=None):
+        finding, patches = {"method": method, "check": check}, [IMPORTS + patch] if patch else []
+        outcome = self.run_script(script(finding, program, dict(evidence), earlier_passes(finding), patches))
         self.assertIsNotNone(outcome.shows, outcome.why)
         return outcome
 
     def test_the_compile_reaches_the_pass_with_the_forecast_graph(self):
-        habits = self.habits
+        traits = self.traits
         backward = program_of(EVERY_KIND)
         for program in (backward, edits.as_inference(backward)):
-            real, forecast = self.compile(program, SINK, "permutation").facts["graph"], graph_of(program, habits)
+            (real,), forecast = self.compile(program, SINK, "permutation").facts["graphs"], graph_of(program, traits)
             self.assertEqual(*([(n["name"], n.get("kind", "compute")) for n in g["nodes"]] for g in (real, forecast)))
             self.assertEqual(truth(real), truth(forecast))
 
     def test_each_check_shows_its_fault_and_only_that(self):
-        steps = [spec["name"] for spec in graph_of(program_of(CHAINS), self.habits)["nodes"]]
+        steps = [spec["name"] for spec in graph_of(program_of(CHAINS), self.traits)["nodes"]]
         first_move = {"candidate": steps[-3], "group": steps[-2:-1]}
         wrap = "def wrap(module, name, change):\n    f = getattr(module, name)\n"
         wrap += "    setattr(module, name, lambda *a, **k: change(f(*a, **k)))\nwrap"
         faults = [
             ("bfs", "permutation", {}, wrap + "(memory, 'topological_sort_bfs', lambda order: order[1:])"),
             ("sink_waits", "dependency", {"earlier": "op0", "later": "op1"}, "comms.sink_waits = lambda n: n[::-1]"),
-            (RAISE, "budget", {"budget": 0.5, "allowed": 0, "peak_before": 1}, f"comms.{RAISE} = {LARGE_FIRST}"),
-            ("dfs", "crash", {}, "def broken(nodes):\n    raise KeyError(1)\nmemory.topological_sort_dfs = broken"),
+            (RAISE, "budget", {"budget": 0.5}, f"comms.{RAISE} = {LARGE_FIRST}"),
+            (
+                "dfs",
+                "crash",
+                {"exception": "KeyError", "frame": "fix.py:broken"},
+                "def broken(nodes):\n    raise KeyError(1)\nmemory.topological_sort_dfs = broken",
+            ),
             (
                 "estimate",
                 "estimate",
@@ -102,8 +108,18 @@ class CompileTest(unittest.TestCase):
             program = program_of(PEAKS if check == "budget" else CHAINS)
             with self.subTest(check):
                 for given, shows in ((patch, True), (None, False)):
-                    outcome = self.compile(program, method, check, evidence, given, "raises KeyError in fix.py:broken")
+                    outcome = self.compile(program, method, check, evidence, given)
                     self.assertEqual(outcome.shows, shows, outcome.why)
+
+    def test_another_exception_or_another_function_is_another_fault(self):
+        patch = "def broken(nodes):\n    raise KeyError(1)\nmemory.topological_sort_dfs = broken"
+        for evidence in ({"exception": "ValueError"}, {"exception": "KeyError", "frame": "fix.py:other"}, {}):
+            self.assertFalse(self.compile(program_of(CHAINS), "dfs", "crash", evidence, patch).shows)
+
+    def test_an_order_that_changes_between_compiles(self):
+        flip = "signs = iter([1, -1] * 9)\ncomms.sink_waits = lambda nodes: nodes[:: next(signs)]"
+        for patch in (flip, None):
+            self.assertEqual(self.compile(program_of(PEAKS), "sink_waits", "metamorphic", {}, patch).shows, bool(patch))
 
     def test_a_hang_shows_as_a_timeout(self):
         # Only the pass that hangs gets a short limit, since a busy machine could make a sound one miss it.
@@ -113,7 +129,8 @@ class CompileTest(unittest.TestCase):
 
     def test_a_script_that_cannot_run_has_no_verdict(self):
         for body, why in (("raise KeyError('lost')", "KeyError: 'lost'"), ("__import__('os').abort()", "signal 6")):
-            outcome = self.run_script(standalone('A """ title\\', f"def check():\n    {body}", []))
+            broken = defined_by("broken", Code(f"def broken():\n    {body}", "peakfuzz._scripts"))
+            outcome = self.run_script(confirm_script('A """ title\\', [], call(broken)))
             self.assertIsNone(outcome.shows)
             self.assertIn(why, outcome.why)
 
@@ -126,13 +143,13 @@ class ProgramTest(unittest.TestCase):
             case = graph_of(program)
             self.assertEqual(truth(graph_of(program_of(case))), truth(case), seed)
             if program.steps:
-                compile(Script({"method": SINK, "check": "drift"}, program, {}, []).text(), "confirm.py", "exec")
+                compile(script({"method": SINK, "check": "drift"}, program, {}, [], []), "confirm.py", "exec")
 
     def test_no_name_of_a_case_becomes_code(self):
         name = "buf1\nimport hostile"
         hostile = node(name, kind="collective") | {"group": name}
-        script = Script({"method": SINK, "check": "drift"}, program_of({"nodes": [hostile]}), {}, [])
-        self.assertNotIn("hostile", script.text())
+        text = script({"method": SINK, "check": "drift"}, program_of({"nodes": [hostile]}), {}, [], [])
+        self.assertNotIn("hostile", text)
 
     def test_two_ranks_of_many(self):
         sized = [{"name": "a", "size": 1, "other_sizes": [2]}]
@@ -146,7 +163,7 @@ class ProgramTest(unittest.TestCase):
         self.assertIsNone(merged({"nodes": [node("A")]}, {"nodes": [node("B")]}))
 
     def test_what_cannot_be_expressed_is_named(self):
-        finding = {"method": SINK, "check": "drift", "symptom": "", "conditions": []}
+        finding = {"method": SINK, "check": "drift", "conditions": []}
         self.assertIsNone(obstacle(finding, {"case.json": CHAINS}))
         for change, words in [
             ({"conditions": ["stated sizes"]}, "stated outright"),

@@ -45,22 +45,22 @@ class ReproTest(unittest.TestCase):
 
     def test_drift_and_prediction_in_stock_pytorch(self):
         script = self.script(RAISE, "drift", FIRST_NODE_DRIFT)
-        self.assertLess(script.count("\n"), 160)
+        self.assertLess(script.count("\n"), 205)
         self.expect(script, mended=CHARGE_NO_NODE_FOR_INPUTS)
         self.expect(self.script(RAISE, "prediction", OVER_BUDGET), mended=CHARGE_NO_NODE_FOR_INPUTS)
 
     def test_budget_in_stock_pytorch(self):
         settings = {"reorder_iterative_peak_memory_budget": 0.0}
-        script = self.script(RAISE, "budget", OVER_BUDGET, settings, allowed=200, budget=0)
+        script = self.script(RAISE, "budget", OVER_BUDGET, settings, budget=0)
         self.expect(script, mended=CHARGE_NO_NODE_FOR_INPUTS)
-        script = self.script(f"{RAISE}+{SINK}", "pipeline-budget", OVER_BUDGET, settings, allowed=200)
+        script = self.script(f"{RAISE}+{SINK}", "pipeline-budget", OVER_BUDGET, settings, allowed=200, peak_before=200)
         self.expect(script, mended=CHARGE_NO_NODE_FOR_INPUTS)
 
     def test_ordering_in_stock_pytorch(self):
         for method, more in ((RAISE, {}), (RAISE, {"move": 0}), (f"bfs+{RAISE}", {})):
             script = self.script(method, "ordering", GUARDED, earlier="A", later="C", **more)
             self.expect(script, mended=HONOUR_FAKE_DEPENDENCIES)
-        self.assertLess(self.script(RAISE, "ordering", GUARDED, earlier="A", later="C").count("\n"), 120)
+        self.assertLess(self.script(RAISE, "ordering", GUARDED, earlier="A", later="C").count("\n"), 150)
 
     def test_estimates(self):
         case = graph(node("A", size_alloc=5, size_free=3), node("T", "a", tuple=True), node("M", "t", member_of="t"))
@@ -89,7 +89,7 @@ class ReproTest(unittest.TestCase):
         renamed = graph(node("Z"), node("B", "z"))
         script = self.script("sink_waits", "metamorphic", TWO, variant="rename", other_graph=renamed, other_settings={})
         self.expect(script, "comms.sink_waits = lambda nodes: sorted(nodes, key=lambda node: node.get_name())")
-        flip = "signs = iter([1, 1, -1]); comms.sink_waits = lambda nodes: nodes[:: next(signs)]"
+        flip = "signs = iter([1, 1, -1] * 99); comms.sink_waits = lambda nodes: nodes[:: next(signs)]"
         self.expect(self.script("sink_waits", "metamorphic", TWO, variant="repeat"), flip)
 
     def test_crashes_and_hangs(self):

@@ -17,8 +17,7 @@ sys.path.insert(0, str(SOURCE))
 from torch._inductor import comms, memory  # noqa: E402
 
 from peakfuzz import _serve  # noqa: E402
-from peakfuzz.schedule._repro_parts import true_timeline  # noqa: E402
-from peakfuzz.schedule._sizes import stated_sizes  # noqa: E402
+from peakfuzz.schedule._runs import true_timeline  # noqa: E402
 
 RAISE, SINK = "reorder_communication_preserving_peak_memory", "sink_waits_iterative"
 HAS_SIMPLE_OVERLAP = hasattr(comms, "simple_overlap")
@@ -132,7 +131,7 @@ def names(case):
 
 
 def truth(case, order=None):
-    return [list(step) for step in true_timeline(case, stated_sizes(case), order or names(case))]
+    return [list(step) for step in true_timeline(case, order or names(case))]
 
 
 # The input is charged to the first node, and moves with it.

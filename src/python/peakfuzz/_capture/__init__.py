@@ -1,7 +1,5 @@
 """Records the graphs that Inductor schedules. `capture` and `Capture` are public, as `peakfuzz.capture`."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys

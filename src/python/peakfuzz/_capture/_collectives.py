@@ -1,7 +1,5 @@
 """Internal: what a rank's compiled graph will ask of the other ranks."""
 
-from __future__ import annotations
-
 import collections
 import operator
 import os
@@ -54,7 +52,7 @@ def describe(nodes: list[Any]) -> Json:
         }
         for part in parts
     ]
-    # Node names differ between ranks whose graphs do. A collective's place among its like in the program does not.
+    # Node names can differ between ranks, so collectives of one group and kind are numbered in the program's order.
     seen: collections.Counter[tuple[Any, Any]] = collections.Counter()
     for _, entry in sorted(zip(parts, entries, strict=True), key=lambda pair: _tracing_order(pair[0].node.fx_node)):
         seen[entry["group"], entry["op"]] += 1

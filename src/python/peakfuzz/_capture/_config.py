@@ -1,7 +1,5 @@
 """Internal: Inductor's whole configuration as JSON, and back. Defaults count too, since the environment sets some."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import importlib.util

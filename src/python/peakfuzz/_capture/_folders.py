@@ -1,7 +1,5 @@
 """Internal: where a capture's files go. Processes share a capture without locks, since `mkdir` has one winner."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import os

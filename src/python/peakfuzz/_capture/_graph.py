@@ -1,7 +1,5 @@
 """Internal: turns scheduler nodes into a `peakfuzz.graph`, without changing them."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Iterator
@@ -61,7 +59,7 @@ def add_runtimes(graph: Json, nodes: list[Any]) -> bool:
 
 @contextlib.contextmanager
 def _caches_kept(nodes: list[Any]) -> Iterator[None]:
-    """A node remembers its first answer to many questions, and ours come earlier than the compile's own."""
+    """Nodes cache many answers. This drops those that we caused, so that the compile computes its own later."""
     states = [(part, dict(vars(part))) for node in nodes for part in (node, *node.get_nodes())]
     try:
         yield
@@ -89,7 +87,7 @@ class _Builder:
         sizes = memory.compute_size_for_scheduler_buffer(V.graph.scheduler.name_to_buf)
         self.sizes = {name: (int(allocated), int(freed)) for name, (allocated, freed) in sizes.items()}
         self.inputs: dict[str, Json] = {}
-        self.storage: dict[str, str] = {}  # Of each name so far.
+        self.storage: dict[str, str] = {}  # The storage behind each name so far.
         self._tuples: set[str] = set()
 
     def node(self, node: Any) -> Json:

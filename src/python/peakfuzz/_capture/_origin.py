@@ -1,7 +1,5 @@
 """Internal: the module, operation and source line that a scheduler node came from."""
 
-from __future__ import annotations
-
 import functools
 import operator
 import os
@@ -19,7 +17,7 @@ _MOST_OTHER_PLACES = 4
 
 
 def origin_of(node: Any) -> Json:
-    """That of the last operation. A fused node lists its other places under `also`."""
+    """The origin of the node's last operation. A fused node lists its other places under `also`."""
     places: dict[tuple[str, str, str], list[str]] = {}
     for fx_node in reversed(_fx_nodes(node)):
         places.setdefault((_module(fx_node), *_source(fx_node.meta.get("stack_trace") or "")), []).append(
@@ -27,7 +25,7 @@ def origin_of(node: Any) -> Json:
         )
     if not places:
         return {}
-    # What a compiler pass made has no place, and is counted with the rest.
+    # An operation that a compiler pass made has no place in the source, so it is listed under another's.
     known = [place for place in places if any(place)] or list(places)
     origin = _described(known[0], [name for names in places.values() for name in names])
     if others := known[1 : 1 + _MOST_OTHER_PLACES]:

@@ -1,7 +1,5 @@
 """Internal: the folder of one scheduled graph. Each file is written as soon as it is known, in case a pass hangs."""
 
-from __future__ import annotations
-
 import platform
 from typing import Any
 
@@ -68,7 +66,7 @@ class Record:
             self.after_fusion(scheduler.nodes)
             self._facts["order"] = [node.get_name() for node in scheduler.nodes]
             self._facts |= _collectives.describe(scheduler.nodes)
-            # Last, so that these are the figures which the passes used, and no pass gets a figure that we caused.
+            # Running times are asked for last, since nodes cache them and our asking must not change what a pass sees.
             if self._graph is not None and self._fused and _graph.add_runtimes(self._graph, self._fused):
                 _folders.write_json(self.folder / _folders.POST_FUSION, self._graph)
         finally:

@@ -20,7 +20,7 @@ _SCHEDULER = "torch._inductor.scheduler:Scheduler."
 
 
 def warn(message: str) -> None:
-    """Not through `warnings`, which the script may have turned into errors."""
+    """This avoids `warnings`, which the script may have turned into errors."""
     with contextlib.suppress(OSError, ValueError, AttributeError):
         sys.stderr.write(f"peakfuzz: {message}\n")
 
@@ -34,7 +34,7 @@ def _miss_compiled_function(_load: Around, *_args: Any, **_kwargs: Any) -> None:
 
 
 class _InProgress(threading.local):
-    """Innermost last, since a compile may start another."""
+    """The compiles of this thread, with the innermost last, since a compile may start another."""
 
     def __init__(self) -> None:
         self.records: list[Record | None] = []
@@ -126,7 +126,7 @@ class Recorder:
 
     def _compile(self, proceed: Around, graph: Any, inputs: Any, *args: Any, **options: Any) -> Any:
         files: dict[str, str | bytes] = {}
-        # Now, since the compile rewrites the graph.
+        # The graph is saved first, since the compile rewrites it.
         with self._trying("save an FX graph, so that it can't be compiled again"):
             from peakfuzz._capture import _saved
 

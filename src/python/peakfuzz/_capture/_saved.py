@@ -1,7 +1,5 @@
 """Internal: keeps the FX graph of a compile, and compiles it again without the script."""
 
-from __future__ import annotations
-
 import contextlib
 import copyreg
 import dataclasses

@@ -1,7 +1,5 @@
 """Internal: wraps functions of modules, now or as soon as each is imported, and undoes that."""
 
-from __future__ import annotations
-
 import functools
 import importlib.util
 import sys

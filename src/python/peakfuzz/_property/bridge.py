@@ -1,6 +1,6 @@
 """Internal: the command that the binary starts for `peakfuzz.check`, as `python -I -S bridge.py FOLDER`.
 
-It hands its standard streams to the process that called `check`, and ends as the worker that got them ends.
+It hands its standard streams to the process that called `check`, and then exits as the worker that got them does.
 """
 
 import json

@@ -1,7 +1,5 @@
 """Internal: `peakfuzz.check`."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -13,7 +11,7 @@ from typing import Any
 
 from peakfuzz._launcher import find_binary
 from peakfuzz._property.forking import ForkServer
-from peakfuzz._property.subject import Subject, Takes
+from peakfuzz._property.subject import FunctionUnderTest, Takes
 from peakfuzz._suite import Json
 
 StrPath = str | os.PathLike[str]
@@ -67,7 +65,7 @@ def check(
       flags: More flags for `peakfuzz fuzz`, or for `peakfuzz check` if there are `cases`.
     """
     __tracebackhide__ = True
-    subject = Subject(function, takes, budget, invariant)
+    subject = FunctionUnderTest(function, takes, budget, invariant)
     with tempfile.TemporaryDirectory(prefix="peakfuzz-") as name:
         folder = Path(name).absolute()
         given: Json = {"--known": known, "--out": folder / "out" if out is None else out, "--jobs": 1}
@@ -101,7 +99,7 @@ def _case_files(cases: Sequence[StrPath | Mapping[str, Any]], folder: Path) -> l
     return files
 
 
-def _run(subject: Subject, arguments: list[str], folder: Path) -> Json:
+def _run(subject: FunctionUnderTest, arguments: list[str], folder: Path) -> Json:
     __tracebackhide__ = True
     with (
         ForkServer(str(folder), subject.serve) as server,

@@ -50,7 +50,7 @@ def _resident_bytes(process: int) -> int:
 
 
 class ForkServer:
-    """Use as a context manager, which leaves no worker behind. Only this user may be able to enter `folder`."""
+    """Use as a context manager, which leaves no worker behind. `folder` must be private to this user."""
 
     def __init__(self, folder: str, work: Callable[[], object]) -> None:
         bridge = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bridge.py")
@@ -82,7 +82,7 @@ class ForkServer:
             ready = {descriptor for descriptor, _ in events.poll(1000 * _POLL_SECONDS)}
             for bridge, worker in list(self._workers.items()):
                 ended = os.waitid(os.P_PID, worker, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
-                # A bridge says nothing more, so it is readable only once the binary has killed it.
+                # A bridge sends nothing after its streams, so it becomes readable only when the binary has killed it.
                 if ended or bridge.fileno() in ready or _resident_bytes(worker) > self._most_bytes:
                     self._end(bridge)
             if self._listener.fileno() in ready:

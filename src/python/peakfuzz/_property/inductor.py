@@ -1,16 +1,12 @@
 """Internal: runs a user's pass on the scheduler nodes that PyTorch's own passes get."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._inductor import memory
 from torch.utils._ordered_set import OrderedSet
 
-from peakfuzz._shortcuts import speed_up_local_classes
 from peakfuzz._suite import Json
 from peakfuzz.schedule import _probes
 from peakfuzz.schedule._case import Case, is_stand_in
@@ -26,7 +22,6 @@ class InductorPass:
         self._function = function
         self._arguments = arguments
         self._settings = Settings()
-        speed_up_local_classes(memory)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))  # As in a real compile.
 
     def describe(self, hello: Json) -> None:

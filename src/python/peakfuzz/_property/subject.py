@@ -24,7 +24,7 @@ _INVARIANTS = ("repeat", "rename", "scale")
 _PROBE_SECONDS = 10
 
 
-class Subject:
+class FunctionUnderTest:
     """A function, and what it promises. Raises TypeError or ValueError if it can't be tested."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Subject:
 
 
 class _Responder:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: FunctionUnderTest) -> None:
         source = source_of(subject.function)
         self._files = [source["file"]] if source else []
         self._answer: Callable[[Json], Json] = functools.partial(_order_graph, subject.function)
@@ -144,8 +144,8 @@ def _count_arguments(function: Callable[..., Any]) -> int:
     )
 
 
-class _Tripwire(dict[str, Any]):
-    """Ends the process as soon as it is used in a way in which no list can be."""
+class _GraphDetector(dict[str, Any]):
+    """Exits with 0 as soon as it is used as a dict, which shows that the function takes a graph and not nodes."""
 
     def __getitem__(self, key: Any) -> Any:
         os._exit(0 if isinstance(key, str) else 1)
@@ -158,7 +158,7 @@ class _Tripwire(dict[str, Any]):
             os._exit(0)
         return super().__getattribute__(name)
 
-    def copy(self) -> _Tripwire:
+    def copy(self) -> _GraphDetector:
         return self
 
     def pop(self, key: Any = None, *_default: Any) -> Any:
@@ -166,13 +166,13 @@ class _Tripwire(dict[str, Any]):
 
 
 def _reads_a_graph(function: Callable[..., Any]) -> bool:
-    """Tries it in a child process, which nothing that it does outlives."""
+    """Calls the function in a child process, so that the call has no effect on this one."""
 
     def probe() -> None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(_PROBE_SECONDS)
         sys.stdout = sys.stderr = open(os.devnull, "w")
-        list(function(_Tripwire(format="peakfuzz.graph", version=1, inputs=[], nodes=[], outputs=[])))
+        list(function(_GraphDetector(format="peakfuzz.graph", version=1, inputs=[], nodes=[], outputs=[])))
 
     return os.waitpid(fork(probe), 0)[1] == 0
 
@@ -185,4 +185,4 @@ def serve(
     invariant: Sequence[str] = ("repeat",),
 ) -> NoReturn:
     """Makes this process a worker for `peakfuzz fuzz --target exec:COMMAND`. The arguments are those of `check`."""
-    Subject(function, takes, budget, invariant).serve()
+    FunctionUnderTest(function, takes, budget, invariant).serve()

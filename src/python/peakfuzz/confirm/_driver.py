@@ -1,6 +1,4 @@
-"""Internal: the process that src/cli/confirmation.cc starts. It reads one job, asks questions, and gives a verdict."""
-
-from __future__ import annotations
+"""Internal: the process that src/cli/confirmation.cc starts. It reads one job, asks questions, and gives its answer."""
 
 import contextlib
 import dataclasses
@@ -16,7 +14,7 @@ from typing import NoReturn
 
 from peakfuzz._serve import _claim_standard_streams, _import_torch, _leave, _send
 from peakfuzz._suite import Json, Unavailable
-from peakfuzz.confirm._job import Job, Verdict
+from peakfuzz.confirm._job import Confirmation, Job
 
 # What every compile imports. Each script runs in a fork of this process, and so finds them loaded.
 _PRELOADED = [
@@ -42,7 +40,7 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
     version = _import_torch()
     suite = request["finding"]["suite"]
     if not all(map(importlib.util.find_spec, (f"peakfuzz.{suite}", f"peakfuzz.{suite}._confirm"))):
-        verdict = Verdict(None, f"No program can be written for a case of the {suite} suite.")
+        verdict = Confirmation(None, f"No program can be written for a case of the {suite} suite.")
     else:
         preload()
         gc.freeze()

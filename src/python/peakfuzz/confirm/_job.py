@@ -1,71 +1,104 @@
 """Internal: what a suite's `confirm` is given, and what it returns."""
 
-from __future__ import annotations
-
 import dataclasses
-from collections.abc import Callable, Iterable
+import itertools
+import json
+import multiprocessing
+import os
+import runpy
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypedDict
 
-from peakfuzz._suite import Json, Unavailable
-from peakfuzz.confirm import _script
-from peakfuzz.confirm._runner import Outcome, Runner
+from peakfuzz._scripts import Shown, exit_with, run_patch
+from peakfuzz._suite import Json
 
 
 @dataclasses.dataclass
-class Verdict:
+class Confirmation:
     confirmed: bool | None  # None if the case cannot be expressed.
     why: str
     script: str | None = None  # Becomes confirm.py.
     case: Json | None = None  # What the script was written from. Becomes confirm.json, which is tried first next time.
 
 
+@dataclasses.dataclass
+class Outcome:
+    """How one script ended."""
+
+    shows: bool | None  # None if it could not run.
+    why: str
+    facts: Json = dataclasses.field(default_factory=dict)
+
+
+class Failure(TypedDict):
+    same: bool  # Whether the finding's cause covers it.
+    conditions: list[str]
+    evidence: Any  # Its type depends on the check.
+
+
 class Job:
     def __init__(self, request: Json, patches: list[str], ask: Callable[[Json], Json]) -> None:
         self.finding: Json = request["finding"]  # finding.json
-        self.folder: str = request["folder"]
         # By file name, in the order to try them: confirm.json, case.json, realistic.json, original.json.
         self.cases: dict[str, Json] = request["cases"]
         self.patches = patches  # Their source texts.
         self._ask = ask
-        self._runner = Runner(request["scratch"], request["seconds"])
+        self._seconds: float = request["seconds"]
+        self._script, self._output, self._errors = (Path(request["scratch"], n) for n in ("confirm.py", "out", "err"))
 
-    def script(self, title: str, body: str) -> str:
-        """A standalone confirm.py, with the patches.
-
-        `body` is Python source, imports included, that defines `check()`. That compiles the program, and returns
-        `(shows, why)` or `(shows, why, facts)`: whether the fault shows, one sentence, and a dict for `Outcome.facts`.
-        """
-        return _script.standalone(title, body, self.patches)
-
-    def run(self, script: str) -> Outcome:
-        """Runs a script of `script()` in a process of its own, which has already imported torch."""
-        return self._runner.run(script)
-
-    def judge(self, case: Json) -> list[Json]:
-        """The failures of the finding's method on any case of the suite, on the stand-ins.
-
-        Each has `check`, `symptom`, `conditions`, `headline`, `evidence`, and `same`: whether the finding's cause
-        covers it. Raises ValueError if the case is not valid.
-        """
-        reply = self._ask({"judge": case})
-        if "invalid" in reply:
-            raise ValueError(reply["invalid"])
-        return list(reply["failures"])
+    def judge(self, case: Json) -> list[Failure]:
+        """The failures of the finding's method on a case, as the suite's checks see them. An invalid case has none."""
+        return list(self._ask({"judge": case}).get("failures", []))
 
     def say(self, progress: str) -> None:
         self._ask({"say": progress})
 
-    def first_that_shows(self, scripts: Iterable[str]) -> Verdict:
-        """True for the first script that shows its fault, and otherwise false, in the words of the first that ran."""
-        clean: Verdict | None = None
-        problem = "there is no program to run"
-        for script in scripts:
-            outcome = self.run(script)
-            if outcome.shows:
-                return Verdict(True, outcome.why, script)
-            if outcome.shows is None:
-                problem = outcome.why
-            elif clean is None:
-                clean = Verdict(False, outcome.why, script)
-        if clean is None:
-            raise Unavailable(f"no program for this finding could be run: {problem}")
-        return clean
+    def run(self, script: str) -> Outcome:
+        """Runs a confirm.py."""
+        self._script.write_text(script, encoding="utf-8")
+        return self._in_a_child(lambda: runpy.run_path(str(self._script), run_name="__main__"))
+
+    def run_function(self, check: Callable[[], Shown]) -> Outcome:
+        """Runs `check` after the patches, as a confirm.py would."""
+
+        def patched() -> Shown:
+            for number, source in enumerate(self.patches, 1):
+                run_patch(f"patch_{number}", source)
+            return check()
+
+        return self._in_a_child(lambda: exit_with(patched))
+
+    def _in_a_child(self, work: Callable[[], object]) -> Outcome:
+        """The child is a fork, so that torch is imported once and no compile sees another."""
+
+        def redirected() -> None:
+            for number, path in ((1, self._output), (2, self._errors)):
+                os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), number)
+            sys.stdout, sys.stderr, sys.argv = sys.__stdout__, sys.__stderr__, [str(self._script), "--json"]
+            work()
+
+        child = multiprocessing.get_context("fork").Process(target=redirected)
+        child.start()
+        child.join(self._seconds)
+        status = child.exitcode
+        child.kill()
+        child.join()
+        errors = self._errors.read_text(errors="replace")
+        sys.stderr.write(errors)
+        if status is None:
+            return Outcome(None, f"it was still running after {self._seconds:g} s")
+        if status < 0:
+            return Outcome(None, f"it was killed by signal {-status}")
+        for line in reversed(self._output.read_text(errors="replace").splitlines()):
+            if status in (0, 1) and line.startswith('{"shows": '):
+                return Outcome(**json.loads(line))
+        return Outcome(None, f"it exited with code {status}: {_last_error(errors)}")
+
+
+def _last_error(errors: str) -> str:
+    """The lines that name the last exception, without the advice that PyTorch adds after a blank one."""
+    lines = errors.rpartition("Traceback (most recent call last):")[2].splitlines()
+    named = itertools.dropwhile(lambda line: not line[:1].strip(), lines)
+    return " ".join(itertools.takewhile(str.strip, named))[:500] or "it printed no error"

@@ -1,20 +1,16 @@
 """Internal: builds, edits and propagates real FX graphs. docs/metadata.md describes the calls and the steps."""
 
-from __future__ import annotations
-
 import functools
 import operator
 import sys
 from typing import Any
 
 import torch
-from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
-from torch.fx.passes.fake_tensor_prop import FakeTensorProp
 
 from peakfuzz._suite import Json, Unsupported
-from peakfuzz.metadata._addresses import reuse_addresses
+from peakfuzz.metadata._checks import propagate, reuse_addresses, snapshot
 from peakfuzz.metadata._values import example_sizes
 
 MODULES = ("ReLU", "Hardtanh", "ReLU6")
@@ -29,14 +25,14 @@ class AddressTaken(Unsupported):
 
 
 class WatchedMode(FakeTensorMode):  # type: ignore[misc]
-    """Notes the nodes for which its user enters it, which an updater does once for each node that it recomputes."""
+    """Tells which nodes an updater recomputes, since it enters the mode once for each."""
 
     entered_for: list[Any] | None = None
 
     def __enter__(self) -> Any:
         if self.entered_for is not None and not self.enter_stack:
             variables = sys._getframe(1).f_locals
-            # With a `user` at hand, it only tries whether that one would alias the node.
+            # Where it has a variable `user`, the updater is only testing whether that user aliases the node.
             if isinstance(variables.get("node"), torch.fx.Node) and "user" not in variables:
                 self.entered_for.append(variables["node"])
         return super().__enter__()
@@ -105,7 +101,7 @@ class LiveGraph:
         return {self.names[node]: node.meta.get("val") for node in self.graph.nodes if node.op != "output"}
 
     def full(self) -> dict[str, Any]:
-        """By propagating a copy, which leaves the graph's own metadata as it is."""
+        """The values that full propagation gives. It runs on a copy, which leaves the graph's own metadata as it is."""
         twin = torch.fx.Graph()
         copies: dict[Any, Any] = {}
         twin.graph_copy(self.graph, copies)
@@ -115,9 +111,7 @@ class LiveGraph:
         return {self.names[node]: copy.meta["val"] for node, copy in copies.items()}
 
     def edit(self, steps: list[Json], *, reuses_addresses: bool) -> None:
-        """Applies a round. No address is then left to chance, so that what an updater makes of them repeats."""
-        old = {node: [node.args, node.kwargs] for node in self.graph.nodes}
-        self._alive += [node.meta.get("val") for node in old]
+        old = snapshot(self.graph, self._alive)
         for step in steps:
             if "add" in step:
                 with self.graph.inserting_before(self.nodes[step["before"]]):
@@ -126,17 +120,14 @@ class LiveGraph:
                 self._set(step["set"])
             else:
                 self.graph.erase_node(self.nodes.pop(step["remove"]))
-        self._alive.append(old)
-        for node in self.graph.nodes if reuses_addresses else ():
-            if node in old and old[node][0] is not node.args and not reuse_addresses(node, old[node]):
-                raise AddressTaken("this interpreter's allocator did not hand out a freed address again")
+        if reuses_addresses and not reuse_addresses(self.graph, old):
+            raise AddressTaken("this interpreter's allocator did not hand out a freed address again")
 
     def _propagate(self, graph: Any) -> None:
         root = root_module()
-        root.graph = graph  # All that an interpreter needs. A GraphModule would generate code, which takes far longer.
+        root.graph = graph  # An interpreter needs no more. A GraphModule would generate code, which is slow.
         try:
-            with enable_python_dispatcher():
-                FakeTensorProp(root, self.mode).propagate_dont_convert_inputs(*self.inputs)
+            propagate(root, self.mode, self.inputs)
         except Exception as error:
             raise Declined(f"{type(error).__name__}: {error}".partition("\n")[0][:500]) from error
 
@@ -173,7 +164,7 @@ class LiveGraph:
 
 
 def changed_parts(old: Json, new: Json) -> list[str]:
-    # By their text, since 1 == True.
+    # The parts are compared as text, since 1 == True.
     return [part for part in ("target", "args", "kwargs") if repr(old[part]) != repr(new[part])]
 
 

@@ -1,54 +1,37 @@
-"""Internal: writes a finding as a script that needs only torch. Node names come from peakfuzz, never from a user."""
-
-from __future__ import annotations
+"""Internal: writes repro.py, with the graph and its edits as FX code. Node names are peakfuzz's, never a user's."""
 
 from typing import Any
 
-from peakfuzz._quoting import Library, text_block
+from peakfuzz._quoting import Code, call, constant
+from peakfuzz._scripts import repro_script
 from peakfuzz._suite import Json
-from peakfuzz.metadata import _addresses
+from peakfuzz.metadata import _checks
 from peakfuzz.metadata._graphs import changed_parts, storage_length
-
-_IMPORTS = """\
-import torch
-import torch._inductor.fx_passes.reinplace
-from torch._dispatch.python import enable_python_dispatcher
-from torch._inductor import fx_utils
-from torch._inductor.virtualized import V
-from torch._subclasses.fake_tensor import FakeTensorMode
-from torch.fx.experimental.symbolic_shapes import ShapeEnv
-from torch.fx.passes.fake_tensor_prop import FakeTensorProp
-"""
-
-_METADATA = """\
-def metadata(node):
-    holders = [(n.name, t) for n in graph.nodes for t in torch.utils._pytree.tree_leaves(n.meta.get("val", []))]
-    owner = {t.untyped_storage()._cdata: name for name, t in reversed(holders)}
-    return [(t.dtype, t.device.type, tuple(t.shape), t.stride(), t.storage_offset(), owner[t.untyped_storage()._cdata])
-            for name, t in holders if name == node.name]
-"""
-
-_PROPAGATE = """\
-with enable_python_dispatcher():
-    FakeTensorProp(module, mode).propagate_dont_convert_inputs(*inputs)"""
 
 
 def script(request: Json, patches: list[str]) -> str:
-    method = request["method"]
-    ending = {"incremental_update": _updates, "propagate": _parity}.get(method, _queries)
-    body = "\n".join([*_graph(request["graph"]), _PROPAGATE, *ending(request)])
-    modules = [module for module, use in (("operator", "operator."), ("sys", "reuse_addresses(")) if use in body]
-    imports = "".join(f"import {module}\n" for module in modules) + "\n" * bool(modules)
-    parts = [
-        f'"""{request["check"]} in {method}. It raises for as long as the fault is there."""\n',
-        imports + _IMPORTS,
-    ]
-    parts += [f'exec({text_block(source)}, {{"__name__": "patch"}})\n' for source in patches]
-    if "metadata(" in body:
-        parts.append(f"\n{_METADATA}\n")
-    if "reuse_addresses(" in body:
-        parts += [f"{text}\n\n" for text in Library([_addresses], "").quote("reuse_addresses")[1]]
-    return "\n".join([*parts, body, ""])
+    method, evidence = request["method"], request["evidence"]
+    lines, fault = _graph(request["graph"]), None
+    if method == "incremental_update":
+        lines += _updates(request)
+        if request["check"] == "stale-metadata":
+            variables = (_code(name) for name in (evidence["fx_node"], "module", "mode", "inputs"))
+            fault = call(_checks.find_stale, *variables)
+    elif "expected" in evidence:
+        is_query = "question" in evidence
+        found = (
+            _code(_query(method, evidence["question"]))
+            if is_query
+            else call(_checks.metadata, _code(evidence["fx_node"]))
+        )
+        fault = call(_checks.find_difference, found, constant("EXPECTED", evidence["expected"]))
+    else:  # The fault is that PyTorch raises.
+        lines += [_query(method, question) for question in request["questions"]]
+    return repro_script(request, patches, fault, [_code("\n".join(lines))])
+
+
+def _code(text: str) -> Any:
+    return Code(text, _checks.__name__)
 
 
 def _source(given: Any) -> str:
@@ -99,72 +82,36 @@ def _graph(calls: list[Json]) -> list[str]:
     root = ", ".join(f'"{name}": torch.nn.{name}()' for name in modules)
     return [
         "mode, graph = FakeTensorMode(shape_env=ShapeEnv()), torch.fx.Graph()",
-        "inputs = [" + ",\n          ".join(inputs) + "]",
+        *["inputs = [", *(f"    {each}," for each in inputs), "]"],
         *map(_creation, calls),
         f"module = torch.fx.GraphModule({{{root}}}, graph)",
+        "propagate(module, mode, inputs)",
     ]
 
 
 def _updates(request: Json) -> list[str]:
     calls = {call["name"]: call for call in request["graph"]}
-    reuses = request["reuses_addresses"]
-    lines = [
-        'takes_module = "gm" in fx_utils.FakeTensorUpdater.__init__.__code__.co_varnames',
-        "updater, alive = fx_utils.FakeTensorUpdater(module if takes_module else graph), []",
-    ]
+    lines = ["updater, alive = new_updater(module, graph), []"]
     for steps in request["rounds"][: request["evidence"].get("round")]:
-        held = 'n.meta.get("val")' if reuses else '(n.args, n.kwargs, n.meta.get("val"))'
-        lines += ["", f"alive += [{held} for n in graph.nodes]  # Leaves no address to chance."]
-        edits, replaced, moved = [], set(), []
+        lines += ["", "old = snapshot(graph, alive)"]
         for step in steps:
             if "remove" in step:
-                edits.append(f"graph.erase_node({step['remove']})")
-                replaced.add(step["remove"])
+                lines.append(f"graph.erase_node({step['remove']})")
                 continue
             call = step.get("add") or step["set"]
             name = call["name"]
             if "add" in step:
-                edits += [f"with graph.inserting_before({step['before']}):", f"    {_creation(call)}"]
-                replaced.add(name)
+                lines += [f"with graph.inserting_before({step['before']}):", f"    {_creation(call)}"]
             else:
-                parts = changed_parts(calls[name], call)
-                edits += [f"{name}.{part} = {_part(call, part)}" for part in parts]
-                moved += [name] if reuses and set(parts) - {"target"} else []
+                lines += [f"{name}.{part} = {_part(call, part)}" for part in changed_parts(calls[name], call)]
             calls[name] = call
-        moved = [name for name in dict.fromkeys(moved) if name not in replaced]
-        lines += [f"old_{name} = [{name}.args, {name}.kwargs]" for name in moved] + edits
-        lines += [f"reuse_addresses({name}, old_{name})" for name in moved]
-        lines += ["with V.set_fake_mode(mode):", "    updater.incremental_update()"]
-    if request["check"] != "stale-metadata":
-        return lines
-    name = request["evidence"]["fx_node"]
-    verdict = 'assert str(kept) == str(full), f"the updater kept {kept}, but full propagation gives {full}"'
-    return [*lines, "", f"kept = metadata({name})", _PROPAGATE, f"full = metadata({name})", verdict]
-
-
-def _parity(request: Json) -> list[str]:
-    evidence = request["evidence"]
-    if "fx_node" not in evidence:
-        return ['print("PyTorch takes the graph.")']
-    rows = ", ".join(
-        f'(torch.{t["dtype"]}, "{t["device"]}", {tuple(t["shape"])}, {tuple(t["strides"])}, {t["offset"]}, '
-        f"{t['fx_storage']}.name)"
-        for t in evidence["expected"]
-    )
-    return [f"found = metadata({evidence['fx_node']})", f"assert found == [{rows}], found"]
-
-
-def _queries(request: Json) -> list[str]:
-    method, evidence = request["method"], request["evidence"]
-    lines = []
-    for question in [evidence["question"]] if "question" in evidence else request["questions"]:
-        arguments = question["node"]
-        if "module" in question:
-            function = _function(question["function"]) if "function" in question else f'"{question["method"]}"'
-            arguments = f"(torch.nn.{question['module']}, {function}), {arguments}, dict(module.named_modules())"
-        lines.append(f"answer = fx_utils.{method}({arguments})")
-        if method == "count_flops_fx":
-            lines[-1] += f" if fx_utils.countable_fx({arguments}) else None"
-    if "question" in evidence:
-        lines.append(f"assert (answer or 0) == {evidence['expected']}, answer")
+        lines += ["reuse_addresses(graph, old)"] * request["reuses_addresses"] + ["update(updater, mode)"]
     return lines
+
+
+def _query(method: str, question: Json) -> str:
+    arguments = [f'"{method}"', "module", question["node"]]
+    if "module" in question:
+        function = _function(question["function"]) if "function" in question else f'"{question["method"]}"'
+        arguments.append(f"(torch.nn.{question['module']}, {function})")
+    return f"ask({', '.join(arguments)})"

@@ -1,8 +1,5 @@
 """Internal: answers the requests of the `metadata` suite."""
 
-from __future__ import annotations
-
-import inspect
 import logging
 import os
 import traceback
@@ -10,9 +7,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 import torch
-import torch._inductor.fx_passes.reinplace  # The updater uses it without importing it.
 from torch._inductor import fx_utils, lowering
-from torch._inductor.virtualized import V
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from peakfuzz import _hooks
@@ -20,6 +15,7 @@ from peakfuzz._patches import Patches
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.metadata import _repro, _values
+from peakfuzz.metadata._checks import TAKES_MODULE, ask, new_updater, update
 from peakfuzz.metadata._graphs import AddressTaken, Declined, LiveGraph, function_named, root_module
 
 _QUERIES = ("is_node_realized", "matches_module_function_pattern", "count_flops_fx")
@@ -35,8 +31,6 @@ class MetadataSuite:
         # A graph that PyTorch declines is an answer here, and its log would bury everything else.
         for name in ("torch._subclasses.fake_tensor", "torch.fx.experimental"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        # The releases whose updater takes a module are those that exclude changes to a graph's inputs and outputs.
-        self._takes_module = "gm" in inspect.signature(fx_utils.FakeTensorUpdater.__init__).parameters
         self._code = _code_of(fx_utils) + _code_of(fx_utils.FakeTensorUpdater)
         self._last: tuple[str, LiveGraph] | None = None
 
@@ -50,7 +44,8 @@ class MetadataSuite:
             "extensions": [],
             "methods": [{"name": name} for name in functions],
             "sources": {name: source_of(function) for name, function in functions.items()},
-            "fixed_outputs": self._takes_module,
+            # The releases whose updater takes a module are those that exclude changes to a graph's inputs and outputs.
+            "fixed_outputs": TAKES_MODULE,
             "functions_only": True,
             "fallbacks": sorted(map(str, lowering.fallbacks)),
             "realizes_inputs": sorted(map(str, lowering.needs_realized_inputs)),
@@ -101,23 +96,20 @@ class MetadataSuite:
     def _update(self, request: Json, rounds: list[Json]) -> None:
         live = LiveGraph(request["graph"], has_symbols=request["has_symbols"])
         rounds.append(_start(live))
-        updater = fx_utils.FakeTensorUpdater(
-            torch.fx.GraphModule(root_module(), live.graph) if self._takes_module else live.graph
-        )
+        updater = new_updater(root_module(), live.graph)
         for steps in request["rounds"]:
             live.edit(steps, reuses_addresses=request["reuses_addresses"])
             outcome: Json = {}
             before = live.kept()
             entered_for = live.mode.entered_for = []
             try:
-                with V.set_fake_mode(live.mode):
-                    updater.incremental_update()
+                update(updater, live.mode)
             except Exception as error:
                 outcome["raised"] = self._describe(error)
             finally:
                 live.mode.entered_for = None
             recomputed = dict.fromkeys(live.names[node] for node in entered_for)
-            # An updater that is written another way may get its values unseen.
+            # The list is left out if a value changed without our seeing it, as under a patched updater.
             if all(name in recomputed or value is before[name] for name, value in live.kept().items()):
                 outcome["recomputed"] = list(recomputed)
             rounds.append(outcome | _figures(live, live.full()))
@@ -170,13 +162,9 @@ def _figures(live: LiveGraph, full: dict[str, Any]) -> Json:
 
 
 def _ask(method: str, live: LiveGraph, question: Json) -> int:
-    node = live.nodes[question["node"]]
-    if method == "is_node_realized":
-        return int(fx_utils.is_node_realized(node))
-    if method == "count_flops_fx":
-        # As its callers do. Before 2.9, it runs whatever it is given.
-        flops = fx_utils.count_flops_fx(node) if fx_utils.countable_fx(node) else None
-        return int(flops.node.expr.xreplace(live.example_sizes) if isinstance(flops, torch.SymInt) else flops or 0)
-    function = function_named(question["function"]) if "function" in question else question["method"]
-    pattern = (getattr(torch.nn, question["module"]), function)
-    return int(fx_utils.matches_module_function_pattern(pattern, node, dict(root_module().named_modules())))
+    pattern = None
+    if "module" in question:
+        function = function_named(question["function"]) if "function" in question else question["method"]
+        pattern = (getattr(torch.nn, question["module"]), function)
+    answer = ask(method, root_module(), live.nodes[question["node"]], pattern)
+    return int(answer.node.expr.xreplace(live.example_sizes) if isinstance(answer, torch.SymInt) else answer)

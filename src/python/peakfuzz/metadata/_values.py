@@ -1,7 +1,5 @@
 """Internal: turns fake tensors into the figures of a reply. Symbols get numbers, so that the checks need no algebra."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Internal: takes a program through Inductor's own lowering, scheduler and wrapper. Scripts quote these functions."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import functools
@@ -39,9 +37,12 @@ def holder_of(setting: str) -> Any:
     return next((holder for holder in holders().values() if hasattr(holder, setting)), None)
 
 
-def config_path(setting: str) -> str:
-    """The setting's name with its prefix. Empty if this PyTorch has no such setting."""
-    return next((prefix + setting for prefix, holder in holders().items() if hasattr(holder, setting)), "")
+def config_path(setting: str) -> tuple[str, str] | None:
+    """The module that has the setting, and its key there."""
+    prefix = next((prefix for prefix, holder in holders().items() if hasattr(holder, setting)), None)
+    if prefix is None:
+        return None
+    return ("config_comms", setting) if prefix == "config_comms." else ("config", prefix + setting)
 
 
 @contextlib.contextmanager
@@ -95,7 +96,7 @@ def lower(program: Json, lowering: Any) -> Any:
         for kernel in lowering.operations[first:]:
             number = names.operations[kernel.get_operation_name()] = node.meta["operation"]
             operation = program["operations"][number]
-            # The others take a tuple apart, or assert what is known of a new size.
+            # A node's later kernels only take a tuple apart, or assert what is known of a new size.
             if kernel is not lowering.operations[first]:
                 names.helpers.add(kernel.get_operation_name())
             elif isinstance(kernel, ir.ExternKernel):

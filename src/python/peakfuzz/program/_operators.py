@@ -1,7 +1,5 @@
 """Internal: the custom operations that stand for a program's kernels. Scripts quote these functions."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 
@@ -42,7 +40,7 @@ def lower_compute(reads: Any, sizes: Any, dtypes: Any, device: str) -> Any:
 
 
 def lower_index_put(writes: Any, reads: Any, *_results: Any) -> Any:
-    """As `x[mask] = values` does."""
+    """Makes the kernel that `x[mask] = values` gets."""
     ir.IndexPutFallback(torch.ops.aten.index_put_.default, writes[0], reads[1:] or reads, reads[0], False)
 
 
@@ -53,7 +51,7 @@ def lower_copy(reads: Any, *_results: Any) -> Any:
 
 
 def lower_constant(*_results: Any) -> Any:
-    """Inductor's own way needs the constant's data."""
+    """Inductor's own lowering would read the constant's data, which a fake tensor lacks."""
     graph = virtualized.V.graph
     name, value = graph.current_node.name, graph.current_node.meta["val"]
     graph.constants[name], graph.constant_reprs[name] = value, name

@@ -1,7 +1,5 @@
 """Internal: reads the Python that Inductor generates, so that the judge sees the very code that would run."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Internal: runs generated code on tensors that hold a history instead of numbers. Only repro.py uses these."""
 
-from __future__ import annotations
-
 import re
 import weakref
 from typing import Any
@@ -19,7 +17,7 @@ def release(size: int) -> None:
 
 
 def new_storage(tensor: Json, history: Any, counted: bool = True) -> Any:
-    """A function, since that can have attributes and be watched for its death."""
+    """A function object stands for the storage, since it can have attributes and weak references."""
     size = tensor["elements"] * getattr(torch, tensor.get("dtype", "float32")).itemsize * counted
     MEMORY["held"] += size
     MEMORY["peak"] = max(MEMORY.values())

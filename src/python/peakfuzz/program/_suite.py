@@ -1,7 +1,5 @@
 """Internal: answers the requests of the `program` suite."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import io
@@ -15,7 +13,6 @@ from torch._inductor.codegen import wrapper
 
 from peakfuzz import _hooks
 from peakfuzz._patches import Patches
-from peakfuzz._shortcuts import speed_up_local_classes
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.program import _repro
@@ -65,14 +62,13 @@ class ProgramSuite:
     def __init__(self) -> None:
         self._code = _code_of_stages()
         self._lacks = [name for name in _OPTIONS.split() if holder_of(name) is None]
-        # The setting is older than its use for partitions.
+        # Some releases have this setting, but don't use it for partitions.
         if "cudagraph_skip_dynamic_graphs" not in inspect.getsource(scheduler):
             self._lacks.append("cudagraph_skip_dynamic_graphs")
 
     def attach(self, patches: Patches) -> Json:
         self._patches = patches
-        speed_up_local_classes(memory)
-        logging.disable(logging.WARNING)  # Each partition is announced.
+        logging.disable(logging.WARNING)  # Inductor logs a warning for each partition.
         peak_aware = hasattr(wrapper, "EfficientPeakEstimate")
         why = "this PyTorch's reuse planner keeps no estimate"
         return {

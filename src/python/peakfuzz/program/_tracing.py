@@ -1,7 +1,5 @@
 """Internal: turns a program into the FX graph that Inductor lowers. Scripts quote these functions."""
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

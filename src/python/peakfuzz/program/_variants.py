@@ -1,7 +1,5 @@
 """Internal: relatives of a case, in which a real compile is likelier to show its fault."""
 
-from __future__ import annotations
-
 import copy
 import random
 from collections.abc import Iterator
@@ -10,7 +8,7 @@ from peakfuzz._suite import Json
 
 
 def with_visible_writes(case: Json) -> Json:
-    """On the fake process group an all-reduce changes no number. A write that feeds an all-gather moves as it does."""
+    """Replaces each all-reduce, which changes no number on the fake process group, by a write and an all-gather."""
     tensors = {t["name"]: t for t in case["inputs"] + [t for op in case["operations"] for t in op.get("results", [])]}
     operations: list[Json] = []
     outputs = list(case["outputs"])
@@ -29,8 +27,8 @@ def with_visible_writes(case: Json) -> Json:
     return case | {"operations": operations, "outputs": outputs}
 
 
-def localized(case: Json) -> Iterator[Json]:
-    """By default, an earlier pass moves each operation next to its first user. These are in that order already."""
+def in_locality_order(case: Json) -> Iterator[Json]:
+    """Variants with other sizes, in the order that `reorder_for_locality` gives: each operation next to its user."""
     operations: list[Json] = []
     for operation in reversed(case["operations"]):
         results = {tensor["name"] for tensor in operation.get("results", [])}

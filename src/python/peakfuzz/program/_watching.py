@@ -1,7 +1,5 @@
 """Internal: notes what the scheduler and the reuse planner do during a compile. Scripts quote these functions."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import operator
@@ -24,11 +22,11 @@ PASSES = [
     "sink_waits_iterative",
 ]
 
-SEEN = dict[str, Any]()  # Of the latest compile.
+SEEN = dict[str, Any]()  # What was seen of the latest compile.
 
 
 def after(owner: Any, name: str, note: Callable[..., None]) -> None:
-    """Calls `note(result, *arguments)` after each call, but for those in the branch of a conditional."""
+    """Calls `note(result, *arguments)` after each call, except in the branch of a conditional."""
     if owner is None or not hasattr(owner, name):
         return
     original = getattr(owner, name)
@@ -118,6 +116,13 @@ def watch() -> None:
     after(wrapper.FreeIfNotReusedLine, "codegen", note_pooling)
 
 
+def estimated_peak(schedule: Any) -> int:
+    ends = OrderedSet(virtualized.V.graph.graph_inputs), OrderedSet(virtualized.V.graph.get_output_names())
+    return int(
+        memory.prepare_planning_info(schedule.nodes, schedule.name_to_buf, schedule.name_to_fused_node, *ends)[0]
+    )
+
+
 def compile_program(program: Json) -> Json:
     """The generated `code`, and all that was seen on the way."""
     watch()
@@ -125,9 +130,5 @@ def compile_program(program: Json) -> Json:
         SEEN.clear()
         SEEN.update(graph=graph, names=names, stages=[], edges=[], predictions={}, reuses={})
         SEEN["code"] = graph.codegen()[0].value
-        schedule = graph.scheduler
-        ends = OrderedSet(graph.graph_inputs), OrderedSet(graph.get_output_names())
-        SEEN["peak"] = memory.prepare_planning_info(
-            schedule.nodes, schedule.name_to_buf, schedule.name_to_fused_node, *ends
-        )[0]
+        SEEN["peak"] = estimated_peak(graph.scheduler)
         return dict(SEEN)

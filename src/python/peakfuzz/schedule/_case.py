@@ -1,19 +1,16 @@
 """Internal: one staged graph, shared by the requests that follow without any of them seeing another's changes."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import gc
 from typing import Any
 
-from torch._inductor import ir, memory, scheduler
+from torch._inductor import ir, scheduler
 from torch._inductor.graph import GraphLowering
 from torch._inductor.virtualized import V
 
 from peakfuzz._suite import Json
-from peakfuzz.schedule._furnishing import furnish
-from peakfuzz.schedule._sizes import Sizes, inexpressible_sizes
+from peakfuzz.schedule._ir_fields import fill_ir_fields, override_sizes
 from peakfuzz.schedule._staging import plan, stage
 
 # Holds `V.graph` from one request to the next, since setting it costs as much as a short pass.
@@ -39,13 +36,12 @@ def release_memory() -> None:
 class Case:
     """Use as a context manager, which gives the staged graph as if it were new."""
 
-    def __init__(self, graph: Json, furnished: bool = True) -> None:
+    def __init__(self, graph: Json) -> None:
         self.staged = stage(graph)
-        if furnished:
-            furnish(self.staged, graph)
+        fill_ir_fields(self.staged, graph)
         self.names: list[str] = [node["name"] for node in graph["nodes"]]
         self.name_of = dict(zip(self.staged.nodes, self.names, strict=True))
-        self._sizes: Sizes = {self.staged.names[name]: size for name, size in inexpressible_sizes(graph).items()}
+        self._sizes = override_sizes(self.staged, graph)
         self._live: list[Any] = []
         self._saved: list[Any] = []
 
@@ -53,13 +49,7 @@ class Case:
         if V.graph is not self.staged.graph:
             _graph_scope.close()
             _graph_scope.enter_context(V.set_graph_handler(self.staged.graph))
-        self._compute_sizes = compute = memory.compute_size_for_scheduler_buffer
-        if self._sizes:
-
-            def forward_call(*args: Any, **kwargs: Any) -> Any:
-                return compute(*args, **kwargs) | self._sizes
-
-            memory.compute_size_for_scheduler_buffer = forward_call
+        self._sizes.__enter__()
         try:
             if not self._live:
                 plan(self.staged)
@@ -73,7 +63,7 @@ class Case:
         return self.staged
 
     def __exit__(self, *_exception: object) -> None:
-        memory.compute_size_for_scheduler_buffer = self._compute_sizes
+        self._sizes.__exit__(None, None, None)
 
     def restore(self) -> None:
         for live, saved in zip(self._live, self._saved, strict=True):
@@ -86,15 +76,17 @@ class Case:
     def order(self, result: Any) -> list[str]:
         """The names of what a pass returned. Anything that is not one of our nodes gets a name that none has."""
         try:
-            return [self.name_of[node] for node in result] if isinstance(result, list) else self._salvage(result)
+            return (
+                [self.name_of[node] for node in result] if isinstance(result, list) else self._names_of_anything(result)
+            )
         except (KeyError, TypeError):
-            return self._salvage(result)
+            return self._names_of_anything(result)
 
-    def _salvage(self, result: Any) -> list[str]:
+    def _names_of_anything(self, result: Any) -> list[str]:
         names = []
         for item in result if hasattr(result, "__iter__") else [result]:
             if isinstance(item, scheduler.GroupedSchedulerNode):  # The scheduler unpacks these afterwards.
-                names += self._salvage(item.snodes)
+                names += self._names_of_anything(item.snodes)
             elif isinstance(item, scheduler.BaseSchedulerNode) and item in self.name_of:
                 names.append(self.name_of[item])
             else:

@@ -1,7 +1,5 @@
 """Internal: asks whether PyTorch's own recompute check would have caught a case."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import io
@@ -21,7 +19,7 @@ def explain(case: Case, method: str) -> Json:
     config = home_of(_FLAG)
     module: Any = importlib.import_module(_MODULE) if importlib.util.find_spec(_MODULE) else None
     if config is None or not hasattr(module, _FUNCTION):
-        return _verdict(False, "does not cover this release, which has none")
+        return _reply(False, "does not cover this release, which has none")
 
     check, alarms, printed = getattr(module, _FUNCTION), [], io.StringIO()
 
@@ -34,18 +32,18 @@ def explain(case: Case, method: str) -> Json:
         with case as staged, config.patch({_FLAG: True}), contextlib.redirect_stdout(printed):
             moved = case.order(METHODS[method].call(staged, method)) != case.names
     except Exception as error:
-        return _verdict(False, f"does not cover this case: with it on, the pass raises {type(error).__name__}")
+        return _reply(False, f"does not cover this case: with it on, the pass raises {type(error).__name__}")
     finally:
         setattr(module, _FUNCTION, check)
 
     if not alarms and (moved or not METHODS[method].skips_fake_dependencies):
-        return _verdict(False, f"does not cover {method}")
+        return _reply(False, f"does not cover {method}")
     if not any(alarms):
-        return _verdict(False, "does not notice anything on this case")
+        return _reply(False, "does not notice anything on this case")
     if "CURR MEMORY" in printed.getvalue():
-        return _verdict(True, f"notices wrong figures at move {alarms.index(True) + 1}")
-    return _verdict(False, "does not notice a wrong figure: it only stops at a higher peak, as it does within budget")
+        return _reply(True, f"notices wrong figures at move {alarms.index(True) + 1}")
+    return _reply(False, "does not notice a wrong figure: it only stops at a higher peak, as it does within budget")
 
 
-def _verdict(notices: bool, words: str) -> Json:
+def _reply(notices: bool, words: str) -> Json:
     return {"notes": [f"PyTorch's own debug check {words} ({_FLAG})."], "debug_check_notices": notices}

@@ -4,8 +4,6 @@ A graph has an edge for every order that its effects demand. Inductor lacks some
 default get only the edges that a compile would give them, and are judged on all.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib.util
 import pathlib
@@ -15,10 +13,10 @@ from torch._inductor import comms, scheduler
 from torch._inductor.virtualized import V
 
 from peakfuzz._suite import Json
-from peakfuzz.schedule._furnishing import furnish
+from peakfuzz.schedule._ir_fields import fill_ir_fields
 from peakfuzz.schedule._staging import stage
 
-# Operations that are registered as ordered effects keep their order among themselves. We take these to be so.
+# We assume that sends and receives are registered as ordered effects, which keep their order among themselves.
 _POINT_TO_POINT = {"send", "receive"}
 _COLLECTIVE = {"collective", "sync_collective"}
 
@@ -54,18 +52,18 @@ def _only_effects_order(earlier: Json, later: Json) -> bool:
     roles = {node.get("effect") or node.get("kind", "compute") for node in (earlier, later)}
     if roles == {"random"}:
         return not _chains_random_draws()
-    talks = roles <= {"conditional", *_POINT_TO_POINT, *_COLLECTIVE}
-    return talks and not roles <= _POINT_TO_POINT and not roles <= _COLLECTIVE
+    communicates = roles <= {"conditional", *_POINT_TO_POINT, *_COLLECTIVE}
+    return communicates and not roles <= _POINT_TO_POINT and not roles <= _COLLECTIVE
 
 
 def _edges_added(graph: Json) -> list[tuple[int, str]]:
     """Runs the scheduler's own ordering steps, as patched. Returns each new edge as a step and a buffer."""
     case = stage(graph)
-    furnish(case, graph)
+    fill_ir_fields(case, graph)
     owner, name_of = case.graph.scheduler, {staged: name for name, staged in case.names.items()}
     before = [{dep.name for dep in node.unmet_dependencies} for node in case.nodes]
     with V.set_graph_handler(case.graph):
-        if all(node.get_outputs() for node in case.nodes):  # It chains by outputs, which every real node has.
+        if all(node.get_outputs() for node in case.nodes):  # It needs outputs, which every real node has.
             comms.decide_global_ordering_of_comms(case.nodes, case.buffers, owner.name_to_fused_node)
         for step in vars(scheduler.Scheduler):
             if re.fullmatch(r"_enforce_\w+_ordering", step):
@@ -80,7 +78,7 @@ def _edges_added(graph: Json) -> list[tuple[int, str]]:
 
 @functools.cache
 def _chains_random_draws() -> bool:
-    """An FX pass does that. Its module is read, since importing it takes a second."""
+    """Whether an FX pass orders random draws. Its source is searched, since importing it takes a second."""
     inductor = importlib.util.find_spec("torch._inductor")
     source = pathlib.Path(str(inductor and inductor.origin)).with_name("fx_passes") / "post_grad.py"
     return source.is_file() and "_chain_random_ops" in source.read_text(encoding="utf-8")

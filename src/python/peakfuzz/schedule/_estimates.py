@@ -1,7 +1,5 @@
 """Internal: the method `estimate`, which runs the estimators and the validators. Repro scripts quote these."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Internal: the table of methods. Functions are looked up at each call, so that a patch's replacements run."""
 
-from __future__ import annotations
-
 import importlib.util
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,6 +9,11 @@ from torch._inductor import comms, memory, scheduler
 from peakfuzz.schedule._combo import GATE, combo_kernels
 from peakfuzz.schedule._overlap import OVERLAP_MODULE, overlap_scheduling
 from peakfuzz.schedule._staging import call_best_of, call_comms, call_lpmf, call_sort
+
+BEST_OF = "reorder_for_peak_memory"
+DEFAULTS = getattr(getattr(memory, "reorder_for_peak_memory", None), "__defaults__", None) or ()
+# The list in which `reorder_for_peak_memory` bound its sorts when it was defined.
+SORTS: list[Any] = next((x for x in DEFAULTS if isinstance(x, list)), [])
 
 
 class Method(NamedTuple):
@@ -31,7 +34,7 @@ METHODS = {
     "lpmf": Method(memory, "topological_sort_lpmf", call_lpmf),
     "bfs": Method(memory, "topological_sort_bfs", call_sort),
     "dfs": Method(memory, "topological_sort_dfs", call_sort),
-    "reorder_for_peak_memory": Method(memory, "reorder_for_peak_memory", call_best_of, budget=0, on_by_default=True),
+    BEST_OF: Method(memory, BEST_OF, call_best_of, budget=0, on_by_default=True),
     **_overlap("raise_comms"),
     **_overlap("sink_waits"),
     **_overlap("reorder_compute_for_overlap"),
@@ -72,12 +75,7 @@ OWN_STAGING = {
 }
 
 
-def default_sorts() -> list[Any]:
-    """The list in which `reorder_for_peak_memory` bound its sorts when it was defined."""
-    defaults = getattr(memory.reorder_for_peak_memory, "__defaults__", None) or ()
-    return next((default for default in defaults if isinstance(default, list)), [])
-
-
-def rebind_sorts(sorts: list[Any]) -> None:
+def rebind_sorts() -> list[Any]:
     """Makes a sort that a patch replaced take effect in `reorder_for_peak_memory`, as an edit of the source would."""
-    sorts[:] = [getattr(memory, getattr(sort, "__name__", ""), sort) for sort in sorts]
+    SORTS[:] = [getattr(memory, getattr(sort, "__name__", ""), sort) for sort in SORTS]
+    return SORTS

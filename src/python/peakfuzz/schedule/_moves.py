@@ -5,8 +5,6 @@ the first two, and read them at each preview and at the end: if the list has cha
 So nothing depends on how a move is carried out, and arguments and results are recognized by their shapes.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from types import FrameType, FunctionType
@@ -138,7 +136,6 @@ class Observer:
 
     def __init__(self) -> None:
         self.recording: Recording | None = None
-        self.has_closures = False
         self._originals: dict[str, Any] = {}
 
     def attach(self) -> None:
@@ -147,7 +144,6 @@ class Observer:
                 # In 2.9 the previews are closures, which cannot be wrapped.
                 for code in list(_hooks.nested_code(value.__code__))[1:]:
                     if code.co_name.startswith(PREVIEW):
-                        self.has_closures = True
                         _hooks.on_return(code, self._on_closure_return)
             if name.startswith(PREVIEW):
                 self._wrap(name, Recording.on_preview)

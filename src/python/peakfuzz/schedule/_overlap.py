@@ -4,8 +4,6 @@ The graph comes in the functional form of src/suites/schedule/forms.h. Each node
 has the node's size. Nothing runs it, so a collective's result need not be a multiple of its input.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib
 import inspect
@@ -122,8 +120,10 @@ def overlap_scheduling(graph: Any, share: float) -> Callable[[], Any]:
 
     def run() -> Any:
         with (
-            mock.patch.object(overlap, "estimate_roofline_runtime_ms", milliseconds, create=True),  # It asks a GPU.
-            mock.patch.object(timing, "_log_compute_estimations", lambda *args: None, create=True),  # Slow.
+            mock.patch.object(
+                overlap, "estimate_roofline_runtime_ms", milliseconds, create=True
+            ),  # The real one needs a GPU.
+            mock.patch.object(timing, "_log_compute_estimations", lambda *args: None, create=True),  # It is slow.
             mock.patch.object(overlap.OverlapScheduler, "run", forward_call),
         ):
             result = overlap.schedule_overlap_bucketing(module, **options).graph

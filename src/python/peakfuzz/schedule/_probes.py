@@ -1,7 +1,5 @@
 """Internal: learns how this PyTorch behaves by trying it, since nightlies and checkouts have no telling version."""
 
-from __future__ import annotations
-
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -9,7 +7,7 @@ from torch._inductor.virtualized import V
 
 from peakfuzz._hooks import nested_code
 from peakfuzz._suite import Json
-from peakfuzz.schedule._furnishing import furnish
+from peakfuzz.schedule._ir_fields import fill_ir_fields
 from peakfuzz.schedule._staging import stage
 
 # Every iterative pass has a move to make here: the collective can rise and its wait can sink.
@@ -35,7 +33,7 @@ _WRITE_AFTER_READ: Json = {
 def write_after_read_is_fake() -> bool:
     """Has the real dependency analysis order a write after a read, and looks at the edge that it adds."""
     case = stage(_WRITE_AFTER_READ)
-    furnish(case, _WRITE_AFTER_READ)
+    fill_ir_fields(case, _WRITE_AFTER_READ)
     owner = case.graph.scheduler
     owner.mutation_renames, owner.mutation_real_name = {}, {}
     with V.set_graph_handler(case.graph):

@@ -1,12 +1,14 @@
 """Internal: finds each setting in whichever config module this release keeps it."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
-from typing import Any
+from typing import Any, TypeVar
 
+from peakfuzz._quoting import call, constant, lazily
+from peakfuzz._scripts import with_settings
 from peakfuzz._suite import Json
+
+_T = TypeVar("_T")
 
 # Each setting, with the value that describes a release from before it existed.
 _WHEN_ABSENT: Json = {
@@ -40,8 +42,17 @@ def home_of(name: str) -> Any:
     return next((config for config in _CONFIGS if hasattr(config, name)), None)
 
 
+def under_settings(name: str, settings: Json, quoted_call: _T) -> _T:
+    """Makes a script's call under those of the settings that this release has. They become its constant `name`."""
+    by_module: dict[str, Json] = {}
+    for setting, value in settings.items():
+        if (home := home_of(setting)) is not None:
+            by_module.setdefault(home.__name__.rpartition(".")[2], {})[setting] = value
+    return call(with_settings, constant(name, by_module), lazily(quoted_call)) if by_module else quoted_call
+
+
 class Settings:
-    """Takes the values at its construction for the defaults."""
+    """The values that the settings have when this is constructed count as their defaults."""
 
     def __init__(self) -> None:
         self._homes = {name: home for name in _WHEN_ABSENT if (home := home_of(name)) is not None}

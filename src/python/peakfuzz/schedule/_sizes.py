@@ -1,7 +1,5 @@
 """Internal: the sizes that a graph means, and those of them that Inductor's IR cannot express."""
 
-from __future__ import annotations
-
 from typing import Any
 
 Sizes = dict[str, tuple[int, int]]
@@ -24,14 +22,14 @@ def stated_sizes(graph: Any) -> Sizes:
 
 
 def inexpressible_sizes(graph: Any) -> Sizes:
-    """Chosen by the graph's shape alone, so that a fault in PyTorch's own size code still shows."""
+    """These are picked by the graph's shape, not by asking PyTorch, so that a fault in its size code still shows."""
     specs = {out["name"]: out for node in graph["nodes"] for out in node.get("outputs", [])}
     chosen = {name for name, out in specs.items() if "size_alloc" in out or "size_free" in out}
     for node in graph["nodes"]:
         members = [out for out in node.get("outputs", []) if "member_of" in out]
         if not members:
             continue
-        # Inductor charges a tuple for every member that any of its users makes, whosever member that is.
+        # Inductor charges a tuple for every member that any of its users makes, even a member of another tuple.
         used = {name for name in (*node.get("reads", ()), *node.get("after", ())) if specs.get(name, {}).get("tuple")}
         for member in members:
             for name in used ^ {member["member_of"]}:

@@ -1,11 +1,11 @@
 """Internal: turns a graph into real scheduler nodes over stand-in IR.
 
-Repro scripts quote these definitions, so they stay short and use nothing else of this package. Whatever only an
-unfamiliar pass could need is in `_furnishing`.
+Every repro.py quotes these definitions, so they stay short. The fields that PyTorch's own passes do without are in
+`_ir_fields`.
 """
 
-from __future__ import annotations
-
+import contextlib
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,7 +18,8 @@ from torch._inductor.sizevars import SizeVarAllocator
 from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-CPU, SIZEVARS = torch.device("cpu"), SizeVarAllocator()
+CPU = torch.device("cpu")
+SIZEVARS = SizeVarAllocator()
 KERNELS = {
     "compute": (ir.ExternKernel, "compute"),
     "gemm": (ir.ExternKernelOut, "extern_kernels.mm"),
@@ -67,7 +68,7 @@ def stage(graph: Any) -> Any:
     s.nodes = [make_node(s, spec, names) for spec in graph["nodes"]]
     s.name_to_fused_node = {node.get_name(): node for node in s.nodes}
     s.name_to_buf = {buf.get_name(): buf for node in s.nodes for buf in node.get_outputs()}
-    # A read keeps only the real name alive, so a name with bytes of its own must count as one.
+    # A read keeps only a mutation's real name alive, so a mutation that frees bytes of its own must be a real name.
     owners = {names[out["name"]] for out in specs if out.get("size_free")}
     for name, old in [(names[out["name"]], names[out["mutates"]]) for out in specs if "mutates" in out]:
         s.mutation_real_name[name] = old if old in owners else s.mutation_real_name.get(old, old)
@@ -90,6 +91,14 @@ def plan(case: Any) -> None:
     memory.assign_memory_planning_info_for_scheduler_buffers(case.nodes, case.buffers)
     fused = V.graph.scheduler.name_to_fused_node
     memory.assign_memory_planning_info_for_scheduler_nodes(case.nodes, fused, case.buffers, case.freeable)
+
+
+@contextlib.contextmanager
+def staged(graph: Any) -> Iterator[Any]:
+    case = stage(graph)
+    with V.set_graph_handler(case.graph):
+        plan(case)
+        yield case
 
 
 def call_lpmf(case: Any, _method: str) -> Any:

@@ -1,24 +1,20 @@
 """Internal: answers the requests of the `schedule` suite."""
 
-from __future__ import annotations
-
 from types import CodeType
 
 from torch._inductor import comms, memory, scheduler
 
 from peakfuzz import _hooks
 from peakfuzz._patches import Patches
-from peakfuzz._shortcuts import speed_up_local_classes
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
-from peakfuzz.schedule import _debug_check, _probes
+from peakfuzz.schedule import _debug_check, _probes, _repro
 from peakfuzz.schedule._case import Case, is_stand_in, release_memory
 from peakfuzz.schedule._effects import has_effects, with_inductors_edges
 from peakfuzz.schedule._estimates import ESTIMATORS, VALIDATORS, estimate
-from peakfuzz.schedule._methods import METHODS, OWN_STAGING, default_sorts, rebind_sorts
+from peakfuzz.schedule._methods import BEST_OF, METHODS, OWN_STAGING, rebind_sorts
 from peakfuzz.schedule._moves import LINKS, PREVIEW, TRACKING, Observer, Recording
-from peakfuzz.schedule._repro_parts import count_steps
-from peakfuzz.schedule._repro_wider import script_for
+from peakfuzz.schedule._runs import PassRun, count_steps
 from peakfuzz.schedule._settings import Settings
 
 _REQUIRED = ["estimate_peak_memory_allocfree", "compute_size_for_scheduler_buffer", "reorder_for_peak_memory"]
@@ -42,13 +38,12 @@ class ScheduleSuite:
                 raise Unsupported(f"torch._inductor.memory has no {name}")
         self._observer = Observer()
         self._graph: Json | None = None
-        self._cases: dict[bool, Case] = {}  # By whether its effects have only the edges that Inductor gives them.
+        self._cases: dict[bool, Case] = {}  # The key says whether effects have only Inductor's own edges.
         self._has_effects = False
         self._case_settings: Json = {}
-        self._sorts = default_sorts()
         self._code = _code_of_passes()
         self._iterative = {name: _probes.reachable(comms, [name]) for name, m in METHODS.items() if m.iterative}
-        # Probed before the patch: one that hangs or dies must do so on a case, where that is a finding.
+        # This probe runs before the patches, so that a patch which hangs or dies does so on a case and is a finding.
         self._observer.attach()
         self._unobserved = {name: why for name in self._iterative if (why := self._why_unobserved(name))}
         self._observer.detach()
@@ -57,8 +52,7 @@ class ScheduleSuite:
         self._patches = patches
         self._settings = Settings()
         self._code += _code_of_passes()
-        rebind_sorts(self._sorts)
-        speed_up_local_classes(memory)
+        rebind_sorts()
         self._observer.attach()
         for name, functions in self._iterative.items():
             drivers = [function for function, code in functions.items() if TRACKING in code.co_names]
@@ -108,10 +102,11 @@ class ScheduleSuite:
             raise Unsupported(f"this PyTorch has no method {method!r}")
         _hooks.rearm()
         self._settings.apply(self._case_settings)
+        counted: PassRun = {}
         if own := self._own.get(method):
             run = own.prepare(self._graph, self._case_settings.get(own.budget, own.default_budget))
-            reply, steps = count_steps(run) if request.get("count") else (run(), None)
-            return dict(reply, steps=steps)
+            reply = count_steps(counted, run) if request.get("count") else run()
+            return dict(reply, steps=counted.get("steps"))
         own_edges = self._has_effects and method in METHODS and METHODS[method].on_by_default
         if own_edges not in self._cases:
             self._cases[own_edges] = Case(with_inductors_edges(self._graph) if own_edges else self._graph)
@@ -122,13 +117,13 @@ class ScheduleSuite:
                 return estimate(staged, request.get("order"), request.get("windows", []))
         if request.get("count"):
             with case as staged:
-                result, steps = count_steps(lambda: METHODS[method].call(staged, method))
-            return {"order": case.order(result), "steps": steps}
+                result = count_steps(counted, lambda: METHODS[method].call(staged, method))
+            return {"order": case.order(result), "steps": counted["steps"]}
         if not METHODS[method].iterative:
             with case as staged:
                 order = case.order(METHODS[method].call(staged, method))
-            if method == "reorder_for_peak_memory":
-                case.restore()  # It plans afresh, and comparing its equal copies would slow every later request.
+            if method == BEST_OF:
+                case.restore()  # It replaces the planning info with equal copies, which are slow to compare.
             return {"order": order}
         return self._answer_with_moves(case, method) | (
             _debug_check.explain(case, method) if request.get("explain") else {}
@@ -142,7 +137,7 @@ class ScheduleSuite:
             graphs = [with_inductors_edges(graph) for graph in evidence.get("graphs", [])]
             request = request | {"graph": with_inductors_edges(request["graph"])}
             request["evidence"] = evidence | {"graphs": graphs}
-        return script_for(request, self._patches.sources, self._observer.has_closures)
+        return _repro.script(request, self._patches.sources)
 
     def _answer_with_moves(self, case: Case, method: str) -> Json:
         order, recording = self._record(case, method)

@@ -20,7 +20,7 @@ class _StartWithInductor:
         if name != "torch._inductor" or self.started:
             return
         self.started = True
-        # Last, so that a script which imports an installed peakfuzz still gets that one.
+        # Our package comes last on the path, so that a script still gets an installed peakfuzz.
         sys.path.append(os.path.normpath(os.path.join(_HERE, "../../..")))
         try:
             from peakfuzz._capture import capture_until_exit

@@ -1,19 +1,17 @@
-"""Internal: programs near a given one. Each function returns a mended copy."""
-
-from __future__ import annotations
+"""Internal: programs near a given one. Each function returns a repaired copy."""
 
 import copy
 import dataclasses
 import random
 from collections.abc import Callable, Container, Iterator
 
-from peakfuzz.schedule._confirming.program import Program, Step, mend
+from peakfuzz.schedule._confirming.program import Program, Step, repair
 
 
 def as_inference(program: Program) -> Program:
     changed = copy.deepcopy(program)
     changed.freeable.clear()
-    return mend(changed)
+    return repair(changed)
 
 
 def without_results(program: Program) -> Program:
@@ -23,7 +21,7 @@ def without_results(program: Program) -> Program:
         last = max(at for at, step in enumerate(changed.steps) if name in step.makes + step.uses)
         changed.steps.insert(last + 1, changed.new_step(reads=[name], writes=[changed.new_input()]))
         changed.returned.remove(name)
-    return mend(changed)
+    return repair(changed)
 
 
 def with_gemms(program: Program) -> Program:
@@ -31,12 +29,12 @@ def with_gemms(program: Program) -> Program:
     changed = copy.deepcopy(program)
     for step in changed.steps:
         if step.kind == "compute":
-            step.kind = "gemm"  # `mend` takes it back where that can't be.
-    return mend(changed)
+            step.kind = "gemm"  # `repair` undoes this for a step that cannot be one.
+    return repair(changed)
 
 
 def with_visible_values(program: Program, earlier_node: str, later_node: str) -> Program:
-    """Has custom operations do the read and the write of a guarded edge: the fake group neither reduces nor lags."""
+    """Has custom operations do the guarded read and write, since a fake collective changes no value."""
     changed = copy.deepcopy(program)
     by_origin = {step.origin: step for step in changed.steps}
     earlier, later = by_origin.get(earlier_node), by_origin.get(later_node)
@@ -50,7 +48,7 @@ def with_visible_values(program: Program, earlier_node: str, later_node: str) ->
     for step in changed.steps:
         if step.kind == "collective" and step.makes:
             changed.sizes[step.result] = 2 * changed.sizes[step.reads[0]]
-    return mend(changed)
+    return repair(changed)
 
 
 def pinned(program: Program) -> Program:
@@ -61,7 +59,7 @@ def pinned(program: Program) -> Program:
         result = changed.new_tensor(2 * changed.sizes[step.result])
         holder = changed.new_step("collective", reads=[step.result], makes=[result])
         changed.steps.insert(changed.steps.index(step) + 1, holder)
-    return mend(changed)
+    return repair(changed)
 
 
 def smaller(program: Program, needed_settings: Container[str]) -> Iterator[Program]:
@@ -72,7 +70,7 @@ def smaller(program: Program, needed_settings: Container[str]) -> Iterator[Progr
     for at in reversed(range(len(program.steps))):
         changed = copy.deepcopy(program)
         del changed.steps[at]
-        if 0 < len(mend(changed).steps) < len(program.steps):
+        if 0 < len(repair(changed).steps) < len(program.steps):
             yield changed
 
 
@@ -81,7 +79,7 @@ def mutated(program: Program, rng: random.Random) -> Program:
     for _ in range(rng.randint(1, 4)):
         if changed.steps:
             rng.choice(_EDITS)(changed, rng.choice(changed.steps), rng)
-    mend(changed)
+    repair(changed)
     return changed if program.returned else without_results(changed)
 
 
@@ -103,7 +101,7 @@ def _resize(program: Program, step: Step, rng: random.Random) -> None:
 
 
 def _scale(program: Program, _step: Step, _rng: random.Random) -> None:
-    """What a program adds to a case has the least size, and so matters less afterwards."""
+    """The tensors that `repair` adds have size 1, so larger sizes for the others make them matter less."""
     if max(program.sizes.values()) < 1 << 8:
         program.sizes = {name: 4 * size for name, size in program.sizes.items()}
         program.other_sizes = {name: 4 * size for name, size in program.other_sizes.items()}
@@ -123,14 +121,14 @@ def _add_step(program: Program, step: Step, rng: random.Random) -> None:
 
 
 def _consume(program: Program, step: Step, rng: random.Random) -> None:
-    """A result that a program must return to keep it can die soon after all."""
+    """Adds a reader to a result, so that the result can die early instead of being returned."""
     program.returned -= set(step.makes)
     reader = program.new_step(reads=list(step.makes), makes=[program.new_tensor(1)])
     program.steps.insert(rng.choice([program.steps.index(step) + 1, len(program.steps)]), reader)
 
 
 def _feed(program: Program, step: Step, rng: random.Random) -> None:
-    """A buffer that dies in its own step has no counterpart in a program, but a temporary comes close."""
+    """Adds a temporary before the step. That is a program's closest match for a buffer that dies in its own step."""
     for size in (2 * _some_size(program, rng), 1)[rng.randint(0, 1) :]:
         feeder = program.new_step(reads=step.reads[:1], makes=[program.new_tensor(size)])
         program.steps.insert(program.steps.index(step), feeder)

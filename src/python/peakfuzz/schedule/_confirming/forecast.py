@@ -4,8 +4,6 @@ It only steers the search, since trying a graph on stand-ins is a hundred times 
 on the graph that the compile really made.
 """
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 
@@ -14,7 +12,7 @@ from peakfuzz.schedule._confirming.program import COLLECTIVES, UNIT_BYTES, Progr
 
 
 @dataclasses.dataclass(frozen=True)
-class Habits:
+class LoweringTraits:
     """How this PyTorch lowers a program."""
 
     wraps_results: bool  # A custom operation's only result is a member of a tuple.
@@ -22,30 +20,30 @@ class Habits:
     frees_gradients: bool
 
 
-PLAIN = Habits(wraps_results=False, guards_are_fake=True, frees_gradients=False)
+PLAIN = LoweringTraits(wraps_results=False, guards_are_fake=True, frees_gradients=False)
 
 
-def graph_of(program: Program, habits: Habits = PLAIN) -> Json:
-    """With the plain habits, reading the graph gives the program back."""
-    return _Lowering(program, habits).graph()
+def graph_of(program: Program, traits: LoweringTraits = PLAIN) -> Json:
+    """With the `PLAIN` traits, `program_of` gives the program back."""
+    return _Forecast(program, traits).graph()
 
 
-class _Lowering:
-    def __init__(self, program: Program, habits: Habits) -> None:
-        self._program, self._habits = program, habits
+class _Forecast:
+    def __init__(self, program: Program, traits: LoweringTraits) -> None:
+        self._program, self._traits = program, traits
         self._nodes: list[Json] = []
         self._renamed: dict[str, str] = {}
         self._readers: dict[str, list[Json]] = collections.defaultdict(list)  # Since the tensor's last write.
-        self._source: dict[str, list[str]] = {}  # Of each collective's result.
+        self._source: dict[str, list[str]] = {}  # What each collective read, by its result.
         self._chain: list[str] = []  # The outputs of the latest collective.
         self._members = 0
-        self._weights: list[Json] = []  # Only those that count.
+        self._weights: list[Json] = []  # Only those that a backward graph frees.
 
     def graph(self) -> Json:
         program = self._program
         for step, label in zip(program.steps, program.labels(), strict=True):
             self._lower(step, label)
-        freeable = program.inputs if program.is_backward and self._habits.frees_gradients else program.freeable
+        freeable = program.inputs if program.is_backward and self._traits.frees_gradients else program.freeable
         return {
             "format": "peakfuzz.graph",
             "version": 1,
@@ -69,14 +67,14 @@ class _Lowering:
     def _lower(self, step: Step, label: str) -> None:
         used = step.uses + (self._source[step.result] if step.kind == "wait" else [])
         reads = [self._newest(name) for name in used]
-        if step.kind == "gemm" and self._program.is_backward and self._habits.frees_gradients:
+        if step.kind == "gemm" and self._program.is_backward and self._traits.frees_gradients:
             self._weights.append(self._sized(step.result) | {"name": f"weight of {label}"})
             reads.append(self._weights[-1]["name"])
         guards = [
             self._newest(out["name"]) for t in step.writes for node in self._readers[t] for out in node["outputs"]
         ]
         after = [self._newest(name) for name in self._chain] if step.kind in COLLECTIVES else []
-        (after if self._habits.guards_are_fake else reads).extend(guards)
+        (after if self._traits.guards_are_fake else reads).extend(guards)
         node: Json = {"name": label, "kind": step.kind, "reads": list(dict.fromkeys(reads))}
         node["after"] = [name for name in dict.fromkeys(after) if name not in reads]
         extras = {"runtime_ns": step.runtime, "group": step.group, "effect": step.effect}
@@ -85,7 +83,7 @@ class _Lowering:
             node["other_runtimes_ns"] = [step.other_runtime]
         self._nodes.append(node)
 
-        wraps = self._habits.wraps_results or step.effect == "conditional"
+        wraps = self._traits.wraps_results or step.effect == "conditional"
         if step.kind == "compute" and len(step.makes) > (0 if wraps else 1):
             node["outputs"] = [{"name": label, "tuple": True}]
             for name in step.makes:

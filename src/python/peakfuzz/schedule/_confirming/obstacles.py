@@ -1,10 +1,9 @@
-"""Internal: what keeps a finding from being put to a real compile at all."""
-
-from __future__ import annotations
+"""Internal: the reasons for which a finding cannot be tried in a real compile."""
 
 from peakfuzz._suite import Json
-from peakfuzz.schedule._confirming.script import BEST_OF, CHECKS, is_overlap_pass
-from peakfuzz.schedule._methods import METHODS
+from peakfuzz.schedule._checks import CHECKS
+from peakfuzz.schedule._confirming.script import overlap_passes
+from peakfuzz.schedule._methods import BEST_OF, METHODS
 
 _NEEDS = {
     "after edge on an input": "an `after` edge on an input, which only a custom graph pass makes and no program does",
@@ -23,7 +22,7 @@ def obstacle(finding: Json, cases: dict[str, Json]) -> str | None:
         return "The case is too large to compile."
     if cases["case.json"].get("repeat"):
         return "The case stands for thousands of copies of itself, which are too many to compile."
-    if check not in CHECKS:
+    if check not in CHECKS or check == "cost":
         return f"A compile has nothing that the {check} check could look at."
     for method in methods:
         if method != "estimate" and not (
@@ -32,12 +31,10 @@ def obstacle(finding: Json, cases: dict[str, Json]) -> str | None:
             return (
                 f"Only the scheduler's reorder passes are watched in a compile, and this PyTorch has no {method} there."
             )
-    if len(methods) > 1 and not all(map(is_overlap_pass, methods[methods[0] == BEST_OF :])):
+    if len(methods) > 1 and overlap_passes(methods) != methods[methods[0] == BEST_OF :]:
         return f"A compile runs {BEST_OF} and then the overlap passes, so it cannot run {finding['method']}."
     if "validator" in evidence:
         return "The fault needs a broken graph, and a compile makes none."
     if check == "metamorphic" and evidence.get("variant") != "repeat":
         return "The fault needs a renamed or rescaled twin of the graph, and only one program is written."
-    if check == "crash" and not finding["symptom"].startswith("raises "):
-        return "The fault ends the process, which leaves no evidence of where it happened."
     return None

@@ -1,13 +1,46 @@
-"""Internal: the operations that programs are made of. confirm.py quotes these."""
-
-from __future__ import annotations
+"""Internal: what the program in a confirm.py is made of. The script quotes these."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import distributed
+from torch._inductor import config
+from torch._inductor.virtualized import V
+from torch.testing._internal.distributed.fake_pg import FakeStore
+
+from peakfuzz.schedule._confirming.watching import labels
 
 ALWAYS = torch.tensor(True)
+
+
+def fake_groups(rank: int, count: int) -> list[str]:
+    """Makes this process one of two ranks. Returns the names of `count` process groups, with the world first."""
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
+    distributed.init_process_group("fake", rank=rank, world_size=2, store=FakeStore())
+    return [
+        group.group_name for group in [distributed.group.WORLD, *(distributed.new_group() for _ in range(1, count))]
+    ]
+
+
+def set_running_times(times: dict[str, float]) -> None:
+    """A compile for the CPU has no estimates of its own."""
+    config.estimate_op_runtime = lambda node: times.get(labels(V.graph.scheduler.nodes).get(node, ""), 0)
+
+
+def run_inference(function: Any, sizes: list[int]) -> list[Any]:
+    """The inputs count as results, since a step may overwrite one."""
+    torch.manual_seed(0)
+    inputs = [torch.ones(size) for size in sizes]
+    return [*function(*inputs), *inputs]
+
+
+def run_backward(function: Any, sizes: list[int]) -> list[Any]:
+    parameters = [torch.ones(size, requires_grad=True) for size in sizes]
+    results = function(*parameters)
+    results = [results] if isinstance(results, torch.Tensor) else results
+    return list(torch.autograd.grad(results, parameters, [torch.ones_like(each) for each in results]))
 
 
 def operation(name: str, makes: Sequence[int] = (), writes: bool = False, random: bool = False) -> Any:
@@ -29,7 +62,7 @@ def operation(name: str, makes: Sequence[int] = (), writes: bool = False, random
     tags = [torch.Tag.nondeterministic_seeded] if random else []
     defined = torch.library.custom_op(f"example::{name}", kernel, mutates_args=mutated, schema=schema, tags=tags)
     defined.register_fake(lambda *_: results(torch.empty))
-    return defined
+    return getattr(torch.ops.example, name).default
 
 
 def conditional(body: Any, reads: Any, group: str) -> Any:

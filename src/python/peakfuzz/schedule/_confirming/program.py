@@ -1,7 +1,5 @@
 """Internal: a graph as a program can state it. Its steps name tensors, and Inductor derives every edge."""
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 import itertools
@@ -102,8 +100,8 @@ def _numbered(stem: str, first: int) -> Iterator[str]:
     return (f"{stem}{number}" for number in itertools.count(first))
 
 
-def mend(program: Program) -> Program:
-    """Makes any list of steps a sound program, of which a compile keeps each step and adds none. Works in place."""
+def repair(program: Program) -> Program:
+    """Changes any list of steps, in place, into a valid program from which a compile drops and adds no step."""
     _keep_what_exists(program)
     _pair_waits(program)
     _produce_overwritten_inputs(program)
@@ -176,7 +174,7 @@ def _produce_overwritten_inputs(program: Program) -> None:
 
 
 def _keep_collectives_in_the_backward(program: Program) -> None:
-    """One that needs no gradient would run in the forward graph. So it reads a gradient in place of a saved tensor."""
+    """A collective on a saved tensor would move to the forward graph, so it is made to read a gradient instead."""
     gradients: dict[str, str] = {}
     for step in list(program.steps):
         if step.kind in COLLECTIVES and step.reads and (saved := step.reads[0]) in program.freeable:

@@ -1,7 +1,5 @@
 """Internal: graphs whose figures differ from rank to rank. A program has two ranks at most."""
 
-from __future__ import annotations
-
 import copy
 import statistics
 from collections.abc import Iterator

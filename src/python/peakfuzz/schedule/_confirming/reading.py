@@ -1,13 +1,11 @@
 """Internal: the program that comes closest to a graph."""
 
-from __future__ import annotations
-
 import enum
 import math
 import re
 
 from peakfuzz._suite import Json
-from peakfuzz.schedule._confirming.program import COLLECTIVES, UNIT_BYTES, Program, Step, mend
+from peakfuzz.schedule._confirming.program import COLLECTIVES, UNIT_BYTES, Program, Step, repair
 from peakfuzz.schedule._sizes import stated_sizes
 
 _MOST_UNITS = 1 << 14  # 1 MiB a tensor.
@@ -56,7 +54,7 @@ class _Reader:
             self._add(node)
         for name in self._graph.get("outputs", []):
             program.returned.update(self._tensors(name))
-        return mend(program)
+        return repair(program)
 
     def _declare(self, name: str, stem: str = "buf") -> str:
         """Default names are kept, so that the program reads like the report. No other text of a case becomes code."""
@@ -145,7 +143,7 @@ class _Reader:
         if later.kind in COLLECTIVES and (earlier.effect or gathered & set(earlier.makes + earlier.writes)):
             return
         if later.effect and (earlier.effect or earlier.kind in COLLECTIVES):
-            return  # Their effects imply it.
+            return  # Their effects imply the edge.
         # An edge names a result by its latest write, so it may stand for a read by the step that made it.
         read = earlier.uses + [name for s in program.steps if set(s.makes) & set(earlier.writes) for name in s.uses]
         if set(read) & set(later.writes):

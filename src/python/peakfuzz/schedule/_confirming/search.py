@@ -1,15 +1,13 @@
 """Internal: finds programs that should show the fault. A minimized case is rarely one that a program can state."""
 
-from __future__ import annotations
-
 import heapq
 import random
 from collections.abc import Iterator
 
 from peakfuzz._suite import Json
 from peakfuzz.schedule._confirming import edits
-from peakfuzz.schedule._confirming.cause import Cause
-from peakfuzz.schedule._confirming.forecast import Habits, graph_of
+from peakfuzz.schedule._confirming.cause import CauseMatcher
+from peakfuzz.schedule._confirming.forecast import LoweringTraits, graph_of
 from peakfuzz.schedule._confirming.program import Program
 from peakfuzz.schedule._confirming.ranks import pair_of
 from peakfuzz.schedule._confirming.reading import StrayWait, program_of
@@ -19,11 +17,11 @@ _MOST_STEPS = 80  # Of a program that is edited or shrunk.
 
 
 class Search:
-    def __init__(self, finding: Json, cases: dict[str, Json], cause: Cause, habits: Habits) -> None:
-        self._finding, self._cases, self._cause, self._habits = finding, cases, cause, habits
+    def __init__(self, finding: Json, cases: dict[str, Json], cause: CauseMatcher, traits: LoweringTraits) -> None:
+        self._finding, self._cases, self._cause, self._traits = finding, cases, cause, traits
         self._seen: set[str] = set()
         self._parents: list[Program] = []
-        # Each try of a hang costs a full wait.
+        # There is no search for a hang, since each try would wait for the whole timeout.
         self._affordable = finding["check"] != "timeout"
 
     def direct(self) -> Iterator[tuple[str, Program]]:
@@ -39,7 +37,7 @@ class Search:
                 programs = programs + visible if name == "confirm.json" else visible + programs
             if "graph output" not in self._finding["conditions"]:
                 programs += [edits.without_results(each) for each in programs]
-            if self._habits.wraps_results:
+            if self._traits.wraps_results:
                 programs += [edits.with_gemms(each) for each in programs]
             for program in programs:
                 if program.steps and self._is_new(program):
@@ -55,7 +53,7 @@ class Search:
                 yield name, *(self._shrunk(program, evidence) if shrink else (program, evidence))
         rng = random.Random(0)
         closest: list[tuple[float, int, Program]] = []  # Of two that are as close, the later one comes first.
-        for attempt in range(_TRIES if self._parents and self._cause.still_fails else 0):
+        for attempt in range(_TRIES if self._parents and self._cause.own_evidence is not None else 0):
             parent = rng.choice(closest)[2] if closest and rng.random() < 0.7 else rng.choice(self._parents)
             program = edits.mutated(parent, rng)
             if not program.steps or not self._is_new(program):
@@ -66,13 +64,13 @@ class Search:
                 closest = heapq.nlargest(8, [*closest, (closeness - len(program.steps) / 200, attempt, program)])
 
     def _is_new(self, program: Program) -> bool:
-        key = repr(graph_of(program, self._habits))
+        key = repr(graph_of(program, self._traits))
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
 
     def _evidence(self, program: Program) -> Json | None:
-        return self._cause.evidence_in(graph_of(program, self._habits))
+        return self._cause.evidence_in(graph_of(program, self._traits))
 
     def _shrunk(self, program: Program, evidence: Json) -> tuple[Program, Json]:
         settings = self._finding.get("settings") or {}

@@ -1,24 +1,22 @@
-"""Internal: writes a program as Python. All its names are ours or plain defaults, so none needs quoting."""
-
-from __future__ import annotations
+"""Internal: writes a program as Python. No text of the user's is among its names, so none needs escaping."""
 
 import textwrap
 
+from peakfuzz._quoting import Code
+from peakfuzz.schedule._confirming import operations
 from peakfuzz.schedule._confirming.program import UNIT_BYTES, Program, Step
 
 _FLOATS = UNIT_BYTES // 4
 
 
-def source_of(program: Program, by_rank: bool = False) -> str:
-    """Defines `program(*inputs)` and `run(function)`, which calls it or its compiled form and returns the results.
+def source_of(program: Program, asks_times: bool) -> Code:
+    """Defines `make_program(rank)`, which returns the program, a function that runs it, and whether it is a backward.
 
-    `by_rank` wraps them in `on_rank(rank)`, which returns the two.
+    `asks_times` says that a pass reads running times whatever the settings are.
     """
-    writer = _Writer(program, "rank" if by_rank else "0")
-    text = "\n\n\n".join([writer.preamble(), writer.backward() if program.is_backward else writer.inference()])
-    if not by_rank:
-        return text
-    return "def on_rank(rank):\n" + _block([text.replace("\n\n\n", "\n\n"), "", "return program, run"])
+    writer = _Writer(program)
+    body = [*writer.preamble(asks_times), "", *(writer.backward() if program.is_backward else writer.inference())]
+    return Code(f"def make_program(rank):\n{_block(body)}", operations.__name__)
 
 
 def _block(lines: list[str], depth: int = 1) -> str:
@@ -30,23 +28,26 @@ def _listed(names: list[str]) -> str:
 
 
 class _Writer:
-    def __init__(self, program: Program, rank: str) -> None:
-        self._program, self._rank = program, rank
+    def __init__(self, program: Program) -> None:
+        self._program = program
         self._floats = {name: str(size * _FLOATS) for name, size in program.sizes.items()}
         for name, size in program.other_sizes.items():
-            self._floats[name] = f"[{self._floats[name]}, {size * _FLOATS}][{rank}]"
+            self._floats[name] = f"[{self._floats[name]}, {size * _FLOATS}][rank]"
         self._inputs = list(program.inputs)
         self._results = [name for step in program.steps for name in step.makes if name in program.returned]
         named = sorted({step.group for step in program.steps if step.kind != "compute" and step.group})
         self._groups = {"": "WORLD"} | {group: f"GROUP{number}" for number, group in enumerate(named, 1)}
         self._body = [self._statement(step) for step in program.steps]
 
-    def preamble(self) -> str:
-        lines = [
-            f'distributed.init_process_group("fake", rank={self._rank}, world_size=2, store=FakeStore())',
-            "c10d, WORLD = torch.ops._c10d_functional, distributed.group.WORLD.group_name",
-            *(f"{name} = distributed.new_group().group_name" for name in list(self._groups.values())[1:]),
-        ]
+    def preamble(self, asks_times: bool) -> list[str]:
+        groups = list(self._groups.values())
+        lines = [f"c10d, {_listed(groups)} = torch.ops._c10d_functional, fake_groups(rank, {len(groups)})"]
+        steps = list(zip(self._program.labels(), self._program.steps, strict=True))
+        times = {label: step.runtime for label, step in steps if step.runtime}
+        others = times | {label: step.other_runtime for label, step in steps if step.other_runtime is not None}
+        asks_times |= any("use_runtime" in name and value for name, value in self._program.settings.items())
+        if asks_times or others:
+            lines.append(f"set_running_times({times if others == times else f'{[times, others]}[rank]'})")
         for step in self._program.steps:
             if step.kind == "compute":
                 lines.append(self._operation(step.name, step.makes, bool(step.writes), step.effect))
@@ -55,16 +56,17 @@ class _Writer:
             lines += [self._operation(f"save_{name}", [name], False) for name in saved]
             gradients = ["0", *(self._floats[name] for name in self._inputs if name not in saved)]
             lines.append(f'finish = operation("finish", makes={_listed(gradients)})')
-        return "\n".join(lines)
+        return lines
 
-    def inference(self) -> str:
-        function = _block([*self._body, f"return {_listed(self._results)}"])
-        # What a step overwrote in an input is a result too.
-        seed = ["torch.manual_seed(0)"] * any(step.effect == "random" for step in self._program.steps)
-        run = _block([*seed, f"inputs = {self._tensors(self._inputs)}", "return [*function(*inputs), *inputs]"])
-        return f"def program({', '.join(self._inputs)}):\n{function}\n\n\ndef run(function):\n{run}"
+    def inference(self) -> list[str]:
+        return [
+            f"def program({', '.join(self._inputs)}):",
+            _block([*self._body, f"return {_listed(self._results)}"]),
+            "",
+            f"return program, lambda function: run_inference(function, {self._sizes(self._inputs)}), False",
+        ]
 
-    def backward(self) -> str:
+    def backward(self) -> list[str]:
         """The steps become a backward pass. Each result is the gradient of a parameter that has no other use."""
         saved = [name for name in self._inputs if name in self._program.freeable]
         gradients = ["gradient", *(name for name in self._inputs if name not in saved)]
@@ -72,29 +74,24 @@ class _Writer:
         forward = [f"{name} = save_{name}([parameter0])" for name in saved]
         forward += [f"ctx.save_for_backward({', '.join(saved)})", f"return finish({_listed(saved)})"]
         backward = [f"{_listed(saved)} = ctx.saved_tensors", *self._body, f"return {', '.join(self._results)}"]
-        run = [
-            f"parameters = [tensor.requires_grad_() for tensor in {self._tensors(self._results)}]",
-            "results = function(*parameters)" if gradients[1:] else "results = [function(*parameters)]",
-            "return list(torch.autograd.grad(results, parameters, [torch.ones_like(each) for each in results]))",
+        return [
+            "class Layer(torch.autograd.Function):",
+            '    """Only a backward graph may free its inputs: the tensors that the forward graph saved for it."""\n',
+            f"    @staticmethod\n    def forward(ctx, {arguments}):\n{_block(forward, 2)}\n",
+            f"    @staticmethod\n    def backward(ctx, {', '.join(gradients)}):\n{_block(backward, 2)}\n",
+            f"def program({arguments}):\n    return Layer.apply({arguments})\n",
+            f"return program, lambda function: run_backward(function, {self._sizes(self._results)}), True",
         ]
-        return (
-            "class Layer(torch.autograd.Function):\n"
-            '    """Only a backward graph may free its inputs: the tensors that the forward graph saved for it."""\n\n'
-            f"    @staticmethod\n    def forward(ctx, {arguments}):\n{_block(forward, 2)}\n\n"
-            f"    @staticmethod\n    def backward(ctx, {', '.join(gradients)}):\n{_block(backward, 2)}\n\n\n"
-            f"def program({arguments}):\n    return Layer.apply({arguments})\n\n\n"
-            f"def run(function):\n{_block(run)}"
-        )
 
-    def _tensors(self, names: list[str]) -> str:
-        return _listed([f"torch.ones({self._floats[name]})" for name in names])
+    def _sizes(self, names: list[str]) -> str:
+        return _listed([self._floats[name] for name in names])
 
     def _operation(self, name: str, makes: list[str], writes: bool, effect: str = "") -> str:
-        options = [f"makes={_listed([self._floats[tensor] for tensor in makes])}"] if makes else []
+        options = [f"makes={self._sizes(makes)}"] if makes else []
         options += ["writes=True"] * writes + ["random=True"] * (effect == "random")
         definition = f'{name} = operation("{name}", {", ".join(options)})'
         if effect in ("send", "receive"):
-            definition += f"\ntorch.fx.node.has_side_effect(torch.ops.example.{name}.default)  # A library's {effect}."
+            definition += f"\ntorch.fx.node.has_side_effect({name})  # A library's {effect}."
         return definition
 
     def _input(self, name: str, floats: str) -> str:
@@ -106,7 +103,8 @@ class _Writer:
     def _statement(self, step: Step) -> str:
         result, group = step.result, self._groups.get(step.group, "WORLD")
         if step.kind == "compute":
-            # An operation with no tensor escapes functionalization, and one with no gradient may leave the backward.
+            # An operation without a tensor argument is not functionalized, and one that reads no gradient may move
+            # to the forward graph. So each gets one more argument.
             extra = ["gradient"] if self._program.is_backward else [] if step.uses else [self._input("seed", "1")]
             if step.effect == "conditional":
                 return f"{result} = conditional({step.name}, {_listed(step.reads + extra)}, {group})"

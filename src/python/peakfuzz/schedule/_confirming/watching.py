@@ -1,22 +1,25 @@
 """Internal: records what a pass does in a real compile, without changing it. confirm.py quotes these."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
-import signal
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
 import torch
-from torch._inductor import comms, config, ir, memory, utils
+from torch._inductor import comms, ir, memory, utils
 from torch._inductor.virtualized import V
 
-from peakfuzz.schedule._methods import default_sorts, rebind_sorts
+from peakfuzz._scripts import Shown
+from peakfuzz._suite import Json
+from peakfuzz.confirm._compiling import compiled, measured_peak
+from peakfuzz.schedule._methods import SORTS, rebind_sorts
+from peakfuzz.schedule._runs import PassRun, Probe, labels_of, new_run, true_timeline
 
-SORTS = default_sorts()
+# Given a compile in which the fault shows, says what harm it does when the program runs, if any.
+Consequence = Callable[[SimpleNamespace], str | None]
 
 
 def labels(nodes: Any) -> dict[Any, str]:
@@ -65,34 +68,23 @@ def describe(nodes: Any, label: dict[Any, str]) -> dict[str, Any]:
     return {"format": "peakfuzz.graph", "version": 1, "inputs": [*inputs.values()], "nodes": specs, "outputs": outputs}
 
 
-def running_times(times: dict[str, float]) -> Any:
-    """For `config.estimate_op_runtime`, since a compile for the CPU has no estimates of its own."""
-    return lambda node: times.get(labels(V.graph.scheduler.nodes).get(node, ""), 0)
-
-
-def just_call(_record: Any, call: Any) -> Any:
-    return call()
-
-
 @contextlib.contextmanager
-def recording(module: Any, name: str, backward: bool, records: list[Any], probe: Any) -> Iterator[None]:
-    """Adds to `records` each run of that pass on the graph under test. `probe(record, call)` makes the call."""
+def recording(module: Any, name: str, backward: bool, runs: list[PassRun], probe: Probe) -> Iterator[None]:
+    """Adds to `runs` each run of that pass on the graph under test."""
     real = getattr(module, name)
 
     def recorder(nodes: Any, *args: Any, **kwargs: Any) -> Any:
         if V.graph.is_backward != backward or hasattr(V.graph, "parent"):
             return real(nodes, *args, **kwargs)
         label = labels(nodes)
-        record = SimpleNamespace(name=name, label=label, graph=describe(nodes, label), order=None, error=None)
-        record.start = [label[node] for node in nodes]
-        records.append(record)
+        graph = describe(nodes, label)
+        runs.append(run := new_run(name, graph, label, functools.partial(true_timeline, graph)))
         try:
-            result = probe(record, lambda: real(nodes, *args, **kwargs))
+            result = probe(run, lambda: real(nodes, *args, **kwargs))
         except Exception as error:
-            record.error = error
+            run["error"] = error
             raise
-        ungrouped = [leaf for node in result for leaf in ([node] if node in label else getattr(node, "snodes", [node]))]
-        record.order = [label.get(node, "a stranger") for node in ungrouped]
+        run["order"] = labels_of(result, label)
         return result
 
     recorder.__name__ = name
@@ -100,25 +92,17 @@ def recording(module: Any, name: str, backward: bool, records: list[Any], probe:
         yield
 
 
-def compiled(use: Any, program: Any, options: dict[str, Any]) -> Any:
-    """Returns `use(the compiled program)`. A backward graph is only compiled once it is used."""
-    torch._dynamo.reset()
-    with config.patch(options | {"fx_graph_cache": False, "fx_graph_remote_cache": False}):
-        return use(torch.compile(program, fullgraph=True, dynamic=False))
-
-
-def observe(passes: list[str], backward: bool, compile_it: Any, probe: Any = just_call) -> Any:
+def observe(passes: list[str], backward: bool, compile_it: Callable[[], Any], probe: Probe) -> SimpleNamespace:
     """Compiles and runs the program. A fault may break the compile, so an error is only raised if no pass ran."""
-    seen = SimpleNamespace(runs=[], results=None, error=None)
+    seen = SimpleNamespace(runs=[], results=None)
     with contextlib.ExitStack() as stack:
         stack.callback(SORTS.__setitem__, slice(None), list(SORTS))
         for name in dict.fromkeys(passes):
             stack.enter_context(recording(memory if hasattr(memory, name) else comms, name, backward, seen.runs, probe))
-        rebind_sorts(SORTS)
+        rebind_sorts()
         try:
             seen.results = compile_it()
-        except Exception as error:
-            seen.error = error
+        except Exception:
             if not seen.runs:
                 raise
     if not seen.runs:
@@ -126,22 +110,43 @@ def observe(passes: list[str], backward: bool, compile_it: Any, probe: Any = jus
     return seen
 
 
-def within(seconds: float) -> Any:
-    """A probe that interrupts a pass which takes longer."""
+def check_compile(
+    make_program: Callable[[int], Any],
+    ranks: list[int],
+    passes: list[str],
+    options: Json,
+    probe: Probe,
+    find: Callable[[list[PassRun], Any], str | None],
+    evidence: Json,
+    otherwise: str,
+    consequence: Consequence | None,
+) -> Shown:
+    """Compiles the program as each of `ranks`. If there are several, `find` compares their last passes."""
+    compiles = []
+    for rank in ranks:
+        program, run, backward = make_program(rank)
+        seen = observe(passes, backward, functools.partial(compiled, run, program, options), probe)
+        vars(seen).update(program=program, run=run, options=options)
+        compiles.append(seen.runs[: len(passes)])
+    fault = find([runs[-1] for runs in compiles] if len(ranks) > 1 else compiles[0], evidence)
+    harm = consequence(seen) if fault and consequence and seen.results is not None else None
+    facts = {"graphs": [runs[0]["graph"] for runs in compiles], "does_harm": bool(harm)}
+    return bool(fault), " ".join(filter(None, [fault, harm])) or otherwise, facts
 
-    def give_up(*_: Any) -> None:
-        raise TimeoutError(f"it is still running after {seconds:g} s")
 
-    def probe(_record: Any, call: Any) -> Any:
-        signal.signal(signal.SIGALRM, give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        try:
-            return call()
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-    return probe
+def find_wrong_value(seen: SimpleNamespace, control: Json) -> str | None:
+    """A difference only counts if a compile without the pass agrees with eager mode."""
+    results = zip(seen.run(seen.program), seen.results, compiled(seen.run, seen.program, control), strict=True)
+    for number, (right, got, without_the_pass) in enumerate(results):
+        if torch.equal(without_the_pass, right) and not torch.equal(got, right):
+            at = int((got != right).nonzero()[0])
+            return f"Result {number} is {got[at]:g}, but {right[at]:g} in eager mode and without the pass."
+    return None
 
 
-def first(sentences: Any) -> Any:
-    return next(filter(None, sentences), None)
+def find_higher_peak(seen: SimpleNamespace, control: Json) -> str | None:
+    def measure(function: Any) -> int:
+        return measured_peak(lambda: seen.run(function))
+
+    high, low = (compiled(measure, seen.program, options) for options in (seen.options, control))
+    return f"The profiler measures {high} B, and {low} without." if high > low else None

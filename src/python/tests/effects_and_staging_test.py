@@ -36,7 +36,7 @@ def chain(length):
     return graph(*(node(f"N{i}", f"n{i - 1}" if i else "") for i in range(length)))
 
 
-class WiderTest(unittest.TestCase):
+class EffectsAndStagingTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.worker = Worker()
@@ -135,7 +135,7 @@ overlap_scheduling.OverlapScheduler._compute_baseline_memory = lambda self: max(
         reply = self.worker.run("combo_kernels", WINDOWS)
         self.assertEqual((reply["order"], reply["fused"]), (list("ACDBE"), [[1, 2], [3, 4]]))
         refuse = "scheduler.Scheduler._try_combo_with_memory_check = lambda *args: (None, 0)"
-        self.expect("combo_kernels", "budget", WINDOWS, mended=refuse, allowed=4)
+        self.expect("combo_kernels", "budget", WINDOWS, mended=refuse, budget=0.05)
 
 
 if __name__ == "__main__":

@@ -3,17 +3,20 @@
 Repro scripts quote this only when their case needs it.
 """
 
-from __future__ import annotations
-
 import collections
+import contextlib
+from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 import torch
-from torch._inductor import ir, scheduler
+from torch._inductor import ir, memory, scheduler
 from torch._inductor.dependencies import StarDep
+from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-from peakfuzz.schedule._staging import bare
+from peakfuzz.schedule._sizes import inexpressible_sizes
+from peakfuzz.schedule._staging import bare, plan, stage
 
 IR_FIELDS: dict[str, Any] = {"origins": frozenset(), "origin_node": None, "traceback": None, "annotations": {}}
 KERNEL_FIELDS: dict[str, Any] = {
@@ -26,7 +29,28 @@ KERNEL_FIELDS: dict[str, Any] = {
 }
 
 
-def furnish(case: Any, graph: Any) -> None:
+@contextlib.contextmanager
+def fully_staged(graph: Any) -> Iterator[Any]:
+    case = stage(graph)
+    fill_ir_fields(case, graph)
+    with V.set_graph_handler(case.graph), override_sizes(case, graph):
+        plan(case)
+        yield case
+
+
+def override_sizes(case: Any, graph: Any) -> Any:
+    """A context in which Inductor gets the sizes that its IR cannot express."""
+    stated = {case.names[name]: size for name, size in inexpressible_sizes(graph).items()}
+    compute = memory.compute_size_for_scheduler_buffer
+
+    def forward_call(*args: Any, **kwargs: Any) -> Any:
+        return compute(*args, **kwargs) | stated
+
+    name = "compute_size_for_scheduler_buffer"
+    return mock.patch.object(memory, name, forward_call) if stated else contextlib.nullcontext()
+
+
+def fill_ir_fields(case: Any, graph: Any) -> None:
     """Fills in the fields that Inductor's own constructors would have set."""
     g, s, names = case.graph, case.graph.scheduler, case.names
     everything = g.graph_inputs | g.name_to_buffer
