@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace peakfuzz {
@@ -11,7 +12,8 @@ struct TargetError {
   Type type = Type::kCrash;
   std::string place;  // What crashes of one cause have in common, such as the exception's type and frame.
   std::string message;
-  double seconds = 0;  // How long a timeout waited.
+  double seconds = 0;                           // How long a timeout waited.
+  std::optional<std::string> exception, frame;  // As the worker's reply names them.
 };
 
 }  // namespace peakfuzz

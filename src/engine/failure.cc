@@ -28,6 +28,8 @@ bool Cause::covers(const Cause& other) const {
   return covers_symptom(other) && std::ranges::includes(other.conditions, conditions);
 }
 
+void Cause::drop_detail() { symptom = symptom.substr(0, symptom.find(':')); }
+
 void Cause::add_conditions(const std::vector<std::string>& more) {
   conditions.insert(conditions.end(), more.begin(), more.end());
   std::ranges::sort(conditions);

@@ -25,6 +25,8 @@ struct Cause {
   bool covers_symptom(const Cause& other) const;
   // Whether `other` has this symptom and all these conditions, so that this cause could explain it.
   bool covers(const Cause& other) const;
+  // Makes this cause cover its symptom with any detail.
+  void drop_detail();
   void add_conditions(const std::vector<std::string>& more);
   // A folder name.
   std::string id() const;
@@ -39,8 +41,8 @@ struct Cause {
 // A check that failed on one case.
 struct Failure {
   Cause cause;
-  std::string headline;  // One sentence, with this case's names and figures.
-  Json evidence;
+  std::string headline;       // One sentence, with this case's names and figures.
+  Json evidence;              // It is made and read through the types of evidence.h.
   bool hazard = false;        // Allowed, and so reported without failing the run.
   std::optional<Cause> root;  // An earlier failure of the same run that this one follows from.
   CasePtr reproducer;         // The case that shows it, if that is not the one that was judged.

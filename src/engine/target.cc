@@ -1,8 +1,8 @@
 #include "src/engine/target.h"
 
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/engine/check.h"
+#include "src/engine/evidence.h"
 
 namespace peakfuzz {
 
@@ -11,11 +11,11 @@ std::optional<Failure> failure_of(const TargetError& error, std::string_view met
     case TargetError::Type::kCrash:
       return Failure{{std::string(method), std::string(kCrashCheck.name), error.place, {}},
                      text("{} fails on a valid case: {}.", display(method), error.place),
-                     Json::object({{"error", error.message}})};
+                     make_evidence(ErrorEvidence{error.message, error.exception, error.frame})};
     case TargetError::Type::kTimeout:
       return Failure{{std::string(method), std::string(kTimeoutCheck.name), error.place, {}},
                      text("{} hangs on a valid case.", display(method)),
-                     Json::object({{"error", error.message}, {"seconds", error.seconds}})};
+                     make_evidence(ErrorEvidence{.error = error.message, .seconds = error.seconds})};
     case TargetError::Type::kNotRun:
       break;
   }

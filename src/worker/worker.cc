@@ -228,6 +228,9 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
   const Json* error = message.find("error");
   if (error == nullptr || error->is_null()) return {std::move(message), std::nullopt};
   TargetError raised = {kCrash, crash_place(message), string_in(message, "error")};
+  if (std::string exception = string_in(message, "exception"); !exception.empty())
+    raised.exception = std::move(exception);
+  if (std::string frame = string_in(message, "frame"); !frame.empty()) raised.frame = std::move(frame);
   return {std::move(message), std::move(raised)};
 }
 

@@ -3,7 +3,7 @@
 import tempfile
 import unittest
 
-from support import IMPORTS, run_script
+from support import COUNTS_OUTPUTS, IMPORTS, run_script
 
 # isort: split
 # Importing `support` puts the package on the path.
@@ -48,7 +48,7 @@ class ScriptTest(unittest.TestCase):
         for check, evidence, fails in [
             ("wrong-value", {}, False),
             ("reuse-peak", {}, False),
-            ("estimate", {}, False),
+            ("estimate", {}, not COUNTS_OUTPUTS),  # Older releases leave the outputs out of their estimate.
             ("crash", {}, False),
             ("ordering", {"earlier": 0, "later": 2}, False),
             ("ordering", {"earlier": 0, "later": 3}, True),

@@ -17,15 +17,16 @@ bool is_comparable(const EditsCase& judged, const Value& native, std::string_vie
   return !aspect.empty() && !(is_layout && judged.has_symbolic_input());
 }
 
-Json value_json(const Metadata& metadata, NodeId node, const IdVector<NodeId, std::string>& usual_names) {
-  Json tensors = Json::array();
+std::vector<ParityEvidence::Layout> layouts(const Metadata& metadata, NodeId node,
+                                            const IdVector<NodeId, std::string>& usual_names) {
+  std::vector<ParityEvidence::Layout> tensors;
   for (const Tensor& tensor : metadata[node].tensors) {
-    tensors.push(Json::object({{"dtype", name_of(tensor.dtype)},
-                               {"device", name_of(tensor.device)},
-                               {"shape", Json::list(tensor.shape)},
-                               {"strides", Json::list(tensor.strides)},
-                               {"offset", tensor.offset},
-                               {"fx_storage", usual_names[metadata.holder(tensor).first]}}));
+    tensors.push_back({std::string(name_of(tensor.dtype)),
+                       std::string(name_of(tensor.device)),
+                       {tensor.shape.begin(), tensor.shape.end()},
+                       {tensor.strides.begin(), tensor.strides.end()},
+                       tensor.offset,
+                       usual_names[metadata.holder(tensor).first]});
   }
   return tensors;
 }
@@ -41,7 +42,7 @@ std::optional<Failure> check_parity(const EditsCase& judged, const Answer& answe
   if (answer.rounds.empty()) {
     failure.cause.symptom = "the target declines a graph that the native rules take";
     failure.headline = text("The target's full propagation declines the graph: {}", display(answer.declined));
-    failure.evidence = Json::object({{"error", answer.declined}});
+    failure.evidence = make_evidence(ErrorEvidence{answer.declined});
     return failure;
   }
   const State& state = judged.states.back();
@@ -56,10 +57,8 @@ std::optional<Failure> check_parity(const EditsCase& judged, const Answer& answe
     failure.cause.conditions = {std::string(state.graph[node].op->name)};
     failure.headline = text("The target has {} for {}, where the native rules give {}.", theirs.describe(node, names),
                             display(names[node]), native.describe(node, names));
-    failure.evidence = Json::object({{"node", names[node]},
-                                     {"fx_node", usual_names[node]},
-                                     {"found", value_json(theirs, node, usual_names)},
-                                     {"expected", value_json(native, node, usual_names)}});
+    failure.evidence = make_evidence(ParityEvidence{names[node], usual_names[node], layouts(theirs, node, usual_names),
+                                                    layouts(native, node, usual_names)});
     return failure;
   }
   return std::nullopt;
@@ -98,21 +97,19 @@ std::optional<Failure> check_query(const EditsCase& judged, const Request& reque
     if (given == expected) continue;
     const std::string name = judged.names()[question.node];
     const Pattern pattern = question.pattern;
-    Failure failure = {{std::string(request.method), std::string(Check("query").name()),
-                        text("the answer differs from the native one: {}", request.method != kFlops
-                                                                               ? answer_text(request.method, given)
-                                                                           : given > expected ? "too high"
-                                                                                              : "too low")},
-                       text("{} gives {} for {}{}, where the native query gives {}.", request.method,
-                            answer_text(request.method, given), display(name),
-                            pattern.module == nullptr
-                                ? ""
-                                : text(" and the pattern ({}, {})", pattern.module->target, pattern.function->target),
-                            answer_text(request.method, expected)),
-                       Json::object({{"node", name},
-                                     {"question", question_json(question, judged.sequence.usual_names())},
-                                     {"answer", given},
-                                     {"expected", expected}})};
+    Failure failure = {
+        {std::string(request.method), std::string(Check("query").name()),
+         text("the answer differs from the native one: {}", request.method != kFlops
+                                                                ? answer_text(request.method, given)
+                                                            : given > expected ? "too high"
+                                                                               : "too low")},
+        text("{} gives {} for {}{}, where the native query gives {}.", request.method,
+             answer_text(request.method, given), display(name),
+             pattern.module == nullptr
+                 ? ""
+                 : text(" and the pattern ({}, {})", pattern.module->target, pattern.function->target),
+             answer_text(request.method, expected)),
+        make_evidence(QueryEvidence{name, question_json(question, judged.sequence.usual_names()), given, expected})};
     if (request.method == kFlops) failure.cause.conditions = {std::string(state.graph[question.node].op->name)};
     return failure;
   }

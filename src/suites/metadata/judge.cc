@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "src/base/error.h"
-#include "src/base/field.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/features.h"
@@ -32,10 +31,10 @@ std::string graph_table(const State& state, const IdVector<NodeId, std::string>&
   return table(rows);
 }
 
-std::string update_details(const EditsCase& failing, const Json& evidence) {
+std::string update_details(const EditsCase& failing, const Failure& failure) {
   const auto names = failing.names();
-  const Field facts(evidence, "the evidence");
-  const std::size_t rounds = facts.find("round") ? facts["round"].natural() : failing.states.size() - 1;
+  const std::size_t rounds =
+      evidence_as<RoundEvidence>(failure).value_or(RoundEvidence{failing.states.size() - 1}).round;
   std::string out = "The graph, with its metadata:\n" + graph_table(failing.states.front(), names);
   for (std::size_t round = 1; round <= rounds; ++round) {
     out += text("\nRound {}{}:\n", round,
@@ -45,18 +44,15 @@ std::string update_details(const EditsCase& failing, const Json& evidence) {
       if (step.after.op != nullptr) out += text("  + {}\n", call_text(step.node, step.after, names));
     }
   }
+  const auto evidence = evidence_as<StaleEvidence>(failure);
+  if (!evidence) return out;
   std::vector<std::vector<std::string>> rows = {{"node", "recomputed", "kept by the updater", "full propagation"}};
-  for (const Field& row : facts.items("stale")) {
-    rows.push_back({display(row["node"].string()),
-                    !row.find("recomputed")    ? "?"
-                    : row["recomputed"].flag() ? "yes"
-                                               : "no",
-                    row["kept"].string(), row["full"].string()});
-  }
-  if (rows.size() > 1) out += "\nStale after the update:\n" + table(rows);
-  if (facts.find("recomputed"))
-    out += text("\nThe update recomputed {}, and had to recompute {}.\n",
-                counted(facts["recomputed"].natural(), "node"), facts["needed"].natural());
+  for (const auto& [node, kept, full, recomputed] : evidence->stale)
+    rows.push_back({display(node), !recomputed ? "?" : *recomputed ? "yes" : "no", kept, full});
+  out += "\nStale after the update:\n" + table(rows);
+  if (evidence->recomputed)
+    out += text("\nThe update recomputed {}, and had to recompute {}.\n", counted(*evidence->recomputed, "node"),
+                evidence->needed);
   return out;
 }
 
@@ -149,11 +145,10 @@ class MetadataJudge final : public Judge {
             target_->repro(request_for(failing, failure.cause.method), failure.cause.check, failure.evidence);
         !script.empty())
       explanation.files.push_back({"repro.py", std::move(script)});
-    explanation.details = failure.cause.method == kUpdate ? update_details(failing, failure.evidence)
+    explanation.details = failure.cause.method == kUpdate ? update_details(failing, failure)
                                                           : "The graph, with its native metadata:\n" +
                                                                 graph_table(failing.states.back(), failing.names());
-    if (const auto error = Field(failure.evidence, "the evidence").find("error"))
-      explanation.details += text("\n{}\n", error->string());
+    if (const auto raised = evidence_as<ErrorEvidence>(failure)) explanation.details += text("\n{}\n", raised->error);
     return explanation;
   }
 

@@ -122,25 +122,21 @@ class UpdateCheck {
   Failure failure(NodeId stale, std::string_view aspect) const {
     constexpr std::size_t kMostListed = 20;
     const auto names = judged_.names();
-    Json::Array listed;
+    StaleEvidence evidence = {.node = names[stale],
+                              .fx_node = judged_.sequence.usual_names()[stale],
+                              .aspect = std::string(aspect),
+                              .needed = needed_nodes(judged_, round_).size()};
+    if (answer_.recomputed) evidence.recomputed = answer_.recomputed->size();
     for (const NodeId node : graph_.order()) {
-      if (listed.size() == kMostListed || difference(kept_, full_, node).empty()) continue;
-      listed.push_back(Json::object({{"node", names[node]},
-                                     {"kept", kept_.describe(node, names)},
-                                     {"full", full_.describe(node, names)},
-                                     {"recomputed", answer_.recomputed ? Json(recomputed(node)) : Json()}}));
+      if (evidence.stale.size() == kMostListed || difference(kept_, full_, node).empty()) continue;
+      evidence.stale.push_back({names[node], kept_.describe(node, names), full_.describe(node, names)});
+      if (answer_.recomputed) evidence.stale.back().recomputed = recomputed(node);
     }
     return {cause(culprit(stale, aspect), aspect),
             text("After round {}, the updater has {} for {}, but full propagation gives {}{}.", round_,
                  kept_.describe(stale, names), display(names[stale]), full_.describe(stale, names),
                  sizes_.empty() ? "" : text(", once the input size {}", sizes_)),
-            Json::object({{"round", round_},
-                          {"node", names[stale]},
-                          {"fx_node", judged_.sequence.usual_names()[stale]},
-                          {"aspect", aspect},
-                          {"stale", std::move(listed)},
-                          {"recomputed", answer_.recomputed ? Json(answer_.recomputed->size()) : Json()},
-                          {"needed", needed_nodes(judged_, round_).size()}})};
+            make_evidence(RoundEvidence{round_}, std::move(evidence))};
   }
 
   const EditsCase& judged_;
@@ -171,7 +167,7 @@ std::optional<Failure> check_update(const EditsCase& judged, std::size_t round, 
   if (!failure && !answer.other_full.empty()) failure = UpdateCheck(judged, round, answer, true).run();
   if (failure || !answer.raised) return failure;
   failure = failure_of(*answer.raised, kUpdate);
-  failure->evidence.set("round", round);
+  add_evidence(failure->evidence, RoundEvidence{round});
   return failure;
 }
 

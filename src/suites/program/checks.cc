@@ -52,7 +52,7 @@ void check_partitions(Run& run) {
     run.fail(stage.name, "budget", "the peak passes the budget",
              text("By its own estimates, the peak goes from {} to {} B, where the budget allows {} times the first.",
                   before, after, budget),
-             Json::object({{"peak_before", before}, {"peak_after", after}, {"budget", budget}}));
+             make_evidence(BudgetEvidence{before, after, budget}));
   }
   if (!run.config.on(Option::kPartition)) return;
   run.applied("partition");
@@ -60,12 +60,11 @@ void check_partitions(Run& run) {
     const bool inside = &function != &run.compiled.functions.front();
     for (const Line& line : function.lines) {
       if (line.action != Line::Action::kRun) continue;
-      const Json evidence = Json::object({{"operation", index_of(line.operation)}, {"inside", inside}});
       if (place_of(run.program, line.operation, run.config) == (inside ? Place::kOutside : Place::kInPartition)) {
         run.fail(kSplitStage, "partition", inside ? "a partition holds what it must not" : "a split has no reason",
                  text("{} runs {}.", run.program.name(line.operation),
                       inside ? "in a partition, though it must stay out" : "outside the partitions for no reason"),
-                 evidence)
+                 make_evidence(PartitionEvidence{index_of(line.operation), inside}))
             .hazard = !inside;  // It costs time, and changes no result.
         return;
       }
@@ -76,7 +75,7 @@ void check_partitions(Run& run) {
         run.fail(kSignatureStage, "partition", "a signature lacks a constant",
                  text("{} reads the constant {}, which its partition's signature does not list.",
                       run.program.name(line.operation), run.name(line.in[i])),
-                 Json(evidence).set("constant", run.program.name(arguments[i])));
+                 make_evidence(PartitionEvidence{index_of(line.operation), inside, run.program.name(arguments[i])}));
         return;
       }
     }

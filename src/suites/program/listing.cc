@@ -103,12 +103,10 @@ struct CodeWriter {
 
 }  // namespace
 
-std::string code_listing(const Program& program, const Compiled& compiled, const Json& evidence) {
+std::string code_listing(const Program& program, const Compiled& compiled, const std::optional<LineEvidence>& marked) {
   const CodeWriter writer = {program, compiled};
   const auto mark = [&](std::size_t function, std::size_t line) {
-    const bool here = evidence.find("line") != nullptr && *evidence.find("line") == Json(line) &&
-                      *evidence.find("function") == Json(function);
-    return here ? "  <-- here" : "";
+    return marked && marked->function == function && marked->line == line ? "  <-- here" : "";
   };
   std::string code;
   for (std::size_t f = 0; f < compiled.functions.size(); ++f) {
@@ -130,7 +128,7 @@ std::string failure_details(const Program& program, const Config& config, const 
   std::string details = "The program, where & marks what is written in place:\n\n" + source_listing(program);
   if (const Json settings = config.json(); settings != Json::object())
     details += text("\nSettings: {}\n", settings.line());
-  if (const Json* error = failure.evidence.find("error")) details += text("\n{}\n", *error->as<std::string>());
+  if (const auto raised = evidence_as<ErrorEvidence>(failure)) details += text("\n{}\n", raised->error);
   if (compiled.error) return details;
   details += "\nThe order after each stage:\n\n" + stage_listing(compiled);
   std::vector<std::string> names;
@@ -139,10 +137,13 @@ std::string failure_details(const Program& program, const Config& config, const 
       names.push_back(text("{} is {}", display(compiled.names[name]), display(program.name(tensor))));
   }
   details += text("\nThe compiled code{}:\n\n", names.empty() ? "" : text(" ({})", join(names, ", ")));
-  details += code_listing(program, compiled, failure.evidence);
-  for (const char* key : {"held_at_peak", "tracked", "expected"}) {
-    if (const Json* figures = failure.evidence.find(key)) details += text("\n{}: {}", key, figures->line());
-  }
+  details += code_listing(program, compiled, evidence_as<LineEvidence>(failure));
+  if (const auto held = evidence_as<HeldEvidence>(failure))
+    details += "\nheld_at_peak: " + Json::list(held->held_at_peak).line();
+  if (const auto drift = evidence_as<DriftEvidence>(failure))
+    details +=
+        text("\ntracked: {}\nexpected: {}", Json::list(drift->tracked).line(), Json::list(drift->expected).line());
+  if (const auto peak = evidence_as<PredictionEvidence>(failure)) details += text("\nexpected: {}", peak->expected);
   return details.ends_with('\n') ? details : details + "\n";
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "src/engine/failure.h"
+#include "src/suites/program/evidence.h"
 #include "src/suites/program/ir/compiled.h"
 #include "src/suites/program/ir/config.h"
 #include "src/suites/program/ir/program.h"
@@ -14,6 +16,7 @@ std::string failure_details(const Program& program, const Config& config, const 
                             const Failure& failure);
 
 // The compiled code alone, under the target's own names.
-std::string code_listing(const Program& program, const Compiled& compiled, const Json& evidence = {});
+std::string code_listing(const Program& program, const Compiled& compiled,
+                         const std::optional<LineEvidence>& marked = {});
 
 }  // namespace peakfuzz::program

@@ -7,9 +7,9 @@
 namespace peakfuzz::program {
 namespace {
 
-Json tensor_names(const Run& run, const std::vector<TensorId>& tensors) {
-  Json names = Json::array();
-  for (const TensorId tensor : tensors) names.push(run.program.name(tensor));
+HeldEvidence held(const Run& run, const std::vector<TensorId>& tensors) {
+  HeldEvidence names;
+  for (const TensorId tensor : tensors) names.held_at_peak.push_back(run.program.name(tensor));
   return names;
 }
 
@@ -27,9 +27,8 @@ bool check_claims(Run& run, const Function& function) {
   for (const Line& line : function.lines) {
     if (!line.claim) continue;
     const ReuseClaim& claim = *line.claim;
-    Json evidence =
-        Json::object({{"tensor", run.program.name(line.tensor)}, {"freed", claim.freed}, {"needed", claim.needed}});
-    const std::string subject = display(run.program.name(line.tensor));
+    const ReuseEvidence reuse = {run.program.name(line.tensor), claim.freed, claim.needed};
+    const std::string subject = display(reuse.tensor);
     const auto gap =
         claim.freed < claim.needed ? std::span(full).first(claim.needed).subspan(claim.freed + 1) : std::span<Bytes>();
     if (claim.predicted && !gap.empty()) {
@@ -38,7 +37,7 @@ bool check_claims(Run& run, const Function& function) {
         run.fail(kReuseStage, "prediction", "the peak between a free and its reuse is misjudged",
                  text("Before {} reuses storage, the steps in between peak at {} B, but the planner says {}.", subject,
                       peak, *claim.predicted),
-                 evidence.set("predicted", *claim.predicted).set("expected", peak));
+                 make_evidence(reuse, PredictionEvidence{*claim.predicted, peak}));
         return false;
       }
     }
@@ -48,7 +47,7 @@ bool check_claims(Run& run, const Function& function) {
     run.fail(kReuseStage, "drift", "the running estimate drifts after a reuse",
              text("After {} reuses storage, the planner's estimate differs from a full one in step {}.", subject,
                   std::ranges::mismatch(full, claim.tracked).in1 - full.begin()),
-             evidence.set("tracked", Json::list(claim.tracked)).set("expected", Json::list(full)));
+             make_evidence(reuse, DriftEvidence{claim.tracked, full}));
     return false;
   }
   return true;
@@ -81,7 +80,7 @@ void check_leaks(Run& run) {
     run.fail(kLastUseStage, "leak", "dead storage is never freed",
              text("Nothing needs {} after {}, but it is held to the end.", display(run.program.name(tensor)),
                   run.program.name(last_user)),
-             Json::object({{"tensor", run.program.name(tensor)}, {"last_user", index_of(last_user)}}))
+             make_evidence(LeakEvidence{run.program.name(tensor), index_of(last_user)}))
         .hazard = !run.target.exact_memory;
     return;
   }
@@ -102,9 +101,7 @@ void check_memory(Run& run) {
   if (run.execution.peak > plain.peak) {
     run.fail(kReuseStage, "reuse-peak", "reuse raises the peak" + planners_view(run),
              text("With buffer reuse the peak is {} B, and without it {}.", run.execution.peak, plain.peak),
-             Json::object({{"peak", run.execution.peak},
-                           {"peak_without_reuse", plain.peak},
-                           {"held_at_peak", tensor_names(run, run.execution.held_at_peak)}}))
+             make_evidence(ReusePeakEvidence{run.execution.peak, plain.peak}, held(run, run.execution.held_at_peak)))
         .hazard = !run.target.reuse_keeps_peak;
   }
 
@@ -112,12 +109,10 @@ void check_memory(Run& run) {
   run.applied("estimate");
   const Bytes estimated = *run.compiled.estimated_peak;
   if (estimated == plain.peak) return;
-  run.fail(
-         kEstimateStage, "estimate",
-         estimated > plain.peak ? "more is estimated than held" : "less is estimated than held",
-         text("The estimated peak is {} B, but without reuse {} B are really held.", estimated, plain.peak),
-         Json::object(
-             {{"estimated", estimated}, {"held", plain.peak}, {"held_at_peak", tensor_names(run, plain.held_at_peak)}}))
+  run.fail(kEstimateStage, "estimate",
+           estimated > plain.peak ? "more is estimated than held" : "less is estimated than held",
+           text("The estimated peak is {} B, but without reuse {} B are really held.", estimated, plain.peak),
+           make_evidence(EstimateEvidence{estimated, plain.peak}, held(run, plain.held_at_peak)))
       .hazard = !run.target.exact_memory;
 }
 

@@ -24,8 +24,6 @@ std::string_view culprit(const Run& run, OpId earlier, OpId later) {
   return kWholePipeline;
 }
 
-Json place(const Fault& fault) { return Json::object({{"function", fault.function}, {"line", fault.line}}); }
-
 std::string reader(const Run& run, const Fault& fault) {
   return fault.operation == kNoOp ? "The caller" : run.program.name(fault.operation);
 }
@@ -59,7 +57,7 @@ void report_unbound(Run& run, const Fault& fault) {
     stage = kSignatureStage;
     // Freeing and reuse are both the last use of a name that no kernel there reads.
     symptom = fault.function == 0 ? "a name does not come back from a partition"
-              : use == "freed" || (line != nullptr && line->action == kReuse)
+              : line != nullptr && (line->action == kFree || line->action == kReuse)
                   ? "a partition frees a name that it was not given"
                   : "a partition uses a name that it was not given";
   } else if (!fault.was_freed) {
@@ -76,15 +74,16 @@ void report_unbound(Run& run, const Fault& fault) {
   const std::string where = fault.function == 0 ? "the entry function" : text("partition {}", fault.function - 1);
   run.fail(stage, "unbound-name", symptom,
            text("{} is {} in {}, where it does not exist.", run.name(fault.name), use, where),
-           place(fault).set(
-               "name", run.compiled.names[fault.name].empty() ? run.name(fault.name) : run.compiled.names[fault.name]));
+           make_evidence(LineEvidence{
+               fault.function, fault.line,
+               run.compiled.names[fault.name].empty() ? run.name(fault.name) : run.compiled.names[fault.name]}));
 }
 
 void report_order(Run& run, const Fault& fault) {
   const bool early = fault.type == Fault::Type::kEarlyWrite;
   const bool lost = !early && !is_scheduled(run, fault.writer);
-  Json evidence = place(fault).set("tensor", run.program.name(fault.tensor)).set("writer", index_of(fault.writer));
-  if (fault.operation != kNoOp) evidence.set("reader", index_of(fault.operation));
+  LineEvidence evidence = {fault.function, fault.line, {}, run.program.name(fault.tensor), index_of(fault.writer)};
+  if (fault.operation != kNoOp) evidence.reader = index_of(fault.operation);
   const std::string_view stage = !early                     ? culprit(run, fault.writer, fault.operation)
                                  : fault.operation != kNoOp ? culprit(run, fault.operation, fault.writer)
                                                             : kWholePipeline;
@@ -95,13 +94,13 @@ void report_order(Run& run, const Fault& fault) {
            text("{} reads {} {} the write by {}, which comes {} it in the source.", reader(run, fault),
                 display(run.program.name(fault.tensor)), early ? "after" : "without", run.program.name(fault.writer),
                 early ? "after" : "before"),
-           std::move(evidence));
+           make_evidence(std::move(evidence)));
 }
 
 void report_storage(Run& run, const Fault& fault) {
   const std::string wanted = display(run.program.name(fault.tensor));
   const std::string found = fault.found == kNoTensor ? "no tensor" : display(run.program.name(fault.found));
-  const Json evidence = place(fault).set("tensor", run.program.name(fault.tensor));
+  const Json evidence = make_evidence(LineEvidence{fault.function, fault.line, {}, run.program.name(fault.tensor)});
   if (fault.type == Fault::Type::kMisfit) {
     run.fail(kReuseStage, "wrong-value", "reused storage does not fit",
              text("{} takes the storage of {}, whose size, dtype or device differs.", wanted, found), evidence);
@@ -123,8 +122,7 @@ void check_edges(Run& run) {
              text("{} {} {} before {} {} it, but no edge keeps them in that order.", run.program.name(earlier),
                   reads_first ? "reads" : "writes", display(run.program.name(tensor)), run.program.name(later),
                   reads_first ? "writes" : "reads"),
-             Json::object(
-                 {{"earlier", index_of(earlier)}, {"later", index_of(later)}, {"tensor", run.program.name(tensor)}}))
+             make_evidence(EdgeEvidence{index_of(earlier), index_of(later), run.program.name(tensor)}))
         .hazard = true;
     return;
   }
@@ -147,7 +145,8 @@ void check_values(Run& run) {
       return report_storage(run, fault);
     case Fault::Type::kRunsTwice:
       run.fail(kWholePipeline, "permutation", "an operation runs twice",
-               text("{} runs twice.", run.program.name(fault.operation)), place(fault));
+               text("{} runs twice.", run.program.name(fault.operation)),
+               make_evidence(LineEvidence{fault.function, fault.line}));
   }
 }
 

@@ -33,11 +33,7 @@ CasePtr motif_of(const ScheduleCase& judged) {
 
 // One method's work on ever larger graphs.
 struct Growth {
-  struct Point {
-    std::size_t copies;
-    std::size_t nodes;
-    std::uint64_t work;
-  };
+  using Point = CopiesEvidence::Point;
 
   const MethodInfo* method;
   std::vector<Point> points;
@@ -47,12 +43,12 @@ struct Growth {
   double exponent(std::size_t from_top) const {
     if (points.size() < from_top + 2) return 0;
     const auto upper = points.rbegin() + static_cast<std::ptrdiff_t>(from_top);
-    return std::log2(static_cast<double>(upper->work + 1) / static_cast<double>((upper + 1)->work + 1));
+    return std::log2(static_cast<double>(upper->steps + 1) / static_cast<double>((upper + 1)->steps + 1));
   }
   // This asks for two steep doublings, because a single one may only mean that a budget began to allow more moves.
   bool is_steep() const {
     return std::min(exponent(0), exponent(1)) > kSteep &&
-           points.back().work > points.back().nodes * points.back().nodes;
+           points.back().steps > points.back().nodes * points.back().nodes;
   }
 };
 
@@ -67,7 +63,7 @@ class CostCheck {
     std::size_t copies = (kFirstSize + motif_.nodes() - 1) / motif_.nodes();
     for (int step = 0; step < kDoublings && context_.target.capabilities().counts_work; ++step, copies *= 2) {
       measure(copies, false, [&](const Growth& series) {
-        return std::cmp_equal(series.points.size(), step) && (step == 0 || series.points.back().work <= kMostWork) &&
+        return std::cmp_equal(series.points.size(), step) && (step == 0 || series.points.back().steps <= kMostWork) &&
                (step < 3 || series.exponent(0) > kNearLinear) && !series.is_steep();
       });
     }
@@ -116,16 +112,13 @@ class CostCheck {
   }
 
   void report_growth(const Growth& series) {
-    Json growth = Json::array();
-    for (const Growth::Point& point : series.points)
-      growth.push(Json::object({{"copies", point.copies}, {"nodes", point.nodes}, {"steps", point.work}}));
     const Growth::Point& top = series.points.back();
     const Growth::Point& below = series.points[series.points.size() - 2];
     found_.push_back(
         {.cause = {series.method->name, std::string(Check("cost").name()), "its work grows much faster than its graph"},
          .headline = text("From {} to {} nodes, its work grows from {} to {} steps: as the power {:.1f} of the graph.",
-                          below.nodes, top.nodes, below.work, top.work, series.exponent(0)),
-         .evidence = Json::object({{"copies", top.copies}, {"growth", growth}, {"steep", kSteep}}),
+                          below.nodes, top.nodes, below.steps, top.steps, series.exponent(0)),
+         .evidence = make_evidence(CopiesEvidence{top.copies, series.points, kSteep}),
          .hazard = !series.method->bounded_work});
   }
 
@@ -137,7 +130,7 @@ class CostCheck {
     for (Failure& failure : run.failures) {
       failure.headline +=
           text(" That case is {} copies of this one in series, {} nodes in all.", copies, request.graph->node_count());
-      failure.evidence.set("copies", copies);
+      add_evidence(failure.evidence, CopiesEvidence{copies});
       found_.push_back(std::move(failure));
     }
   }

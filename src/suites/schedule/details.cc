@@ -21,9 +21,9 @@ std::string names(const Graph& graph, std::span<const BufferId> buffers) {
   return list.empty() ? "-" : join(list, ", ");
 }
 
-std::string names(const Field& evidence, std::string_view key) {
+std::string names(const NodeNames& nodes) {
   std::vector<std::string> list;
-  for (const std::string& name : evidence.strings(key)) list.push_back(display(name));
+  for (const std::string& name : nodes) list.push_back(display(name));
   return join(list, " ");
 }
 
@@ -82,103 +82,85 @@ std::string graph_section(const Graph& graph, const Settings& settings) {
 }
 
 // The slip often lies in an earlier move than the one that shows it.
-std::string earlier_moves_section(const Field& evidence) {
-  constexpr std::int64_t kMostMoves = 8;
-  const std::int64_t failing = evidence["move"].integer();
+std::string earlier_moves_section(const MoveHistory& history, std::size_t failing) {
+  constexpr std::size_t kMostMoves = 8;
   Table rows;
-  for (const Field& move : evidence["history"].items("moves")) {
-    const std::int64_t number = move["move"].integer();
-    if (number >= failing || number + kMostMoves < failing || move["order"].items().size() > kMostRows) continue;
-    rows.push_back({text("{}", number), move["taken"].flag() ? "taken" : "declined", names(move, "order")});
+  for (const MoveHistory::Move& move : history.moves) {
+    if (move.move >= failing || move.move + kMostMoves < failing || move.order.size() > kMostRows) continue;
+    rows.push_back({text("{}", move.move), move.taken ? "taken" : "declined", names(move.order)});
   }
   return rows.empty() ? "" : "\nThe moves before, each with the order that it gives:\n" + table(rows);
 }
 
-std::string move_section(const Field& evidence) {
+std::string move_section(const Failure& failure, const OrderEvidence& after, const MoveEvidence& move) {
   Table rows;
-  if (const auto candidate = evidence.find("candidate")) rows.push_back({"Candidate:", display(candidate->string())});
-  rows.push_back({"Group:", names(evidence, "group")});
-  if (evidence["order"].items().size() <= kMostRows) {
-    rows.push_back({"Order before:", names(evidence, "order_before")});
-    rows.push_back({"Order after:", names(evidence, "order")});
+  if (move.candidate) rows.push_back({"Candidate:", display(*move.candidate)});
+  rows.push_back({"Group:", names(move.group)});
+  if (after.order.size() <= kMostRows) {
+    rows.push_back({"Order before:", names(move.order_before)});
+    rows.push_back({"Order after:", names(after.order)});
   }
-  rows.push_back({"Peak before:", text("{} B", evidence["peak_before"].integer())});
-  rows.push_back({"Peak after:", text("{} B", evidence["peak_after"].integer())});
-  if (const auto predicted = evidence.find("predicted")) {
-    rows.push_back({"Predicted:", text("{} B for the moved steps, which peak at {} B", predicted->integer(),
-                                       evidence["expected"].integer())});
-  }
-  return text("\nMove {}{}:\n{}", evidence["move"].integer(), evidence["taken"].flag() ? "" : ", which was declined",
-              table(rows));
+  rows.push_back({"Peak before:", text("{} B", move.peak_before)});
+  rows.push_back({"Peak after:", text("{} B", move.peak_after)});
+  if (const auto peak = evidence_as<PredictionEvidence>(failure))
+    rows.push_back(
+        {"Predicted:", text("{} B for the moved steps, which peak at {} B", peak->predicted, peak->expected)});
+  return text("\nMove {}{}:\n{}", after.move.value_or(0), move.taken ? "" : ", which was declined", table(rows));
 }
 
-std::string timeline_section(const Field& evidence, std::string_view claimed_as) {
-  const std::vector<std::string> order = evidence.strings("order");
-  const std::vector<Field> truth = evidence.items("true_timeline");
-  const std::vector<Field> pairs = evidence.items("timeline");
-  const std::vector<Field> singles = evidence.items("steps");
-  const std::vector<Field> window = evidence.items("window");
-  const auto marked = evidence.find("step");
-  const std::int64_t focus = marked ? marked->integer() : window.empty() ? 0 : window.front().integer();
-  const std::size_t first = truth.size() <= kMostRows ? 0 : std::max<std::int64_t>(focus - 5, 0);
-  const auto pair_text = [](const Field& pair) {
-    return text("{} / {}", pair.items()[0].integer(), pair.items()[1].integer());
-  };
+std::string timeline_section(const Failure& failure, const OrderEvidence& order, const TimelineEvidence& timelines) {
+  const auto& [truth, pairs, singles, window] = timelines;
+  const FigureEvidence wrong = evidence_as<FigureEvidence>(failure).value_or(FigureEvidence{});
+  const auto budget = evidence_as<BudgetEvidence>(failure);
+  const std::vector<StepRange> kernels = budget && budget->fused ? *budget->fused : std::vector<StepRange>();
+  const std::size_t focus = wrong.step.value_or(window ? window->front() : 0);
+  const std::size_t first = truth.size() <= kMostRows ? 0 : std::max<std::size_t>(focus, 5) - 5;
+  const auto pair_text = [](const auto& pair) { return text("{} / {}", pair[0], pair[1]); };
 
-  Table rows = {{"step", "node", "one kernel", std::string(claimed_as), "re-estimated", ""}};
+  Table rows = {{"step", "node", "one kernel", wrong.estimator ? "estimated" : "tracked", "re-estimated", ""}};
   for (std::size_t step = first; step < std::min(truth.size(), first + kMostRows); ++step) {
-    const auto at = static_cast<std::int64_t>(step);
-    const std::string claim = !pairs.empty()     ? pair_text(pairs[step])
-                              : !singles.empty() ? singles[step].json().line()
-                                                 : "-";
-    std::string_view mark;
-    std::string fused = "-";
-    if (!window.empty() && at >= window[0].integer() && at <= window[1].integer())
-      mark = evidence.find("move") ? "moved" : "window";
-    for (const Field& kernel : evidence.items("fused")) {
-      if (at >= kernel.items()[0].integer() && at <= kernel.items()[1].integer())
-        fused = text("steps {} to {}", kernel.items()[0].integer(), kernel.items()[1].integer());
-    }
-    if (!pairs.empty() && pairs[step].json() != truth[step].json()) mark = "differs";
-    if (const auto allowed = evidence.find("allowed");
-        allowed && truth[step].items()[0].integer() > allowed->integer()) {
-      mark = "<-- over the budget";
-    }
-    if (marked && at == focus) mark = "<-- first difference";
-    rows.push_back(
-        {std::to_string(step), display(order[step]), fused, claim, pair_text(truth[step]), std::string(mark)});
+    const auto covers = [&](StepRange range) { return step >= range[0] && step <= range[1]; };
+    const auto kernel = std::ranges::find_if(kernels, covers);
+    const std::string fused = kernel == kernels.end() ? "-" : text("steps {} to {}", kernel->front(), kernel->back());
+    const std::string claim = pairs ? pair_text((*pairs)[step]) : singles ? std::to_string((*singles)[step]) : "-";
+    std::string mark;
+    if (window && covers(*window)) mark = order.move ? "moved" : "window";
+    if (pairs && (*pairs)[step] != truth[step]) mark = "differs";
+    if (budget && truth[step][0] > budget->allowed) mark = "<-- over the budget";
+    if (wrong.step == step) mark = "<-- first difference";
+    rows.push_back({std::to_string(step), display(order.order[step]), fused, claim, pair_text(truth[step]), mark});
   }
   return "\nBytes live after allocating / after freeing:\n" + compact_table(std::move(rows));
 }
 
-std::string last_users_section(const Field& evidence) {
+std::string last_users_section(const MoveEvidence& move) {
   Table rows = {{"buffer", "at the start", "before the move", "after it"}};
-  for (const Field& change : evidence.items("last_users")) {
-    rows.emplace_back();
-    for (const auto* key : {"buffer", "at_start", "before", "after"})
-      rows.back().push_back(display(change[key].string()));
-  }
+  for (const auto& [buffer, at_start, before, after] : move.last_users)
+    rows.push_back({display(buffer), display(at_start), display(before), display(after)});
   return rows.size() == 1 ? "\nNo last user has changed.\n" : "\nLast users that changed:\n" + table(rows);
 }
 
-std::string orders_section(const Field& evidence) {
-  Table rows = {{"Order:", names(evidence, "order")}};
-  if (evidence.find("expected_order")) rows.push_back({"Native order:", names(evidence, "expected_order")});
-  if (evidence.find("order_after_moves")) rows.push_back({"After the moves:", names(evidence, "order_after_moves")});
-  if (evidence.find("other_order")) rows.push_back({"Second order:", names(evidence, "other_order")});
-  if (evidence.find("stages")) rows.push_back({"Peak at the start:", text("{} B", evidence["peak_before"].integer())});
-  for (const Field& stage : evidence.items("stages")) {
-    rows.push_back({text("Peak after {}:", display(stage["method"].string())), text("{} B", stage["peak"].integer())});
+std::string orders_section(const Failure& failure, const OrderEvidence& order) {
+  Table rows = {{"Order:", names(order.order)}};
+  if (const auto part = evidence_as<ParityEvidence>(failure))
+    rows.push_back({"Native order:", names(part->expected_order)});
+  if (const auto part = evidence_as<UnreportedMovesEvidence>(failure))
+    rows.push_back({"After the moves:", names(part->order_after_moves)});
+  if (const auto part = evidence_as<VariantEvidence>(failure))
+    rows.push_back({"Second order:", names(part->other_order)});
+  if (const auto budget = evidence_as<BudgetEvidence>(failure); budget && budget->stages) {
+    rows.push_back({"Peak at the start:", text("{} B", budget->peak_before)});
+    for (const auto& [method, peak] : *budget->stages)
+      rows.push_back({text("Peak after {}:", display(method)), text("{} B", peak)});
   }
   return '\n' + table(rows, "");
 }
 
-std::string ranks_section(const Graph& graph, const Field& evidence) {
-  const std::vector<Field> ranks = evidence.items("ranks");
-  const std::vector<std::string> at = evidence.strings("at");
-  const std::array orders = {evidence.strings("order"), evidence.strings("other_order")};
-  Table rows = {{"step", text("rank {}", ranks[0].integer()), text("rank {}", ranks[1].integer())}};
-  const std::string_view mark = evidence["type"].string() == "deadlock" ? " <-- blocks" : " <-- differs";
+std::string ranks_section(const Graph& graph, const RankEvidence& evidence, const std::vector<Json>& remedies) {
+  const std::array orders = {evidence.order, evidence.other_order};
+  const auto& at = evidence.at;
+  Table rows = {{"step", text("rank {}", evidence.ranks[0]), text("rank {}", evidence.ranks[1])}};
+  const std::string_view mark = evidence.type == "deadlock" ? " <-- blocks" : " <-- differs";
   const auto step_of = [&](std::size_t side) {
     return std::ranges::find(orders[side], at[side]) - orders[side].begin();
   };
@@ -192,52 +174,49 @@ std::string ranks_section(const Graph& graph, const Field& evidence) {
   std::string out = "\nThe order on each rank:\n" + table(rows);
 
   rows = {{"figure", rows[0][1], rows[0][2]}};
-  const std::vector<Field> differences = evidence.items("differences");
-  for (const Field& difference : std::span(differences).first(std::min(differences.size(), kMostRows))) {
-    const std::vector<Field> values = difference.items("values");
-    rows.push_back({text("{} of {}", difference["figure"].string(), display(difference["name"].string())),
-                    values[0].json().line(), values[1].json().line()});
-  }
+  const std::span differences(evidence.differences);
+  for (const auto& [name, figure, values] : differences.first(std::min(differences.size(), kMostRows)))
+    rows.push_back({text("{} of {}", figure, display(name)), values[0].line(), values[1].line()});
   out += text("\nThe ranks differ in {}:\n{}", counted(differences.size(), "figure"), table(rows));
 
-  const std::vector<Field> remedies = evidence.items("prevented_by");
   out += remedies.empty() ? "\nNo setting prevents it.\n" : "\nEach of these prevents it:\n";
-  for (const Field& remedy : remedies) {
+  for (const Json& settings : remedies) {
+    const Field remedy(settings, "a remedy");
     for (const std::string& name : remedy.keys()) out += text("  --set {}={}", name, remedy[name].json().line());
     out += '\n';
   }
   return out;
 }
 
-std::string copies_section(const Graph& graph, const Field& evidence) {
+std::string copies_section(const Graph& graph, const CopiesEvidence& evidence) {
   Table rows = {{"copies", "nodes", "steps"}};
-  for (const Field& rung : evidence.items("growth"))
-    rows.push_back({rung["copies"].json().line(), rung["nodes"].json().line(), rung["steps"].json().line()});
+  for (const auto& [copies, nodes, steps] : evidence.growth.value_or(std::vector<CopiesEvidence::Point>()))
+    rows.push_back({std::to_string(copies), std::to_string(nodes), std::to_string(steps)});
   return text("\nThe method ran on copies of this graph, {}. repeated.json has {} of them.\n{}",
-              graph.repeat() == Repeat::kInSeries ? "in series" : "side by side", evidence["copies"].integer(),
+              graph.repeat() == Repeat::kInSeries ? "in series" : "side by side", evidence.copies,
               rows.size() > 1 ? table(rows) : "");
 }
 
 }  // namespace
 
 std::string failure_details(const Graph& graph, const Settings& settings, const Failure& failure,
-                            const std::vector<std::string>& notes) {
-  const Field evidence(failure.evidence, "the evidence");
+                            const ReportEvidence& more, const std::vector<std::string>& notes) {
+  const auto order = evidence_as<OrderEvidence>(failure);
+  const auto move = evidence_as<MoveEvidence>(failure);
   std::string out = graph_section(graph, settings);
-  if (evidence.find("group") && evidence.find("history")) out += earlier_moves_section(evidence);
-  if (evidence.find("group")) out += move_section(evidence);
-  if (evidence.find("copies")) out += copies_section(graph, evidence);
-  if (evidence.find("ranks")) {
-    out += ranks_section(graph, evidence);
-  } else if (evidence.find("true_timeline")) {
-    out += timeline_section(evidence, evidence.find("estimator") ? "estimated" : "tracked");
-  } else if (evidence.find("order")) {
-    out += orders_section(evidence);
+  if (order && move && more.history) out += earlier_moves_section(*more.history, order->move.value_or(0));
+  if (order && move) out += move_section(failure, *order, *move);
+  if (const auto copies = evidence_as<CopiesEvidence>(failure)) out += copies_section(graph, *copies);
+  if (const auto ranks = evidence_as<RankEvidence>(failure)) {
+    out += ranks_section(graph, *ranks, more.prevented_by.value_or(std::vector<Json>()));
+  } else if (order) {
+    const auto timelines = evidence_as<TimelineEvidence>(failure);
+    out += timelines ? timeline_section(failure, *order, *timelines) : orders_section(failure, *order);
   }
-  if (evidence.find("last_users")) out += last_users_section(evidence);
-  if (const auto error = evidence.find("error")) {
+  if (move) out += last_users_section(*move);
+  if (const auto raised = evidence_as<ErrorEvidence>(failure)) {
     out += "\nThe error:\n";
-    for (const std::string& line : split(error->string(), '\n')) {
+    for (const std::string& line : split(raised->error, '\n')) {
       const bool printable = std::ranges::none_of(line, [](unsigned char c) { return c < ' '; });
       out += text("  {}\n", printable ? line : quoted(line));
     }

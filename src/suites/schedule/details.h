@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/engine/failure.h"
+#include "src/suites/schedule/checks/evidence.h"
 #include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/settings.h"
 
@@ -11,6 +12,6 @@ namespace peakfuzz::schedule {
 
 // The body of report.txt: the graph, the settings, and the evidence laid out for a reader.
 std::string failure_details(const Graph& graph, const Settings& settings, const Failure& failure,
-                            const std::vector<std::string>& notes);
+                            const ReportEvidence& more, const std::vector<std::string>& notes);
 
 }  // namespace peakfuzz::schedule

@@ -112,7 +112,7 @@ Cause canonical_cause(Cause minimized) {
   if (stale) std::erase_if(conditions, [](const std::string& c) { return c == kLargeGroup || c == kLastUserChanges; });
   // A fault that also needs some feature of the graph is more likely about that feature than about stale state.
   if (minimized.check != Check("crash") && ((stale && conditions.size() == 1) || needs(kAfterEdgeOnInput))) {
-    minimized.symptom = minimized.symptom.substr(0, minimized.symptom.find(':'));
+    minimized.drop_detail();
   }
   return minimized;
 }

@@ -7,7 +7,6 @@
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
-#include "src/base/field.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/suites/schedule/case.h"
@@ -82,30 +81,25 @@ class ScheduleJudge final : public Judge {
       explanation.files.push_back({"repro.py", std::move(script)});
     }
     Answer answer;
-    if (failure.cause.check == Check("drift")) {
+    if (failure.cause.check == Check("drift") && !interrupted()) {
       request.explain = true;
-      if (!interrupted()) answer = target_->ask(request);
-      if (answer.debug_check_notices) explanation.facts.set("debug_check_notices", *answer.debug_check_notices);
+      answer = target_->ask(request);
     }
-    Failure shown = failure;
-    if (const Json history = move_history(*target_, request, failure); !history.is_null()) {
-      explanation.facts.set("history", history);
-      shown.evidence.set("history", history);
-    }
+    ReportEvidence more = {answer.debug_check_notices, move_history(*target_, request, failure)};
     if (failure.cause.check == Check("rank-divergence") && !interrupted()) {
       Counts uncounted;
       std::vector<Failure> unreported;
       CheckContext aside = context({}, uncounted, unreported);
-      const Json remedies = preventing_settings(aside, failing, failure);
-      shown.evidence.set("prevented_by", remedies);
-      explanation.facts.set("prevented_by", remedies);
+      more.prevented_by = preventing_settings(aside, failing, failure);
     }
-    const bool is_repeated = failure.evidence.find("copies") != nullptr;
+    add_evidence(explanation.facts, more);
+    const bool is_repeated = evidence_as<CopiesEvidence>(failure).has_value();
     if (given)
       explanation.files.push_back({is_repeated ? "repeated.json" : "functional.json", graph_text(*given, settings)});
     if (given && !is_repeated)
       answer.notes.emplace_back("The graph above is the case as an FX graph has it: functional.json.");
-    explanation.details = failure_details(is_repeated ? failing.graph : *request.graph, settings, shown, answer.notes);
+    explanation.details =
+        failure_details(is_repeated ? failing.graph : *request.graph, settings, failure, more, answer.notes);
     return explanation;
   }
 
@@ -210,8 +204,7 @@ class ScheduleJudge final : public Judge {
   // The graph that the method was given, if that is not the case's own.
   std::optional<Graph> graph_given(const ScheduleCase& failing, const Failure& failure) const {
     std::optional<Graph> given;
-    if (const auto count = Field(failure.evidence, "the evidence").find("copies"))
-      given.emplace(repeated(failing.graph, count->natural()));
+    if (const auto part = evidence_as<CopiesEvidence>(failure)) given.emplace(repeated(failing.graph, part->copies));
     const MethodInfo* method = target_->capabilities().find(failure.cause.method);
     if (method != nullptr && method->functional && failure.cause.check != Check("rank-divergence"))
       return functional_form(given ? *given : failing.graph);
@@ -221,16 +214,17 @@ class ScheduleJudge final : public Judge {
   // repro.py can't derive ranks or copies from the case, so the evidence gets each graph that the method ran on.
   Json evidence_for_script(const ScheduleCase& failing, const Failure& failure, const Settings& settings) const {
     const MethodInfo* method = target_->capabilities().find(split(failure.cause.method, '+').front());
-    const Field evidence(failure.evidence, "the evidence");
     Json graphs;
     const auto add = [&](const Graph& graph) {
       graphs.push(parse_json(graph_line(in_form_for(*method, graph).value_or(graph)), ""));
     };
     const bool aligned = target_->capabilities().effective(settings).on(Setting::kAlignRuntimes);
-    for (const Field& rank : evidence.items("ranks"))
-      add(on_rank(aligned ? with_aligned_runtimes(failing.graph) : failing.graph, rank.natural()));
-    if (evidence.find("growth")) {
-      for (const std::size_t part : {2, 1}) add(repeated(failing.graph, evidence["copies"].natural() / part));
+    if (const auto divergence = evidence_as<RankEvidence>(failure)) {
+      for (const std::size_t rank : divergence->ranks)
+        add(on_rank(aligned ? with_aligned_runtimes(failing.graph) : failing.graph, rank));
+    }
+    if (const auto cost = evidence_as<CopiesEvidence>(failure); cost && cost->growth) {
+      for (const std::size_t part : {2, 1}) add(repeated(failing.graph, cost->copies / part));
     }
     return graphs.is_null() ? failure.evidence : Json(failure.evidence).set("graphs", graphs);
   }

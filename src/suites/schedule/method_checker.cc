@@ -45,7 +45,7 @@ bool may_explain_another_order(const Run& run) {
 bool has_accidental_features(const Failure& failure) {
   const auto is = [&](Check check) { return failure.cause.check == check; };
   return (failure.root && !is("prediction")) || is("parity") || is("metamorphic") ||
-         (is("budget") && (failure.hazard || failure.evidence.find("fused") != nullptr)) ||
+         (is("budget") && (failure.hazard || evidence_as<BudgetEvidence>(failure).value().fused)) ||
          (is("estimate") && failure.hazard);
 }
 
@@ -171,10 +171,9 @@ void MethodChecker::check_parity(Run& run, const Settings& effective) const {
   run.fail("parity", "the order differs from the native one",
            text("Step {} runs {}, where the native method runs {}.", step, run.name(order[step]),
                 run.name(expected[step])),
-           Json::object({{"order", order_json(run.graph(), order)},
-                         {"expected_order", order_json(run.graph(), expected)},
-                         {"peak", run.truth.memory.peak(order)},
-                         {"expected_peak", run.truth.memory.peak(expected)}}))
+           make_evidence(OrderEvidence{names_of(run.graph(), order)},
+                         ParityEvidence{names_of(run.graph(), expected), run.truth.memory.peak(order),
+                                        run.truth.memory.peak(expected)}))
       .hazard = true;
 }
 
@@ -214,13 +213,11 @@ void MethodChecker::check_variant(std::string_view variant, const Settings& sett
       const std::string_view doing = variant == "repeat"   ? "running again"
                                      : variant == "rename" ? "renaming"
                                                            : "scaling all sizes";
-      Failure& failure =
-          run.fail("metamorphic", text("{} changes the order", doing), text("The order changes on {}.", doing),
-                   Json::object({{"variant", variant},
-                                 {"order", order_json(run.graph(), run.answer.order)},
-                                 {"other_order", order_json(run.graph(), other.order)},
-                                 {"other_graph", parse_json(graph_line(*requests[k].graph), "")},
-                                 {"other_settings", requests[k].settings->json()}}));
+      Failure& failure = run.fail(
+          "metamorphic", text("{} changes the order", doing), text("The order changes on {}.", doing),
+          make_evidence(OrderEvidence{names_of(run.graph(), run.answer.order)},
+                        VariantEvidence{std::string(variant), names_of(run.graph(), other.order),
+                                        parse_json(graph_line(*requests[k].graph), ""), requests[k].settings->json()}));
       failure.hazard = !std::ranges::contains(pending.method->invariant, variant);
       finish(std::move(failure), *pending.subject, failures);
     }

@@ -5,10 +5,8 @@
 #include <span>
 
 #include "src/base/clock.h"
-#include "src/base/field.h"
 #include "src/suites/schedule/checks/move_replay.h"
 #include "src/suites/schedule/checks/run.h"
-#include "src/suites/schedule/graph/graph_file.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -19,20 +17,21 @@ constexpr std::size_t kMovesAfter = 10;
 constexpr std::array kChecksOnMoves = {Check("dependency"), Check("ordering"),   Check("collective-order"),
                                        Check("drift"),      Check("prediction"), Check("budget")};
 
-Json move_json(const Graph& graph, const MoveReplay& replay) {
+MoveHistory::Move describe(const Graph& graph, const MoveReplay& replay) {
   const MoveLog::Move& move = replay.move();
-  Json json =
-      Json::object({{"move", replay.number()}, {"taken", move.taken}, {"order", order_json(graph, replay.after())}});
-  if (replay.candidate() != kNoNode) json.set("candidate", graph.name(replay.candidate()));
-  if (const auto& window = replay.window()) json.set("window", Json::array({window->first, window->last}));
-  if (move.taken && move.tracked) json.set("timeline", timeline_json(replay.tracked()));
-  if (move.predicted) json.set("predicted", *move.predicted);
-  return json;
+  MoveHistory::Move entry = {.move = replay.number(),
+                             .taken = move.taken,
+                             .order = names_of(graph, replay.after()),
+                             .window = replay.window().transform(range_of),
+                             .predicted = move.predicted};
+  if (replay.candidate() != kNoNode) entry.candidate = graph.name(replay.candidate());
+  if (move.taken && move.tracked) entry.timeline = figures_of(replay.tracked());
+  return entry;
 }
 
 }  // namespace
 
-Json move_history(Target& target, const Request& request, const Failure& failure) {
+std::optional<MoveHistory> move_history(Target& target, const Request& request, const Failure& failure) {
   const Graph& graph = *request.graph;
   if (graph.node_count() > kMostNodes || interrupted()) return {};
   if (!std::ranges::contains(kChecksOnMoves, failure.cause.check, &Check::name)) return {};
@@ -41,20 +40,19 @@ Json move_history(Target& target, const Request& request, const Failure& failure
   target.run(std::span(&plain, 1), std::span(&answer, 1), false);
   if (answer.error || answer.moves.size() == 0) return {};
 
-  const auto failing = Field(failure.evidence, "the evidence").find("move");
-  const std::size_t focus = failing ? failing->natural() : answer.moves.size();
+  const std::size_t focus = evidence_as<OrderEvidence>(failure).value().move.value_or(answer.moves.size());
   const Order start = starting_order(graph);
   Truth truth(graph);
-  Json moves = Json::array();
+  MoveHistory history = {answer.moves.size()};
+  if (!answer.start.empty()) history.start = figures_of(answer.start);
   for (MoveReplay replay(truth, answer); replay.next() && replay.number() <= focus + kMovesAfter;) {
     if (!std::ranges::is_permutation(replay.after(), start)) {
       if (replay.move().taken) break;
     } else if (replay.number() + kMovesBefore >= focus) {
-      moves.push(move_json(graph, replay));
+      history.moves.push_back(describe(graph, replay));
     }
   }
-  Json history = Json::object({{"total", answer.moves.size()}, {"moves", moves}});
-  return answer.start.empty() ? history : history.set("start", timeline_json(answer.start));
+  return history;
 }
 
 }  // namespace peakfuzz::schedule

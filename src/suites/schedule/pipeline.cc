@@ -7,7 +7,6 @@
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/graph/draft.h"
-#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/oracle/oracle.h"
 #include "src/suites/schedule/reorder/methods.h"
 
@@ -16,24 +15,12 @@ namespace {
 
 Bytes starting_peak(const Graph& graph) { return oracle::Memory(graph).peak(starting_order(graph)); }
 
-struct Stage {
-  std::string method;
-  Bytes peak;
-};
-
-Failure overspending(const std::string& pipeline, Bytes start, Bytes allowed, const std::vector<Stage>& stages,
-                     const Graph& result) {
-  Json peaks = Json::array();
-  for (const Stage& stage : stages) peaks.push(Json::object({{"method", stage.method}, {"peak", stage.peak}}));
+Failure overspending(const std::string& pipeline, const BudgetEvidence& budget, const Graph& result) {
   return {.cause = {pipeline, std::string(Check("pipeline-budget").name()), "the budgets add up", {}},
           .headline = text("Each stage keeps its budget, but together they take the peak from {} to {} B, where the "
                            "largest budget allows {}.",
-                           start, stages.back().peak, allowed),
-          .evidence = Json::object({{"peak_before", start},
-                                    {"allowed", allowed},
-                                    {"peak_after", stages.back().peak},
-                                    {"stages", peaks},
-                                    {"order", order_json(result, starting_order(result))}}),
+                           budget.peak_before, budget.peak_after, budget.allowed),
+          .evidence = make_evidence(budget, OrderEvidence{names_of(result, starting_order(result))}),
           .hazard = true};
 }
 
@@ -43,7 +30,7 @@ std::optional<Failure> run_stages(CheckContext& context, const ScheduleCase& jud
   const CasePtr first = make_case(judged.graph, judged.settings);
   CasePtr current = first;
   std::optional<double> largest_budget = 0;
-  std::vector<Stage> stages;
+  std::vector<BudgetEvidence::Stage> stages;
   for (const std::string& method : split(pipeline, '+')) {
     const std::size_t known = context.failures.size();
     context.check(current, method);
@@ -66,7 +53,8 @@ std::optional<Failure> run_stages(CheckContext& context, const ScheduleCase& jud
   const Bytes start = starting_peak(judged.graph);
   const Bytes allowed = oracle::allowance(start, *largest_budget);
   if (stages.back().peak <= allowed) return std::nullopt;
-  return overspending(pipeline, start, allowed, stages, ScheduleCase::of(*current).graph);
+  return overspending(pipeline, {*largest_budget, start, allowed, stages.back().peak, {}, stages},
+                      ScheduleCase::of(*current).graph);
 }
 
 }  // namespace

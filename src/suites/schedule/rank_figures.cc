@@ -119,14 +119,12 @@ std::optional<Graph> with_chained_collectives(const Graph& graph) {
   return draft.build();
 }
 
-Json rank_differences(const Graph& graph, std::size_t rank, std::size_t other) {
-  Json differences = Json::array();
-  const auto add = [&](auto id, std::string_view figure, auto own, const auto& others) {
+std::vector<RankEvidence::Difference> rank_differences(const Graph& graph, std::size_t rank, std::size_t other) {
+  std::vector<RankEvidence::Difference> differences;
+  const auto add = [&](auto id, const char* figure, auto own, const auto& others) {
     const auto ours = figure_on(rank, own, others);
     const auto theirs = figure_on(other, own, others);
-    if (ours == theirs) return;
-    differences.push(
-        Json::object({{"name", graph.name(id)}, {"figure", figure}, {"values", Json::array({ours, theirs})}}));
+    if (ours != theirs) differences.push_back({graph.name(id), figure, {ours, theirs}});
   };
   const OtherRanks& others = graph.other_ranks();
   for (const BufferId id : others.sizes.ids()) add(id, "size", graph[id].size, others.sizes[id]);

@@ -3,9 +3,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <vector>
 
-#include "src/base/json.h"
 #include "src/base/random.h"
+#include "src/suites/schedule/checks/evidence.h"
 #include "src/suites/schedule/graph/draft.h"
 #include "src/suites/schedule/graph/graph.h"
 
@@ -20,8 +21,7 @@ Graph with_aligned_runtimes(const Graph& graph);
 // Inductor chains every collective to the one before, so ranks may rely on that. None if the graph has those edges.
 std::optional<Graph> with_chained_collectives(const Graph& graph);
 
-// [{"name", "figure", "values"}] for each figure in which two ranks differ.
-Json rank_differences(const Graph& graph, std::size_t rank, std::size_t other);
+std::vector<RankEvidence::Difference> rank_differences(const Graph& graph, std::size_t rank, std::size_t other);
 
 // Reductions. The places of the first are ranks, and those of the others are the buffers and then the nodes.
 void drop_ranks(Draft& draft, std::size_t begin, std::size_t end);

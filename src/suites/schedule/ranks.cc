@@ -11,7 +11,6 @@
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/forms.h"
 #include "src/suites/schedule/graph/draft.h"
-#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/oracle/collective_order.h"
 #include "src/suites/schedule/rank_figures.h"
 
@@ -125,12 +124,12 @@ std::optional<Failure> divergence(const Graph& graph, const std::string& method,
                          : text("Rank {} issues {} where rank {} issues {}, {}.", a, display(at_a), b, display(at_b),
                                 failure.hazard ? "which is safe only if their two groups can run at once"
                                                : "in one process group, so the job hangs or mixes up their data");
-  failure.evidence = Json::object({{"type", kTypes[index_of(found->type)]},
-                                   {"ranks", Json::array({a, b})},
-                                   {"at", Json::array({at_a, at_b})},
-                                   {"order", order_json(graph, orders[a])},
-                                   {"other_order", order_json(graph, orders[b])},
-                                   {"differences", rank_differences(graph, a, b)}});
+  failure.evidence = make_evidence(RankEvidence{std::string(kTypes[index_of(found->type)]),
+                                                {a, b},
+                                                {at_a, at_b},
+                                                names_of(graph, orders[a]),
+                                                names_of(graph, orders[b]),
+                                                rank_differences(graph, a, b)});
   if (!graph.other_ranks().runtimes_ns.empty()) failure.cause.add_conditions({"running times differ"});
   if (!graph.other_ranks().sizes.empty()) failure.cause.add_conditions({"sizes differ"});
   return failure;
@@ -208,20 +207,20 @@ void check_ranks(CheckContext& context, const ScheduleCase& judged, std::span<co
   }
 }
 
-Json preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure) {
+std::vector<Json> preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure) {
   const auto prevents = [&](const Settings& change) {
     return !attempt(context, context.pinned.overridden_by(change), failing, failure.cause, failure.cause.method);
   };
-  Json changes = Json::array();
+  std::vector<Json> changes;
   const Settings safe_raising = Settings().set(Setting::kRaiseUnsafe, 0);
   const Settings safe_sinking = Settings().set(Setting::kSinkUnsafe, 0);
   for (const Settings& change : {safe_raising, safe_sinking}) {
-    if (prevents(change)) changes.push(change.json());
+    if (prevents(change)) changes.push_back(change.json());
   }
   const Settings both = safe_raising.overridden_by(safe_sinking);
-  if (changes == Json::array() && prevents(both)) changes.push(both.json());
+  if (changes.empty() && prevents(both)) changes.push_back(both.json());
   const Settings aligning = Settings().set(Setting::kAlignRuntimes, 1);
-  if (prevents(aligning)) changes.push(aligning.json());
+  if (prevents(aligning)) changes.push_back(aligning.json());
   return changes;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "src/base/json.h"
 #include "src/engine/failure.h"
@@ -16,7 +17,7 @@ namespace peakfuzz::schedule {
 void check_ranks(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods,
                  std::size_t ranks);
 
-// The smallest changes of settings under which the case no longer diverges: [{name: value}]. Each was tried.
-Json preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure);
+// The smallest changes of settings under which the case no longer diverges. Each was tried.
+std::vector<Json> preventing_settings(CheckContext& context, const ScheduleCase& failing, const Failure& failure);
 
 }  // namespace peakfuzz::schedule

@@ -3,7 +3,6 @@
 
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/run.h"
-#include "src/suites/schedule/graph/graph_file.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -29,14 +28,14 @@ class Comparison {
       if (!same_step("after freeing", step, got.after_free, expected.after_free)) return false;
     }
     if (estimate.peak && *estimate.peak != oracle::highest(truth_)) {
-      return report("the peak", *estimate.peak, oracle::highest(truth_), Json::object());
+      return report("the peak", *estimate.peak, oracle::highest(truth_));
     }
     for (std::size_t i = 0; estimate.windows && i < estimate.windows->size(); ++i) {
       const Window window = run_.request.windows[i];
       const Bytes expected = oracle::highest(std::span(truth_).subspan(window.first, window.size()));
       if ((*estimate.windows)[i] == expected) continue;
-      return report(text("the peak of steps {} to {}", window.first, window.last), (*estimate.windows)[i], expected,
-                    Json::object({{"window", Json::array({window.first, window.last})}}));
+      return report(text("the peak of steps {} to {}", window.first, window.last), (*estimate.windows)[i], expected, {},
+                    range_of(window));
     }
     return true;
   }
@@ -44,22 +43,23 @@ class Comparison {
  private:
   bool same_length(std::size_t got, std::size_t expected) {
     if (got == expected) return true;
-    run_.fail("estimate", text("{} has the wrong length", estimate_->name),
-              text("{} gives {}, not {}.", display(estimate_->name), counted(got, "figure"), expected),
-              Json::object({{"estimator", estimate_->name}, {"expected", expected}, {"got", got}}));
+    run_.fail(
+        "estimate", text("{} has the wrong length", estimate_->name),
+        text("{} gives {}, not {}.", display(estimate_->name), counted(got, "figure"), expected),
+        make_evidence(FigureEvidence{static_cast<Bytes>(got), static_cast<Bytes>(expected), {}, estimate_->name}));
     return false;
   }
 
   bool same_step(std::string_view figure, std::size_t step, Bytes got, Bytes expected) {
-    return got == expected || report(text("the memory {} in step {} ({})", figure, step, run_.name(order_[step])), got,
-                                     expected, Json::object({{"step", step}}));
+    return got == expected ||
+           report(text("the memory {} in step {} ({})", figure, step, run_.name(order_[step])), got, expected, step);
   }
 
-  bool report(std::string_view what, Bytes got, Bytes expected, Json evidence) {
-    evidence.set("estimator", estimate_->name).set("expected", expected).set("got", got);
-    evidence.set("order", order_json(run_.graph(), order_)).set("true_timeline", timeline_json(truth_));
-    if (estimate_->timeline) evidence.set("timeline", timeline_json(*estimate_->timeline));
-    if (estimate_->steps) evidence.set("steps", Json::list(*estimate_->steps));
+  bool report(std::string_view what, Bytes got, Bytes expected, std::optional<std::size_t> step = {},
+              std::optional<StepRange> window = {}) {
+    Json evidence = make_evidence(
+        FigureEvidence{got, expected, step, estimate_->name}, OrderEvidence{names_of(run_.graph(), order_)},
+        TimelineEvidence{figures_of(truth_), estimate_->timeline.transform(figures_of), estimate_->steps, window});
     run_.fail("estimate", text("an estimate is wrong: {} is too {}", estimate_->name, high_or_low(got, expected)),
               text("{} puts {} at {} B, but it is {}.", display(estimate_->name), what, got, expected),
               std::move(evidence));
@@ -104,7 +104,7 @@ void check_estimates(Run& run) {
     if (validation.rejected) continue;
     const std::string symptom = text("{} accepts {}", validation.validator, validation.given);
     run.fail("estimate", symptom, symptom + ".",
-             Json::object({{"validator", validation.validator}, {"given", validation.given}}));
+             make_evidence(ValidatorEvidence{validation.validator, validation.given}));
   }
 }
 

@@ -1,5 +1,6 @@
 // drift, prediction and budget: a target's own bookkeeping against a full re-estimation after every move.
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -7,7 +8,6 @@
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/move_replay.h"
 #include "src/suites/schedule/checks/run.h"
-#include "src/suites/schedule/graph/graph_file.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -68,12 +68,8 @@ class MoveChecker {
     run_.fail("drift", text("the tracked memory is wrong: too {} {}", high_or_low(got, expected), figure),
               text("The tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.", figure,
                    wrong->step, run_.name(order[wrong->step]), got, expected),
-              Json::object({{"step", wrong->step},
-                            {"got", got},
-                            {"expected", expected},
-                            {"order", order_json(run_.graph(), order)},
-                            {"timeline", timeline_json(run_.answer.timeline)},
-                            {"true_timeline", timeline_json(truth)}}));
+              make_evidence(FigureEvidence{got, expected, wrong->step}, OrderEvidence{names_of(run_.graph(), order)},
+                            TimelineEvidence{figures_of(truth), figures_of(run_.answer.timeline)}));
   }
 
   void check_budget() {
@@ -89,15 +85,10 @@ class MoveChecker {
     if (peak <= *allowed_) return;
     const Bytes start = oracle::highest(run_.truth.start);
     const double share = run_.promises.budget.value_or(0);
-    Json evidence = Json::object({{"budget", share},
-                                  {"peak_before", start},
-                                  {"allowed", *allowed_},
-                                  {"peak_after", peak},
-                                  {"order", order_json(run_.graph(), run_.answer.order)},
-                                  {"true_timeline", timeline_json(timeline)}});
-    Json kernels;
-    for (const Window kernel : fused) kernels.push(Json::array({kernel.first, kernel.last}));
-    if (!fused.empty()) evidence.set("fused", kernels);
+    BudgetEvidence budget = {share, start, *allowed_, peak};
+    if (!fused.empty()) std::ranges::transform(fused, std::back_inserter(budget.fused.emplace()), range_of);
+    Json evidence = make_evidence(std::move(budget), OrderEvidence{names_of(run_.graph(), run_.answer.order)},
+                                  TimelineEvidence{figures_of(timeline)});
     const std::string because = excuse_ ? ", after wrong bookkeeping" : "";
     Failure& failure = run_.fail("budget", "the peak passes the budget" + because,
                                  text("The peak rises from {} to {} B{}, but a budget of {:g}% allows {}.", start, peak,
@@ -136,8 +127,8 @@ class MoveChecker {
     run_.applied("drift");
     run_.fail("drift", "the moves don't lead to the returned order",
               "The reported moves end at another order than the returned one, so some bookkeeping goes unchecked.",
-              Json::object({{"order", order_json(run_.graph(), run_.answer.order)},
-                            {"order_after_moves", order_json(run_.graph(), reached)}}))
+              make_evidence(OrderEvidence{names_of(run_.graph(), run_.answer.order)},
+                            UnreportedMovesEvidence{names_of(run_.graph(), reached)}))
         .hazard = true;
   }
 
@@ -172,8 +163,7 @@ class MoveChecker {
     if (!is_first) return;
     const std::string headline = text("For {}move {}, the predicted peak is {} B, but its steps peak at {}.",
                                       replay.move().taken ? "" : "the declined ", replay.number(), *predicted, truth);
-    run_.fail("prediction", "", headline, replay.evidence().set("predicted", *predicted).set("expected", truth)).cause =
-        cause;
+    run_.fail("prediction", "", headline, replay.evidence(PredictionEvidence{*predicted, truth})).cause = cause;
   }
 
   void report_drift(const MoveReplay& replay, const Difference& difference) {
@@ -186,7 +176,7 @@ class MoveChecker {
              inside ? "" : ", outside the move"),
         text("After move {}, the tracked memory {} in step {} ({}) is {} B, but a full re-estimation gives {}.",
              replay.number(), figure, difference.step, run_.name(replay.after()[difference.step]), got, expected),
-        replay.evidence().set("step", difference.step).set("got", got).set("expected", expected));
+        replay.evidence(FigureEvidence{got, expected, difference.step}));
     failure.cause.add_conditions(replay.conditions());
     if (!overspent_) excuse_ = failure.cause;
     trusted_ = false;

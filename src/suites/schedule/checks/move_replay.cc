@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/suites/schedule/graph/graph_file.h"
-
 namespace peakfuzz::schedule {
 
 MoveReplay::MoveReplay(Truth& truth, const Answer& answer)
@@ -88,32 +86,29 @@ std::vector<std::string> MoveReplay::conditions() const {
   return found;
 }
 
-Json MoveReplay::evidence() const {
-  const Graph& graph = truth_.graph;
-  Json evidence = Json::object({{"move", number_},
-                                {"taken", move_.taken},
-                                {"candidate", candidate() == kNoNode ? Json() : Json(graph.name(candidate()))},
-                                {"group", order_json(graph, group())},
-                                {"peak_before", truth_.memory.peak(before_)},
-                                {"peak_after", truth_.memory.peak(after_)},
-                                {"order_before", order_json(graph, before_)},
-                                {"order", order_json(graph, after_)},
-                                {"true_timeline", timeline_json(truth_.memory.timeline(after_))}});
-  if (window_) evidence.set("window", Json::array({window_->first, window_->last}));
-  if (move_.taken && move_.tracked) evidence.set("timeline", timeline_json(tracked_));
+TimelineEvidence MoveReplay::timelines() const {
+  TimelineEvidence evidence = {.true_timeline = figures_of(truth_.memory.timeline(after_)),
+                               .window = window_.transform(range_of)};
+  if (move_.taken && move_.tracked) evidence.timeline = figures_of(tracked_);
+  return evidence;
+}
 
+MoveEvidence MoveReplay::move_evidence() const {
+  const Graph& graph = truth_.graph;
+  MoveEvidence evidence = {.taken = move_.taken,
+                           .group = names_of(graph, group()),
+                           .order_before = names_of(graph, before_),
+                           .peak_before = truth_.memory.peak(before_),
+                           .peak_after = truth_.memory.peak(after_)};
+  if (candidate() != kNoNode) evidence.candidate = graph.name(candidate());
   const auto at_start = truth_.memory.last_users(starting_order(graph));
   const auto was = truth_.memory.last_users(before_);
   const auto is = truth_.memory.last_users(after_);
-  Json changes = Json::array();
   for (const BufferId id : is.ids()) {
     if (is[id] == was[id] && was[id] == at_start[id]) continue;
-    changes.push(Json::object({{"buffer", graph.name(id)},
-                               {"at_start", graph.name(at_start[id])},
-                               {"before", graph.name(was[id])},
-                               {"after", graph.name(is[id])}}));
+    evidence.last_users.push_back({graph.name(id), graph.name(at_start[id]), graph.name(was[id]), graph.name(is[id])});
   }
-  return evidence.set("last_users", std::move(changes));
+  return evidence;
 }
 
 }  // namespace peakfuzz::schedule

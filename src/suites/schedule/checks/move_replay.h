@@ -45,10 +45,15 @@ class MoveReplay {
   Order group() const;
   // What is special about this move, and about the moves before it.
   std::vector<std::string> conditions() const;
-  // The candidate, the group, the peaks, the timelines, and the last users that changed.
-  Json evidence() const;
+  // The evidence of a failure at this move, with the part that the failing check adds.
+  template <class Part>
+  Json evidence(Part part) const {
+    return make_evidence(OrderEvidence{names_of(truth_.graph, after_), number_}, move_evidence(), timelines(), part);
+  }
 
  private:
+  MoveEvidence move_evidence() const;
+  TimelineEvidence timelines() const;
   bool window_uses(BufferId buffer) const;
 
   Truth& truth_;

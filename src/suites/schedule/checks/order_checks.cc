@@ -5,7 +5,6 @@
 
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/run.h"
-#include "src/suites/schedule/graph/graph_file.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -17,16 +16,14 @@ constexpr std::size_t kNoStep = std::numeric_limits<std::size_t>::max();
 
 std::string when(std::size_t move) { return move == 0 ? "" : text(" after move {}", move); }
 
-Json evidence_of(const Run& run, const Order& order, std::size_t move) {
-  Json evidence = Json::object({{"order", order_json(run.graph(), order)}});
-  if (move != 0) evidence.set("move", move);
-  return evidence;
+OrderEvidence evidence_of(const Run& run, const Order& order, std::size_t move) {
+  return {names_of(run.graph(), order), move == 0 ? std::nullopt : std::optional(move)};
 }
 
 bool find_steps(Run& run, const Order& order, std::size_t move, IdVector<NodeId, std::size_t>& step_of) {
   const auto fail = [&](std::string_view what, const std::string& who) {
     run.fail("permutation", text("a node is {}", what), text("{} is {}{}.", who, what, when(move)),
-             evidence_of(run, order, move));
+             make_evidence(evidence_of(run, order, move)));
     return false;
   };
   step_of.assign(run.graph().node_count(), kNoStep);
@@ -98,10 +95,10 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   }
   if (std::ranges::any_of(run.failures, [&](const Failure& failure) { return failure.cause.symptom == symptom; }))
     return;
-  Json evidence = evidence_of(run, order, move);
-  evidence.set("earlier", graph.name(edge.earlier))
-      .set("later", graph.name(edge.later))
-      .set("buffer", graph.name(edge.through));
+  EdgeEvidence broken = {graph.name(edge.earlier), graph.name(edge.later), graph.name(edge.through)};
+  if (check == Check("ordering"))
+    broken.may_change_a_value = effect ? graph[edge.later].effect == Effect::kRandom : symptom == kGuardBroken;
+  Json evidence = make_evidence(evidence_of(run, order, move), std::move(broken));
   const std::string headline =
       text("{} runs before {}{}, though {}.", run.name(edge.later), run.name(edge.earlier), when(move), why);
   Failure& failure = run.fail(check, std::string(symptom), headline, std::move(evidence));
@@ -130,9 +127,8 @@ bool check_fusion(Run& run) {
   run.fail(
       "dependency", "a node is fused with one that it needs",
       text("{} runs in one kernel with {}, which it must follow.", run.name(inside->later), run.name(inside->earlier)),
-      evidence_of(run, order, 0)
-          .set("earlier", run.graph().name(inside->earlier))
-          .set("later", run.graph().name(inside->later)));
+      make_evidence(evidence_of(run, order, 0),
+                    EdgeEvidence{run.graph().name(inside->earlier), run.graph().name(inside->later)}));
   return false;
 }
 

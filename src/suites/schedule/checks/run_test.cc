@@ -84,7 +84,7 @@ TEST_F(Checks, SeeDriftFarFromTheMove) {
   move(0, "C A", {{2, 2}, {6, 2}, {3, 2}, {2, 0}, {1, 1}}, 6);
   ASSERT_THAT(verdict("C A D W B"), ElementsAre("drift"));
   EXPECT_EQ(failures[0].cause.symptom, "the tracked memory is wrong: too high after freeing, outside the move");
-  EXPECT_EQ(*failures[0].evidence.find("step"), Json(4));
+  EXPECT_EQ(evidence_as<FigureEvidence>(failures[0]).value_or(FigureEvidence{}).step, 4);
 }
 
 TEST_F(Checks, SeeAMispredictionOfADeclinedMove) {
