@@ -1,4 +1,4 @@
-"""Internal: the process that src/cli/confirmation.cc starts. It reads one job, asks questions, and gives its answer."""
+"""Internal: the process that `peakfuzz confirm` starts. It reads one job, asks questions, and gives its answer."""
 
 import contextlib
 import dataclasses
