@@ -11,7 +11,7 @@ import textwrap
 import traceback
 import warnings
 
-SOURCE = pathlib.Path(__file__).resolve().parents[1]
+SOURCE = pathlib.Path(__file__).resolve().parents[2] / "src" / "python"
 sys.path.insert(0, str(SOURCE))
 
 from torch._inductor import comms, memory  # noqa: E402
