@@ -4,7 +4,7 @@ package_group(
     packages = ["//..."],
 )
 
-# An oracle shares no code with what it judges, so each folder of passes is hidden from the oracles.
+# An oracle shares no code with what it judges, so it sees only the folders of the cases' types.
 package_group(
     name = "all_but_oracles",
     packages = [

@@ -35,7 +35,7 @@ void read(std::string_view input) {
   std::vector<std::uint32_t> features;
   add_features(run, features);
   for (const Failure& failure : run.failures)
-    require(!failure_details(graph, {}, failure, answer.notes).empty(), "a failure has a report");
+    require(!failure_details(graph, {}, failure, {}, answer.notes).empty(), "a failure has a report");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/engine/guided/libfuzzer.h"
+#include "src/suites/schedule/checks/evidence.h"
 #include "src/suites/schedule/suite.h"
 
 namespace peakfuzz {
@@ -45,7 +46,8 @@ void judge_methods(const Suite& suite, const Case& input) {
   std::vector<std::uint32_t> features;
   for (const Failure& failure : suite.new_judge()->judge(input, {.thorough = true, .features = &features})) {
     // A stored graph may bring ranks, which the default settings let diverge.
-    const bool allowed = failure.cause.check == "rank-divergence" && !failure.cause.symptom.contains("no setting");
+    const auto ranks = evidence_as<schedule::RankEvidence>(failure);
+    const bool allowed = ranks && ranks->allowed_by_a_setting == true;
     require(failure.hazard || allowed, failure.cause.check + " in " + failure.cause.method + ": " + failure.headline);
   }
   report_features(features);

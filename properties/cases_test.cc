@@ -1,7 +1,6 @@
 // What happens to a case apart from running it: files, edits and minimization.
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>

@@ -1,6 +1,4 @@
 // The metadata suite's promises: valid cases, edits that can be taken back, and an updater that is right and frugal.
-#include <string>
-#include <vector>
 
 #include "properties/property.h"
 #include "src/engine/shrinks.h"

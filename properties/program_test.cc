@@ -1,7 +1,5 @@
 // The program suite's promises: valid cases, a clean native pipeline, and a judge that renaming and scaling don't sway.
 #include <algorithm>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "properties/property.h"

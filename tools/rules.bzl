@@ -20,7 +20,7 @@ def cc_own_library(name, deps = [], **kwargs):
     native.cc_library(name = name, linkstatic = True, **(_attributes(deps) | kwargs))
 
 # buildifier: disable=unnamed-macro
-def cc_folder(deps = [], srcs = [], exclude = [], test_deps = [], test_attrs = {}, visibility = ["//:internal"], **kwargs):
+def cc_folder(deps = [], srcs = [], exclude = [], test_deps = [], test_attrs = {}, visibility = ["//:all_but_oracles"], **kwargs):
     """One library of all the sources in this folder, named after it, and a GoogleTest program for each *_test.cc.
 
     Args:
@@ -29,7 +29,7 @@ def cc_folder(deps = [], srcs = [], exclude = [], test_deps = [], test_attrs = {
       exclude: Sources that another rule builds.
       test_deps: What only the tests include.
       test_attrs: Passed to each cc_test.
-      visibility: Who may depend on the library.
+      visibility: Who may depend on the library. An oracle may not, unless this says so.
       **kwargs: Passed to cc_library.
     """
     name = native.package_name().rpartition("/")[2]

@@ -1,5 +1,6 @@
 #include "src/base/field.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "src/base/error.h"
@@ -132,6 +133,12 @@ std::int64_t Field::require_format(std::string_view format, std::int64_t newest)
                       version.integer(), format, newest));
   }
   return version.integer();
+}
+
+std::size_t Field::position_in(std::span<const std::string_view> names) const {
+  const auto found = std::ranges::find(names, string());
+  if (found != names.end()) return found - names.begin();
+  fail(text("is {}, not {} or {}", quoted(string()), join({names.begin(), names.end() - 1}, ", "), names.back()));
 }
 
 void Field::fail(std::string_view problem) const {

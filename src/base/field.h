@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,11 @@ class Field {
   std::int64_t natural() const;  // An integer that is not negative.
   double number() const;
   const std::string& string() const;
+  // The position of the string among `names`.
+  template <class Enum>
+  Enum choice(std::span<const std::string_view> names) const {
+    return static_cast<Enum>(position_in(names));
+  }
 
   bool flag(std::string_view key, bool absent) const;
   std::string string(std::string_view key, std::string_view absent) const;
@@ -44,6 +50,7 @@ class Field {
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:
+  std::size_t position_in(std::span<const std::string_view> names) const;
   Field child(const Json& value) const;
   void require_type(bool has_it, std::string_view type) const;
   template <class T>

@@ -76,7 +76,8 @@ class Json {
   bool operator==(const Json& other) const;
 
  private:
-  // Holds the library's value and nothing else, so that a value inside a tree can be seen as a Json without a copy.
+  // Holds the library's value and nothing else. A value inside a tree is cast to a Json on purpose, to avoid a copy,
+  // and is only ever accessed as the library's type.
   alignas(std::int64_t) std::array<std::byte, 16> storage_;
 };
 

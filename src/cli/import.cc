@@ -40,8 +40,8 @@ ExitCode run(CommandLine& line) {
   line.flag("--verbose", target.verbose, "Show what that PyTorch writes to standard error").parse();
   if (options.out.empty()) throw InputError("import needs --out DIR");
   options.target = target.spec(options.target);
+  options.on_warning = [](const std::string& warning) { say(text("peakfuzz: warning: {}\n", warning)); };
   const schedule::Import result = schedule::import_graphs(options);
-  for (const std::string& warning : result.warnings) say(text("peakfuzz: warning: {}\n", warning));
   if (!result.graphs.empty() || !result.drifts.empty()) line.output.show(json_of(result), result.description());
   if (!result.errors.empty()) throw InputError(join(result.errors, "\npeakfuzz: "));
   // Importing needs no PyTorch, so it is only an error that none ran if the user named one.

@@ -58,7 +58,8 @@ ExitCode run(CommandLine& line) {
   if (std::ranges::contains(split(method, '+'), schedule::kOptimalMethod)) {
     if (method.contains('+')) throw InputError("optimal searches all orders, so it can't be part of a pipeline");
     if (!options.target.is_native())
-      throw InputError("optimal is peakfuzz's own solver, and no method of a target; leave out --target");
+      throw InputError(
+          "optimal is peakfuzz's own solver, and no method of a target; leave out --target, --python and --patch");
     if (!choice.plants.empty()) throw InputError("optimal has no planted faults; leave out --plant");
   } else if (!line.given("--time").empty()) {
     throw InputError("--time applies only to --method optimal");

@@ -1,5 +1,5 @@
 // Typed evidence. A failure carries its evidence as one JSON object, since that is stored, and passed between
-// processes. Checks and reports don't touch that object's keys. They use structs, whose fields are its members:
+// processes. Checks and text reports don't touch that object's keys. They use structs, whose fields are its members:
 //
 //   struct EdgeEvidence {
 //     std::string earlier;
@@ -56,18 +56,27 @@ void each_field(T& record, Visit visit) {
   std::apply([&](auto&... field) { (visit(next_name(), field), ...); }, record.fields());
 }
 
-// Moves from `value`. A record's fields are added to `json`.
 template <class T>
-Json write(T& value, Json json = {}) {
+Json write(T& value);
+
+template <Record T>
+void add_fields(T& record, Json& json) {
+  each_field(record, [&]<class F>(std::string_view name, F& field) {
+    if constexpr (Optional<F>) {
+      if (field) json.set(name, write(*field));
+      if (!field && std::is_same_v<F, OrNull<typename F::value_type>>) json.set(name, {});
+    } else {
+      json.set(name, write(field));
+    }
+  });
+}
+
+// Moves from `value`.
+template <class T>
+Json write(T& value) {
   if constexpr (Record<T>) {
-    each_field(value, [&]<class F>(std::string_view name, F& field) {
-      if constexpr (Optional<F>) {
-        if (field) json.set(name, write(*field));
-        if (!field && std::is_same_v<F, OrNull<typename F::value_type>>) json.set(name, {});
-      } else {
-        json.set(name, write(field));
-      }
-    });
+    Json json;
+    add_fields(value, json);
     return json;
   } else if constexpr (std::is_constructible_v<Json, T>) {
     return std::move(value);
@@ -108,7 +117,7 @@ void read(const Field& json, T& value) {
 
 template <class... Parts>
 void add_evidence(Json& evidence, Parts... parts) {
-  ((evidence = evidence_detail::write(parts, std::move(evidence))), ...);
+  (evidence_detail::add_fields(parts, evidence), ...);
 }
 
 template <class... Parts>

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kFormat = "peakfuzz.finding";
 constexpr int kFormatVersion = 1;
+constexpr const char* kSeenLabel = "Seen:";
+constexpr const char* kReplayLabel = "Replay:";
 constexpr const char* kMainFile = "finding.json";
 
 std::string shapes_line(const Finding& finding) {
@@ -29,6 +31,13 @@ std::string seen_line(const Finding& finding, const RunContext& context) {
   return line;
 }
 
+// Replaces what follows the label, in the table at the head of report.txt.
+void restate(std::string& report, std::string_view label, const std::string& fact) {
+  const std::size_t line = report.find(text("\n{} ", label));
+  const std::size_t start = line == std::string::npos ? line : report.find_first_not_of(' ', line + label.size() + 1);
+  if (start != std::string::npos) report.replace(start, report.find('\n', start) - start, fact);
+}
+
 std::string narrower_file(std::size_t index) { return text("narrower-{}.json", index + 1); }
 
 std::string report_text(const Finding& finding, const RunContext& context, const std::string& target_name,
@@ -40,12 +49,12 @@ std::string report_text(const Finding& finding, const RunContext& context, const
   facts.push_back({"Case:", text("{}, minimized from {}", counted(finding.minimized.shown_by->nodes(), "node"),
                                  finding.original->nodes())});
   facts.push_back({"Shapes:", shapes_line(finding)});
-  facts.push_back({"Seen:", seen_line(finding, context)});
+  facts.push_back({kSeenLabel, seen_line(finding, context)});
   for (std::size_t i = 0; i < finding.narrower.size(); ++i)
     facts.push_back({"Also:", text("{}: {}", narrower_file(i), finding.narrower[i].failure.cause.description())});
   if (finding.known) facts.push_back({"Known:", finding.note.empty() ? "yes" : finding.note});
   if (!finding.caveat.empty()) facts.push_back({"Caveat:", finding.caveat});
-  facts.push_back({"Replay:", "peakfuzz replay " + shell_word(finding.path)});
+  facts.push_back({kReplayLabel, "peakfuzz replay " + shell_word(finding.path)});
   return text("{} in {}{}\n\n{}\n\n{}\n{}", cause.check, display(cause.method), finding.hazard ? " (a hazard)" : "",
               finding.minimized.failure.headline, table(facts, ""), explanation.details);
 }
@@ -70,9 +79,8 @@ Json finding_json(const Finding& finding, std::string_view suite) {
                        {"headline", finding.minimized.failure.headline}});
 }
 
-void save_finding(const Suite& suite, Judge& judge, const RunContext& context, const Finding& finding) {
-  const std::string target_name = judge.target_name();
-  const Explanation explanation = judge.explain(*finding.minimized.shown_by, finding.minimized.failure);
+void save_finding(const Suite& suite, const std::string& target_name, const Explanation& explanation,
+                  const RunContext& context, const Finding& finding) {
   Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
   const Json entry = finding_json(finding, context.suite);
   for (const Json::MemberView& member : entry.members()) {
@@ -95,6 +103,11 @@ void save_finding(const Suite& suite, Judge& judge, const RunContext& context, c
   files.push_back({"report.txt", report_text(finding, context, target_name, explanation)});
   files.push_back({kMainFile, json.pretty()});
   write_folder(finding.path, files);
+}
+
+void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path) {
+  restate(report, kSeenLabel, text("in {} of the merged runs", counted(count, "case")));
+  restate(report, kReplayLabel, "peakfuzz replay " + shell_word(path));
 }
 
 void remove_finding(const std::string& path) { remove_folder(path, kMainFile); }

@@ -53,7 +53,10 @@ struct RunContext {
 Json finding_json(const Finding& finding, std::string_view suite);
 
 // Writes the folder at `finding.path`, whole or not at all.
-void save_finding(const Suite& suite, Judge& judge, const RunContext& context, const Finding& finding);
+void save_finding(const Suite& suite, const std::string& target_name, const Explanation& explanation,
+                  const RunContext& context, const Finding& finding);
+// Gives the text of a report.txt the count of the merged runs, and the path of its copy.
+void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path);
 void remove_finding(const std::string& path);
 
 struct StoredFinding {

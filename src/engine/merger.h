@@ -11,7 +11,6 @@
 #include "src/engine/cause_counts.h"
 #include "src/engine/failure.h"
 #include "src/engine/sampling.h"
-#include "src/engine/suite.h"
 
 namespace peakfuzz {
 

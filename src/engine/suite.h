@@ -121,7 +121,7 @@ class Suite {
   virtual std::span<const Reduction> reductions() const = 0;
   // Rewrites that remove one condition, even if the case grows: an input becomes a produced buffer, say. If the
   // rewritten case still fails, the fault does not need that condition.
-  virtual std::span<const Rewrite> generalizations() const = 0;
+  virtual std::span<const Rewrite> generalizations() const { return {}; }
   // One fault can show in several ways. This drops the conditions and details that only say which way it was, so that
   // they all get one cause. The result must cover `minimized`.
   virtual Cause canonical_cause(Cause minimized) const { return minimized; }
@@ -142,6 +142,12 @@ struct SuiteFlag {
   bool campaigns_only = false;  // Commands that judge stored cases don't take it.
 };
 
+// A section of a tally's counts, and its title on a terminal.
+struct CountSection {
+  std::string_view name;
+  std::string_view title;
+};
+
 // A row in the table of suites: all that shared code can ask about a suite without making one.
 struct SuiteKind {
   std::string_view name;
@@ -153,7 +159,8 @@ struct SuiteKind {
   std::vector<CatalogueEntry> faults;
   std::vector<CatalogueEntry> settings;
   std::vector<SuiteFlag> flags;
-  bool guidance_pays_on_torch = false;  // There, a guided search finds its faults sooner than random cases do.
+  std::vector<CountSection> count_sections;  // Those that only this suite has.
+  bool guidance_pays_on_torch = false;       // There, a guided search finds its faults sooner than random cases do.
 };
 
 }  // namespace peakfuzz

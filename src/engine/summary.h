@@ -7,7 +7,6 @@
 #include "src/base/json.h"
 #include "src/engine/finding.h"
 #include "src/engine/known.h"
-#include "src/engine/suite.h"
 
 namespace peakfuzz {
 

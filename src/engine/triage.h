@@ -43,7 +43,7 @@ class Triage {
   void hurry() { hurried_ = true; }
   // While paused, a failure that a finding covers is only counted, and stays out of the sample.
   void pause_samples(bool paused) { paused_ = paused; }
-  // Counts further failures with the very cause of one that add() has had.
+  // Counts more failures whose cause equals that of one which was passed to add().
   void add_repeats(const Cause& cause, std::uint64_t repeats);
   // Safe to ask from any thread.
   bool has_had_enough() const { return had_enough_; }

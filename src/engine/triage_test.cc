@@ -73,7 +73,6 @@ struct WordSuite final : Suite {
                                         }};
     return {&kDrop, 1};
   }
-  std::span<const Rewrite> generalizations() const override { return {}; }
   std::unique_ptr<Judge> new_judge() const override { return std::make_unique<WordJudge>(faults); }
   std::vector<std::string> faults;
 };

@@ -3,8 +3,6 @@
 #include <span>
 #include <string>
 
-#include "src/engine/suite.h"
-
 namespace peakfuzz {
 
 // "Reached 90 of 100 branches (90.0%) and ...".

@@ -6,19 +6,17 @@
 #include "src/base/field.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
 
-// The sections of a tally's counts that a terminal shows, and their titles.
-constexpr std::pair<const char*, const char*> kCountTitles[] = {
-    {"methods", "Runs of each method"},
-    {"checks", "Checks applied"},
-    {"updated_nodes", "Nodes in correct updates"},
-    {"unjudged_rounds", "Rounds not judged"},
-    {"patched", "Calls of patched code"},
-    {"workers", "Workers"},
-};
+std::vector<CountSection> shown_sections() {
+  std::vector<CountSection> sections = {{"methods", "Runs of each method"}, {"checks", "Checks applied"}};
+  for (const SuiteKind* suite : suites()) sections.append_range(suite->count_sections);
+  sections.insert(sections.end(), {{"patched", "Calls of patched code"}, {"workers", "Workers"}});
+  return sections;
+}
 
 RunReport::Entry read_entry(const Field& field, bool hazard) {
   return {.id = field["id"].string(),
@@ -111,9 +109,10 @@ const SourcePlace* RunReport::source_of(const std::string& method) const {
 
 std::string effort_text(const RunReport& run) {
   std::string out = run.effort() + '\n';
-  for (const auto& [section, title] : kCountTitles) {
+  for (const auto& [section, title] : shown_sections()) {
     std::vector<std::string> items;
-    for (const auto& [name, count] : run.counts(section)) items.push_back(text("{} {}", display(name), count));
+    for (const auto& [name, count] : run.counts(std::string(section)))
+      items.push_back(text("{} {}", display(name), count));
     out += wrapped(title, items);
   }
   std::vector<std::string> ratios;

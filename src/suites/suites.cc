@@ -1,11 +1,11 @@
 #include "src/suites/suites.h"
 
 #include <array>
+#include <ranges>
 #include <string>
 #include <vector>
 
 #include "src/base/error.h"
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/suites/metadata/suite.h"
 #include "src/suites/program/suite.h"
@@ -14,8 +14,22 @@
 
 namespace peakfuzz {
 
+namespace {
+
+struct Row {
+  const SuiteKind* kind;
+  const SuiteTools* tools = nullptr;
+};
+
+auto rows() {
+  return std::array{Row{&schedule::suite_kind(), &schedule::suite_tools()}, Row{&program::suite_kind()},
+                    Row{&metadata::suite_kind()}};
+}
+
+}  // namespace
+
 std::span<const SuiteKind* const> suites() {
-  static const std::array kSuites = {&schedule::suite_kind(), &program::suite_kind(), &metadata::suite_kind()};
+  static const auto kSuites = rows() | std::views::transform(&Row::kind) | std::ranges::to<std::vector>();
   return kSuites;
 }
 
@@ -30,7 +44,10 @@ const SuiteKind& suite_named(std::string_view name) {
 
 const SuiteTools& tools_of(std::string_view suite_name) {
   static const SuiteTools kNone;
-  return suite_name == schedule::suite_kind().name ? schedule::suite_tools() : kNone;
+  for (const Row& row : rows()) {
+    if (row.kind->name == suite_name && row.tools != nullptr) return *row.tools;
+  }
+  return kNone;
 }
 
 std::unique_ptr<Suite> make_suite(const SuiteKind& kind, const SuiteOptions& options) {

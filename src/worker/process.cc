@@ -151,10 +151,15 @@ bool Process::has_exited() {
   int status = 0;
   if (child_ != 0 && waitpid(child_, &status, WNOHANG) == child_) {
     child_ = 0;
+    if (WIFEXITED(status)) exit_code_ = WEXITSTATUS(status);
     ending_ = WIFSIGNALED(status) ? text("was killed by signal {}", WTERMSIG(status))
                                   : text("exited with code {}", WEXITSTATUS(status));
   }
   return child_ == 0;
+}
+
+std::string Process::describe(Event event) const {
+  return event == Event::kEnded ? ending_ : event == Event::kOutOfMemory ? "passed --worker-memory" : "timed out";
 }
 
 // A limit on address space would break workers that reserve far more than they use, such as CUDA and the JVM.

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,10 @@ class Process {
 
   // After kEnded: how, such as "was killed by signal 11".
   const std::string& ending() const { return ending_; }
+  // After kEnded, unless a signal killed it.
+  std::optional<int> exit_code() const { return exit_code_; }
+  // What kept receive() from giving a line, such as "timed out".
+  std::string describe(Event event) const;
   const std::string& stderr_tail() const { return stderr_tail_; }
 
  private:
@@ -70,6 +75,7 @@ class Process {
   std::size_t scanned_ = 0;
   std::string stderr_tail_;
   std::string ending_;
+  std::optional<int> exit_code_;
   double next_inspection_ = 0;
 };
 

@@ -109,10 +109,7 @@ void Worker::start() {
     last_line = line;
     const Process::Event event = process_->receive(line, deadline - now_seconds(), true);
     if (event == Process::Event::kLine && now_seconds() < deadline) continue;
-    std::string problem = event == Process::Event::kEnded         ? process_->ending()
-                          : event == Process::Event::kOutOfMemory ? "passed --worker-memory"
-                                                                  : "timed out";
-    problem = text("{} {} before its first message", who, problem);
+    std::string problem = text("{} {} before its first message", who, process_->describe(event));
     if (!last_line.empty()) problem += "; its last line was " + quoted(last_line.substr(0, 200));
     throw HarnessError(with_tail(problem, *process_) + advice);
   }

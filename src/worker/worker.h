@@ -12,7 +12,6 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/target_error.h"
-#include "src/engine/suite.h"
 #include "src/engine/target_spec.h"
 #include "src/worker/process.h"
 

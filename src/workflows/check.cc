@@ -40,31 +40,11 @@ void remark_on_targets(const CheckOptions& options, const TargetSpec& target, Su
   }
 }
 
-// Takes the place of a judge while a capture's finding is saved, since the compile that showed it has already run.
-class RecordedJudge final : public Judge {
- public:
-  RecordedJudge(std::string target, Explanation explanation)
-      : target_(std::move(target)), explanation_(std::move(explanation)) {}
-
-  std::vector<Failure> judge(const Case& /*judged*/, const Query& /*query*/) override { return {}; }
-  Explanation explain(const Case& /*failing*/, const Failure& /*failure*/) override { return explanation_; }
-  std::string target_name() const override { return target_; }
-  std::vector<std::string> methods() const override { return {}; }
-  Tally tally(bool /*with_coverage*/) override { return {}; }
-
- private:
-  std::string target_;
-  Explanation explanation_;
-};
-
 // A fault in a capture is a fact about a compile that is over, so it becomes a finding without being minimized.
 void add_capture_check(const CaptureCheck& captured, const Suite& suite, const TestOptions& test,
                        const FindingFiles& files, Summary& summary) {
-  for (const NotTested& gap : captured.tally.not_tested) summary.tally.not_tested.push_back(gap);
-  for (const auto& [section, counts] : captured.tally.counts) {
-    for (const auto& [name, count] : counts) summary.tally.counts[section][name] += count;
-  }
-  for (const std::string& remark : captured.remarks) summary.remarks.push_back(remark);
+  summary.tally.add(captured.tally);
+  summary.remarks.append_range(captured.remarks);
   for (auto [failure, explanation, case_path] : captured.faults) {
     failure.hazard = test.tolerates(failure);
     const auto same = [&](const Finding& other) {
@@ -85,8 +65,8 @@ void add_capture_check(const CaptureCheck& captured, const Suite& suite, const T
     std::erase_if(summary.stale_known, covers);
     if (!files.out.empty()) {
       finding.path = unused_path(text("{}/{}", files.out, failure.cause.id()));
-      RecordedJudge judge(captured.tally.target, explanation);
-      save_finding(suite, judge, {.suite = summary.context.suite, .sources = {case_path}}, finding);
+      save_finding(suite, captured.tally.target, explanation, {.suite = summary.context.suite, .sources = {case_path}},
+                   finding);
     }
     summary.remarks.push_back(failure.headline);
     summary.findings.push_back(std::move(finding));
@@ -177,6 +157,7 @@ RunReport replay(const std::string& path, TestOptions test, Listener& listener) 
   if (is_finding(path)) {
     const StoredFinding stored = load_finding(path);
     if (const auto captured = tools_of(stored.context.suite).recheck_capture(stored)) {
+      test.refuse_target_flags("this finding is about a captured compile, so no target runs");
       if (!stored.hazard) test.fail_on.push_back(stored.cause.check);
       Summary summary = {.context = stored.context, .cases = 1, .tally = {.target = "a capture"}};
       add_capture_check(*captured, *suite_named(stored.context.suite).make({}), test, no_files, summary);

@@ -66,10 +66,7 @@ Json next_message(Process& process, double seconds) {
     const Process::Event event = process.receive(line, seconds, true);
     if (event == Process::Event::kLine && line.starts_with('{')) return parse_json(line, "the compiler's message");
     if (event == Process::Event::kLine) continue;  // A launcher's banner.
-    const std::string ending = event == Process::Event::kEnded         ? process.ending()
-                               : event == Process::Event::kOutOfMemory ? "passed --worker-memory"
-                                                                       : "timed out";
-    throw HarnessError(text("the Python that compiles {}{}{}", ending,
+    throw HarnessError(text("the Python that compiles {}{}{}", process.describe(event),
                             process.stderr_tail().empty() ? "" : "\nIts standard error ended with:\n",
                             process.stderr_tail()));
   }
@@ -171,6 +168,7 @@ std::string why_not_stored(const TestOptions& test, const OpenedCase& input, con
 }
 
 ConfirmResult confirm_finding(const ConfirmOptions& options, Listener& listener) {
+  refuse_flag(!options.test.fail_on.empty(), "--fail-on", "a hazard is confirmed like any other finding");
   const OpenedCase input = open_case(options.test, options.path, listener);
   if (!input.finding)
     throw InputError(
@@ -201,9 +199,7 @@ std::vector<Finding> findings_in(const OpenedCase& input, const TestOptions& tes
   Triage triage(*input.suite, {.context = context, .out = out, .fail_on = test.fail_on});
   const auto judge = input.suite->new_judge();
   for (Failure& failure : judge->judge(*input.opened, {.thorough = true})) {
-    if (test.tolerates(failure)) continue;
-    const CasePtr shown_by = failure.reproducer != nullptr ? failure.reproducer : input.opened;
-    triage.add(*judge, {shown_by, std::move(failure)}, {});
+    if (!test.tolerates(failure)) triage.add(*judge, {input.opened, std::move(failure)}, {});
   }
   return triage.finish(*judge);
 }
@@ -223,6 +219,7 @@ ConfirmedCompile confirm_compile(const ConfirmOptions& options, const SavedCompi
   };
   for (const Finding& found : findings_in(input, test, compile.case_path)) {
     result.finding = found.path;
+    test.suite.methods = {found.cause.method};
     OpenedCase opened = open_case(test, found.path, listener);
     compile_saved(opened);
     if (result.confirmation.shows_fault()) break;
@@ -239,15 +236,16 @@ ConfirmedCompile confirm_compile(const ConfirmOptions& options, const SavedCompi
 
 ConfirmResult confirm_capture(const ConfirmOptions& options, const std::vector<SavedCompile>& compiles,
                               Listener& listener) {
+  refuse_flag(!options.output.empty(), "-o", "a capture's own compiles are repeated, and no program is written");
   catch_interrupts();
   ConfirmResult result;
   for (const SavedCompile& compile : compiles)
     options.on_compile(result.compiles.emplace_back(confirm_compile(options, compile, listener)));
-  // A fault that shows is gravest. A compile that could not be tried is graver than one that showed nothing.
-  const auto gravity = [](const ConfirmedCompile& of) {
+  // The worst result stands for all: a fault that shows, then a compile that could not be tried.
+  const auto severity = [](const ConfirmedCompile& of) {
     return of.confirmation.shows_fault() ? 2 : !of.confirmation.confirmed ? 1 : 0;
   };
-  result.confirmation = std::ranges::max_element(result.compiles, {}, gravity)->confirmation;
+  result.confirmation = std::ranges::max_element(result.compiles, {}, severity)->confirmation;
   return result;
 }
 

@@ -27,6 +27,7 @@ std::vector<CorpusEntry> read_all(const TestOptions& test, const Suite& suite, c
 
 CorpusChange merge_corpora(const TestOptions& test, const std::vector<std::string>& folders, const std::string& out,
                            Listener& listener) {
+  test.refuse_target_flags("merging corpora runs no case");
   const std::vector<CorpusEntry> entries =
       read_all(test, *test.make(test.kind(), test.target.spec()), folders, listener);
   require_writable_folder(out);

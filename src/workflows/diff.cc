@@ -50,7 +50,8 @@ struct Side {
   Finding saved(Finding finding, const std::string& folder) const {
     finding.known = false;
     finding.path = unused_path(text("{}/{}", folder, finding.cause.id()));
-    save_finding(*suite, judge(), context, finding);
+    const Explanation explanation = judge().explain(*finding.minimized.shown_by, finding.minimized.failure);
+    save_finding(*suite, judge().target_name(), explanation, context, finding);
     return finding;
   }
 };

@@ -9,7 +9,6 @@
 #include "src/engine/guided/guided.h"
 #include "src/engine/profile.h"
 #include "src/report/coverage.h"
-#include "src/suites/suites.h"
 #include "src/workflows/corpus.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/run.h"

@@ -74,6 +74,8 @@ OpenedCase open_case(const TestOptions& test, const std::string& path, Listener&
       result.finding = load_packed_finding(file);
       result.context = result.finding->context;
       chosen.suite.methods = {result.finding->cause.method};
+      refuse_flag(!test.suite.methods.empty() && test.suite.methods != chosen.suite.methods, "--method",
+                  "a finding runs its own method; give its case.json to run others");
       file = result.finding->case_path();
     }
     const std::string content = read_text(file);

@@ -78,6 +78,8 @@ DebugFolder of_finding(const std::string& path, ViewOptions options) {
   const std::string file = stored.case_path();
   if (auto view = tools_of(stored.context.suite).view(read_text(file), display(file), options))
     debug.add(std::move(*view));
+  else
+    refuse_flag(!options.suite.methods.empty(), "--method", "this suite's findings are packed as they are");
   return debug;
 }
 

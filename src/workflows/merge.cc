@@ -133,13 +133,6 @@ MergeInputs find_merge_inputs(const std::vector<std::string>& folders, const std
   return std::move(finder).finish();
 }
 
-// Replaces what follows the label, in the table at the head of report.txt.
-void restate(std::string& report, std::string_view label, const std::string& fact) {
-  const std::size_t line = report.find(text("\n{} ", label));
-  const std::size_t start = line == std::string::npos ? line : report.find_first_not_of(' ', line + label.size() + 1);
-  if (start != std::string::npos) report.replace(start, report.find('\n', start) - start, fact);
-}
-
 // Copies the finding that `entry` names, with the merged figures, and returns its new place.
 std::string copy_finding(const Field& entry, bool hazard, const std::string& out) {
   const std::string from = entry["path"].string();
@@ -152,9 +145,7 @@ std::string copy_finding(const Field& entry, bool hazard, const std::string& out
   for (const std::string& file : files_under(from)) {
     if (parent_folder(file) != from || is_finding(file)) continue;
     NamedText& copy = files.emplace_back(file_name(file), read_bytes(file));
-    if (copy.name != "report.txt") continue;
-    restate(copy.content, "Seen:", text("in {} of the merged runs", counted(entry["count"].natural(), "case")));
-    restate(copy.content, "Replay:", "peakfuzz replay " + shell_word(to));
+    if (copy.name == "report.txt") restate_for_merge(copy.content, entry["count"].natural(), to);
   }
   Json finding = load_finding(from).document.set("hazard", hazard);
   for (const char* key : {"count", "known"}) finding.set(key, entry[key].json());

@@ -14,44 +14,30 @@ namespace {
 
 using Saver = std::function<void(const Case&)>;
 
-// Runs the user's predicate on candidates.
-class TestCommand {
- public:
-  TestCommand(std::string command, bool verbose) : command_(std::move(command)), verbose_(verbose) {}
-
-  // How the command ended, such as "exited with code 0". A hang ends it too.
-  std::string run(const Case& candidate, double seconds) {
-    const std::string path = folder_.path() + "/case.json";
-    write_file(path, candidate.text());
-    Process process({.command = {"/bin/sh", "-c", "exec </dev/null >&2; " + command_ + R"( "$@")", "sh", path},
-                     .verbose = verbose_});
-    std::string line;
-    const bool ended = process.receive(line, seconds, true) == Process::Event::kEnded;
-    stderr_tail_ = process.stderr_tail();
-    return ended ? process.ending() : "timed out";
-  }
-  const std::string& stderr_tail() const { return stderr_tail_; }
-
- private:
-  std::string command_;
-  bool verbose_;
-  TempFolder folder_;
-  std::string stderr_tail_;
-};
+// Runs the user's --test on a candidate. Returns nothing if it exits with 0, and otherwise the error for a
+// command that rejects even the original case.
+std::optional<std::string> rejection(const MinimizeFileOptions& options, const Case& candidate,
+                                     const TempFolder& scratch, double seconds) {
+  const std::string path = scratch.path() + "/case.json";
+  write_file(path, candidate.text());
+  Process test({.command = {"/bin/sh", "-c", "exec </dev/null >&2; " + options.command + R"( "$@")", "sh", path},
+                .verbose = options.test.target.verbose});
+  std::string line;
+  const Process::Event event = test.receive(line, seconds, true);
+  if (test.exit_code() == 0) return std::nullopt;
+  return text("--test {} on the case as it is, so there is nothing to keep; exit 0 means interesting{}{}",
+              test.describe(event), test.stderr_tail().empty() ? "" : "\n", test.stderr_tail());
+}
 
 Minimized against_command(const MinimizeFileOptions& options, const OpenedCase& input, const Saver& save) {
   const double seconds = options.seconds;
-  constexpr std::string_view kInteresting = "exited with code 0";
-  TestCommand test(options.command, options.test.target.verbose);
+  const TempFolder scratch;
   const double start = now_seconds();
-  if (const std::string ending = test.run(*input.opened, seconds); ending != kInteresting) {
-    throw InputError(text("--test {} on the case as it is, so there is nothing to keep; exit 0 means interesting{}{}",
-                          ending, test.stderr_tail().empty() ? "" : "\n", test.stderr_tail()));
-  }
+  if (const auto error = rejection(options, *input.opened, scratch, seconds)) throw InputError(*error);
   save(*input.opened);
   const double patience = std::max(input.context.target.timeout_seconds, 10 * (now_seconds() - start));
   const auto accept = [&](const CasePtr& candidate) {
-    if (test.run(*candidate, std::min(patience, start + seconds - now_seconds())) != kInteresting) return false;
+    if (rejection(options, *candidate, scratch, std::min(patience, start + seconds - now_seconds()))) return false;
     save(*candidate);
     return true;
   };
@@ -118,6 +104,12 @@ Minimized against_target(const MinimizeFileOptions& options, const OpenedCase& i
 }  // namespace
 
 MinimizedFile minimize_file(const MinimizeFileOptions& options, Listener& listener) {
+  if (!options.command.empty()) {
+    constexpr std::string_view kWhy = "--test decides what to keep, and no target runs";
+    refuse_flag(!options.check.empty(), "--check", kWhy);
+    refuse_flag(!options.test.fail_on.empty(), "--fail-on", kWhy);
+    options.test.refuse_target_flags(kWhy);
+  }
   const OpenedCase input = open_case(options.test, options.path, listener);
   require_writable_file(options.output);
   catch_interrupts();

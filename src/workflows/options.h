@@ -51,7 +51,12 @@ struct TestOptions {
   std::unique_ptr<Suite> make(const SuiteKind& of_kind, const TargetSpec& spec) const;
   // Whether the failure is only a hazard, which does not fail a run.
   bool tolerates(const Failure& failure) const;
+  // For a mode that starts no target. Throws InputError if a flag chooses the target, its patches or its methods.
+  void refuse_target_flags(std::string_view why) const;
 };
+
+// Throws InputError if the flag was given, so that a mode of a command never ignores it in silence.
+void refuse_flag(bool given, std::string_view flag, std::string_view why);
 
 // Which of a seed's cases to run.
 struct CampaignChoice {

@@ -32,7 +32,8 @@ void write_known(const FindingFiles& files, const Summary& summary, Listener& li
   for (const Finding& finding : summary.findings) {
     if (!finding.fails_run()) continue;
     // Without conditions, an entry would hide every later fault with that symptom. A crash's symptom says enough.
-    if (!finding.caveat.empty() && finding.cause.check != "crash" && finding.cause.check != "timeout") {
+    if (!finding.caveat.empty() && finding.cause.check != kCrashCheck.name &&
+        finding.cause.check != kTimeoutCheck.name) {
       listener.note(
           text("Not written to {}, since its cause is not settled: {}", display(path), finding_line(finding)));
       continue;
@@ -98,6 +99,17 @@ std::unique_ptr<Suite> TestOptions::make(const SuiteKind& of_kind, const TargetS
 
 bool TestOptions::tolerates(const Failure& failure) const {
   return failure.hazard && !std::ranges::contains(fail_on, failure.cause.check);
+}
+
+void refuse_flag(bool given, std::string_view flag, std::string_view why) {
+  if (given) throw InputError(text("{} would have no effect: {}", flag, why));
+}
+
+void TestOptions::refuse_target_flags(std::string_view why) const {
+  refuse_flag(!target.target.empty(), "--target", why);
+  refuse_flag(!target.patches.empty(), "--patch", why);
+  refuse_flag(!target.plants.empty(), "--plant", why);
+  refuse_flag(!suite.methods.empty(), "--method", why);
 }
 
 std::uint64_t CampaignChoice::pick_seed() const { return seed ? *seed : shard ? 0 : std::random_device()(); }

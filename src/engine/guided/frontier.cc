@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "src/engine/suite.h"
-
 namespace peakfuzz {
 
 void Frontier::note(const CasePtr& tested, std::span<const std::uint32_t> features) {

@@ -38,8 +38,8 @@ std::string_view view(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-// The child, with the tag that it inherits.
-Parent offspring(const Parent& parent, std::string_view mate, Random& random) {
+// Mutates or crosses the parent. The result carries the tag of the method to run it on.
+Parent mutant_of(const Parent& parent, std::string_view mate, Random& random) {
   const FuzzerSetup& setup = state().setup;
   const Suite& suite = *setup.suite;
   // Some cases are generated afresh, because mutation would take long to build the shapes that the generators make.
@@ -60,7 +60,7 @@ std::size_t breed(std::string_view input, std::string_view mate, std::span<std::
   Parent parent = random.percent(90) ? shared.frontier.pick(random) : Parent();
   if (parent.start == nullptr) parent = {case_of_input(*shared.setup.suite, input)};
   for (int attempt = 0; attempt < 8; ++attempt) {
-    Parent child = offspring(parent, mate, random);
+    Parent child = mutant_of(parent, mate, random);
     std::string text = child.start->text();
     if (text.size() > out.size() || text == input) continue;
     std::ranges::copy(text, out.begin());

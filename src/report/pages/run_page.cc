@@ -9,7 +9,6 @@
 #include "src/base/text.h"
 #include "src/engine/failure.h"
 #include "src/engine/saved_summary.h"
-#include "src/engine/suite.h"
 #include "src/report/pages/finding_data.h"
 #include "src/report/pages/page.h"
 

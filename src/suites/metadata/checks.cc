@@ -2,7 +2,6 @@
 #include "src/suites/metadata/checks.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "src/base/text.h"
 #include "src/suites/metadata/comparison.h"
@@ -73,7 +72,7 @@ std::vector<Question> questions_for(std::string_view method, const TypedGraph& g
       questions.push_back({node});
       continue;
     }
-    // Each module with the node's own function and with another, where a module could match at all.
+    // If the node reads a module, this asks about each module, paired with the node's function and with another.
     const Call& call = graph[node];
     const Operation* own = call.op->target.empty() ? kSin : call.op;
     const bool reads_module =

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +10,6 @@
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
 #include "src/suites/metadata/case.h"
-#include "src/suites/metadata/evidence.h"
 #include "src/suites/metadata/targets/target.h"
 
 namespace peakfuzz::metadata {

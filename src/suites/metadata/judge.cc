@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "src/base/error.h"
-#include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/features.h"
 #include "src/suites/metadata/case.h"

@@ -60,7 +60,6 @@ class MetadataSuite final : public Suite {
   }
 
   std::span<const Reduction> reductions() const override { return metadata::reductions(); }
-  std::span<const Rewrite> generalizations() const override { return {}; }
   Cause canonical_cause(Cause minimized) const override { return metadata::canonical_cause(std::move(minimized)); }
 
   std::unique_ptr<Judge> new_judge() const override {
@@ -94,6 +93,7 @@ const SuiteKind& suite_kind() {
       .methods = listed_methods(),
       .families = catalogue_of(families()),
       .faults = catalogue_of(planted_faults()),
+      .count_sections = {{"updated_nodes", "Nodes in correct updates"}, {"unjudged_rounds", "Rounds not judged"}},
   };
   return kKind;
 }

@@ -25,7 +25,7 @@ bool is_edited(const EditsCase& judged, std::size_t round, NodeId node) {
   return is_new(judged, round, node) || judged.states[round - 1].graph[node] != judged.states[round].graph[node];
 }
 
-// As Python compares them, or as it hashes them: -1 has the hash of -2. Empty for what is no number.
+// The numbers in a literal. With `hashed`, -1 becomes -2, because Python hashes the two alike.
 std::vector<double> as_numbers(const Literal& literal, bool hashed) {
   std::vector<double> numbers;
   if (const auto* flag = std::get_if<bool>(&literal)) numbers = {*flag ? 1.0 : 0.0};
@@ -179,7 +179,7 @@ std::vector<std::string> conditions_of(const EditsCase& judged, std::string_view
   return found;
 }
 
-// Once it is clear why an edit went unseen, it is an accident which part of the call it changed.
+// If a condition explains why the updater missed an edit, only that condition is kept.
 Cause canonical_cause(Cause minimized) {
   if (minimized.symptom != kEditMissed) return minimized;
   for (const char* reason : {kReusedAddresses, kEqualLiteral, kEqualHash, kEarlierCall}) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +10,6 @@
 #include "src/base/json.h"
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
-#include "src/suites/program/evidence.h"
 #include "src/suites/program/ir/compiled.h"
 #include "src/suites/program/ir/config.h"
 #include "src/suites/program/ir/program.h"

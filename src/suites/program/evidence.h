@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "src/engine/evidence.h"
-#include "src/suites/program/ir/program.h"
 
 namespace peakfuzz::program {
 

@@ -7,7 +7,6 @@
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
-#include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/engine/features.h"
 #include "src/suites/program/case.h"

@@ -13,7 +13,7 @@ HeldEvidence held(const Run& run, const std::vector<TensorId>& tensors) {
   return names;
 }
 
-// A compiler can only guess such a size, and may keep a tensor to assert something of it.
+// A compiler guesses a size that depends on data, and may keep its tensor alive for an assertion.
 bool has_data_dependent_size(const Program& program) {
   for (const OpId id : program.operations.ids()) {
     if (!program.defined_symbol(id).empty()) return true;
@@ -53,8 +53,8 @@ bool check_claims(Run& run, const Function& function) {
   return true;
 }
 
-// A planner that breaks its own rule has another fault than one that its estimate misleads.
-std::string planners_view(const Run& run) {
+// Returns the end of the symptom, which tells a broken reuse rule from a wrong estimate.
+std::string symptom_detail(const Run& run) {
   std::string view;
   for (const Function& function : run.compiled.functions) {
     for (const Line& line : function.lines) {
@@ -99,7 +99,7 @@ void check_memory(Run& run) {
   if (plain.fault) return;
   run.applied("reuse-peak");
   if (run.execution.peak > plain.peak) {
-    run.fail(kReuseStage, "reuse-peak", "reuse raises the peak" + planners_view(run),
+    run.fail(kReuseStage, "reuse-peak", "reuse raises the peak" + symptom_detail(run),
              text("With buffer reuse the peak is {} B, and without it {}.", run.execution.peak, plain.peak),
              make_evidence(ReusePeakEvidence{run.execution.peak, plain.peak}, held(run, run.execution.held_at_peak)))
         .hazard = !run.target.reuse_keeps_peak;

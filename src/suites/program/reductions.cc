@@ -75,7 +75,7 @@ void bypass(Edit& edit, std::size_t place) {
     edit.replace(result, dropped.arguments().front());
 }
 
-// Its first user takes over its arguments.
+// Removes the operation, and gives its arguments to its first reader.
 void merge(Edit& edit, std::size_t place) {
   const Operation dropped = std::exchange(edit.operation(place), {});
   for (Operation& user : edit.program.operations) {

@@ -102,7 +102,6 @@ class ProgramSuite final : public Suite {
   }
 
   std::span<const Reduction> reductions() const override { return program::reductions(); }
-  std::span<const Rewrite> generalizations() const override { return {}; }
 
   // Any fault of the estimate can mislead the reuse planner, in endless combinations of conditions. The symptom already
   // tells those faults from the planner's own, so most conditions are dropped.

@@ -13,7 +13,7 @@ bool is_scheduled(const Run& run, OpId operation) {
   return run.compiled.stages.empty() || std::ranges::contains(run.compiled.stages.front().order, operation);
 }
 
-// Who is to answer for `later` having run without `earlier` before it.
+// The stage to blame when `later` ran without `earlier` before it.
 std::string_view culprit(const Run& run, OpId earlier, OpId later) {
   if (!is_scheduled(run, earlier)) return kDeadNodeStage;
   if (later != kNoOp && !run.paths.lead(earlier, later)) return kDependencyStage;

@@ -10,7 +10,7 @@
 namespace peakfuzz::schedule {
 namespace {
 
-bool may_echo_the_estimators(const Failure& failure) {
+bool may_stem_from_the_estimators(const Failure& failure) {
   constexpr std::array kIndependent = {Check("prediction"), Check("drift"), Check("ordering"),
                                        Check("collective-order")};
   return !std::ranges::contains(kIndependent, failure.cause.check, &Check::name);
@@ -21,7 +21,7 @@ bool may_echo_the_estimators(const Failure& failure) {
 void CheckContext::check(const CasePtr& derived, const std::string& method) {
   std::vector<Failure> found;
   checker.check(ScheduleCase::of(*derived), std::span(&method, 1), query, counts, found);
-  if (tests_estimators && query.focus == nullptr && std::ranges::any_of(found, may_echo_the_estimators)) {
+  if (tests_estimators && query.focus == nullptr && std::ranges::any_of(found, may_stem_from_the_estimators)) {
     Counts uncounted;
     found.clear();
     checker.check(ScheduleCase::of(*derived), std::array{std::string(kEstimateMethod), method},

@@ -123,15 +123,11 @@ class CostCheck {
   }
 
   void report_error(const Request& request, const Answer& answer, std::size_t copies) {
-    Truth truth(*request.graph);
-    CheckCounts uncounted;
-    Run run = {truth, request, answer, {}, uncounted, {}};
-    check_run(run);
-    for (Failure& failure : run.failures) {
-      failure.headline +=
+    if (auto failure = failure_of(*answer.error, request.method)) {
+      failure->headline +=
           text(" That case is {} copies of this one in series, {} nodes in all.", copies, request.graph->node_count());
-      add_evidence(failure.evidence, CopiesEvidence{copies});
-      found_.push_back(std::move(failure));
+      add_evidence(failure->evidence, CopiesEvidence{copies});
+      found_.push_back(std::move(*failure));
     }
   }
 

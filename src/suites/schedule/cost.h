@@ -16,7 +16,7 @@ namespace peakfuzz::schedule {
 // before, and its buffers are a byte smaller, so that an order by size runs against the edges.
 Graph repeated(const Graph& motif, std::size_t copies);
 
-// A case without `repeat` gives a motif that follows from its graph. `methods` holds no pipelines.
+// If the case has no `repeat`, the motif to copy is derived from its graph. `methods` holds no pipelines.
 void check_cost(CheckContext& context, const ScheduleCase& judged, std::span<const std::string> methods);
 // The same on a plain chain, which is as deep as a graph of its size can be.
 void check_deepest_graph(CheckContext& context, std::span<const std::string> methods);

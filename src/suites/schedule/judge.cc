@@ -26,7 +26,7 @@
 namespace peakfuzz::schedule {
 namespace {
 
-// How thinly a campaign samples what is costly, unless it is asked for by name.
+// A campaign runs each costly check on one case in this many, unless a flag asks for it.
 constexpr std::uint64_t kCasesPerStockPipeline = 16;
 constexpr std::uint64_t kCasesPerSampledMethod = 24;
 constexpr std::uint64_t kCasesPerCostProbe = 2048;

@@ -50,20 +50,20 @@ bool has_accidental_features(const Failure& failure) {
 }
 
 // Every method builds on the estimators, so a fault of theirs would otherwise be reported again for each method.
-void drop_echoes(std::vector<Failure>& failures, std::size_t first) {
+void drop_repeats_of_estimator_faults(std::vector<Failure>& failures, std::size_t first) {
   std::vector<std::string> symptoms;
   for (const Failure& failure : std::span(failures).subspan(first)) {
     if (failure.cause.method == kEstimateMethod) symptoms.push_back(failure.cause.symptom);
   }
   if (symptoms.empty()) return;
-  const auto echoes = std::ranges::remove_if(std::span(failures).subspan(first), [&](const Failure& failure) {
+  const auto repeats = std::ranges::remove_if(std::span(failures).subspan(first), [&](const Failure& failure) {
     const Cause& cause = failure.cause;
     const bool rests_on_estimates = cause.check == Check("estimate") || cause.check == Check("parity") ||
                                     cause.check == Check("metamorphic") ||
                                     (cause.check == Check("budget") && !failure.root);
     return cause.method != kEstimateMethod && (rests_on_estimates || std::ranges::contains(symptoms, cause.symptom));
   });
-  failures.resize(failures.size() - echoes.size());
+  failures.resize(failures.size() - repeats.size());
 }
 
 }  // namespace
@@ -141,7 +141,7 @@ void MethodChecker::check(const ScheduleCase& checked, std::span<const std::stri
       last_order_ = &answer.order;
       pending.sound = true;
       if (query.outcomes != nullptr && std::ranges::all_of(run.failures, &Failure::hazard)) {
-        query.outcomes->push_back({pending.method->name, order_json(run.graph(), answer.order).line()});
+        query.outcomes->push_back({pending.method->name, Json::list(names_of(run.graph(), answer.order)).line()});
       }
       const bool saw_every_edge = !pending.method->own_effect_edges || !run.graph().has_effects();
       if (!target.is_reference && saw_every_edge && !may_explain_another_order(run)) check_parity(run, effective);
@@ -149,15 +149,15 @@ void MethodChecker::check(const ScheduleCase& checked, std::span<const std::stri
     for (Failure& failure : run.failures) finish(std::move(failure), *pending.subject, failures);
   }
   if (worth_an_optimum(truth, query)) {
-    GapMeter gauge(truth, settings);
+    GapMeter meter(truth, settings);
     for (std::size_t i = 0; i < pending_.size(); ++i) {
       if (pending_[i].sound && pending_[i].truth == &truth && !pending_[i].method->sampled)
-        gauge.measure(pending_[i].method->name, answers_[i].order, counts.furthest_from_optimum);
+        meter.measure(pending_[i].method->name, answers_[i].order, counts.furthest_from_optimum);
     }
   }
   for (const std::string_view variant : variants_for(truth, query))
     check_variant(variant, settings, query, counts, failures);
-  drop_echoes(failures, first_failure);
+  drop_repeats_of_estimator_faults(failures, first_failure);
 }
 
 void MethodChecker::check_parity(Run& run, const Settings& effective) const {

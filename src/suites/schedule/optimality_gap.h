@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "src/engine/suite.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/graph/schedule.h"
 #include "src/suites/schedule/graph/settings.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/run.h"
@@ -77,10 +76,10 @@ void check_pipeline(CheckContext& context, const ScheduleCase& judged, const std
   ++context.counts.methods[pipeline];
   if (!failure) return;
   std::vector<Failure> unreported;
-  CheckContext trial = {context.target, context.checker, context.pinned, false, {.focus = &failure->cause},
-                        aside,          unreported};
+  CheckContext with_fewer_stages = {context.target, context.checker, context.pinned, false, {.focus = &failure->cause},
+                                    aside,          unreported};
   context.failures.push_back(context.with_fewest_stages(*failure, [&](const std::string& fewer) {
-    return fewer.contains('+') ? run_stages(trial, judged, fewer, false) : std::nullopt;
+    return fewer.contains('+') ? run_stages(with_fewer_stages, judged, fewer, false) : std::nullopt;
   }));
 }
 

@@ -34,14 +34,6 @@ struct RankRun {
   bool sound = true;
 };
 
-bool is_sound(const Request& request, const Answer& answer) {
-  if (answer.error) return false;
-  Truth truth(*request.graph);
-  CheckCounts uncounted;
-  Run run = {truth, request, answer, {}, uncounted, {}};
-  return check_order(run, answer.order, 0);
-}
-
 // All runs take their next stage in one batch, so that a worker builds their common graph only once.
 bool advance(CheckContext& context, std::vector<RankRun>& runs, std::size_t stage, const Settings& settings) {
   std::deque<Graph> converted;
@@ -59,7 +51,7 @@ bool advance(CheckContext& context, std::vector<RankRun>& runs, std::size_t stag
   context.target.run(requests, answers, context.query.impatient);
   for (std::size_t i = 0; i < asked.size(); ++i) {
     RankRun& run = *asked[i];
-    run.sound = is_sound(requests[i], answers[i]);
+    run.sound = !answers[i].error && !why_order_cannot_run(requests[i], answers[i]);
     if (!run.sound && context.query.focus == nullptr) context.check(run.current, run.stages[stage]);
     if (!run.sound || std::ranges::is_sorted(answers[i].order)) continue;
     const Order before = run.order;
@@ -118,8 +110,7 @@ std::optional<Failure> divergence(const Graph& graph, const std::string& method,
   failure.headline = found->type == Type::kDeadlock
                          ? text(
                                "Rank {} blocks in {} and rank {} in {}, each on a collective that another has yet to "
-                               "issue, so the job "
-                               "hangs.",
+                               "issue, so the job hangs.",
                                a, display(at_a), b, display(at_b))
                          : text("Rank {} issues {} where rank {} issues {}, {}.", a, display(at_a), b, display(at_b),
                                 failure.hazard ? "which is safe only if their two groups can run at once"
@@ -129,7 +120,8 @@ std::optional<Failure> divergence(const Graph& graph, const std::string& method,
                                                 {at_a, at_b},
                                                 names_of(graph, orders[a]),
                                                 names_of(graph, orders[b]),
-                                                rank_differences(graph, a, b)});
+                                                rank_differences(graph, a, b),
+                                                allowed});
   if (!graph.other_ranks().runtimes_ns.empty()) failure.cause.add_conditions({"running times differ"});
   if (!graph.other_ranks().sizes.empty()) failure.cause.add_conditions({"sizes differ"});
   return failure;

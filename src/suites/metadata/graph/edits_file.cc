@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
 #include <utility>
 
 #include "src/base/field.h"
@@ -29,11 +28,11 @@ Literal read_untested(const Field& field, const Parameter& parameter) {
       return field.integer();
     case Role::kDtype:
     case Role::kOptionalDtype:
-      return static_cast<Dtype>(read_choice(field, kDtypeNames));
+      return field.choice<Dtype>(kDtypeNames);
     case Role::kDevice:
-      return static_cast<Device>(read_choice(field, kDeviceNames));
+      return field.choice<Device>(kDeviceNames);
     case Role::kFormat:
-      return static_cast<Format>(read_choice(field, kFormatNames));
+      return field.choice<Format>(kFormatNames);
     default:
       break;
   }
@@ -137,7 +136,7 @@ class Reader {
   }
 
   Edit read_edit(const Field& field) {
-    Edit edit = {static_cast<EditKind>(read_choice(field["edit"], kEditNames))};
+    Edit edit = {field["edit"].choice<EditKind>(kEditNames)};
     if (edit.kind == EditKind::kUndo) {
       edit.index = field["number"].natural();
       return edit;
@@ -239,13 +238,6 @@ EditSequence parse_edits(std::string_view json_text, std::string_view source, st
 }
 
 std::string edits_text(const EditSequence& sequence) { return Writer(sequence).write(); }
-
-std::size_t read_choice(const Field& field, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, field.string());
-  if (found == names.end())
-    field.fail(text("is {}, not one of {}", quoted(field.string()), join({names.begin(), names.end()}, ", ")));
-  return found - names.begin();
-}
 
 Json literal_json(const Literal& literal) {
   if (const auto* flag = std::get_if<bool>(&literal)) return *flag;

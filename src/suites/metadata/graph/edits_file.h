@@ -1,12 +1,10 @@
 // The peakfuzz.edits format (docs/metadata.md).
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "src/base/field.h"
 #include "src/base/json.h"
 #include "src/suites/metadata/graph/edit_sequence.h"
 
@@ -19,9 +17,6 @@ EditSequence parse_edits(std::string_view json_text, std::string_view source, st
 
 // Of such a sequence.
 std::string edits_text(const EditSequence& sequence);
-
-// Which of the names the field holds. Throws InputError.
-std::size_t read_choice(const Field& field, std::span<const std::string_view> names);
 
 // A float that is a whole number becomes {"float": 2}, since JSON tools don't keep 2.0 apart from 2.
 Json literal_json(const Literal& literal);

@@ -1,6 +1,3 @@
 load("//tools:rules.bzl", "cc_folder")
 
-cc_folder(
-    visibility = ["//:all_but_oracles"],
-    deps = ["//src/suites/metadata/graph"],
-)
+cc_folder(deps = ["//src/suites/metadata/graph"])

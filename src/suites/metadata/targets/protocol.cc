@@ -91,8 +91,8 @@ Tensor read_tensor(const Field& field) {
   return {read_dims(field["shape"]),
           read_dims(field["strides"]),
           field["offset"].integer(),
-          static_cast<Dtype>(read_choice(field["dtype"], kDtypeNames)),
-          static_cast<Device>(read_choice(field["device"], kDeviceNames)),
+          field["dtype"].choice<Dtype>(kDtypeNames),
+          field["device"].choice<Device>(kDeviceNames),
           static_cast<std::uint32_t>(field["storage"].natural())};
 }
 

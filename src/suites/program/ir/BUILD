@@ -1,6 +1,9 @@
 load("//tools:rules.bzl", "cc_folder")
 
-cc_folder(deps = [
-    "//src/suites/schedule/graph",
-    "//src/tensor",
-])
+cc_folder(
+    visibility = ["//:internal"],
+    deps = [
+        "//src/suites/schedule/graph",
+        "//src/tensor",
+    ],
+)

@@ -1,6 +1,5 @@
 #include "src/suites/program/ir/config.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "src/base/literal.h"

@@ -15,18 +15,10 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
-template <class Enum, std::size_t N>
-Enum choice(const Field& field, const std::array<std::string_view, N>& names) {
-  const auto found = std::ranges::find(names, field.string());
-  if (found == names.end())
-    field.fail(text("must be one of {}, not {}", join({names.begin(), names.end()}, ", "), quoted(field.string())));
-  return static_cast<Enum>(found - names.begin());
-}
-
 Dtype read_dtype(const Field& field) {
   std::array<std::string_view, kDtypes.size()> names;
   std::ranges::transform(kDtypes, names.begin(), [](Dtype dtype) { return name_of(dtype); });
-  return kDtypes[choice<std::size_t>(field, names)];
+  return kDtypes[field.choice<std::size_t>(names)];
 }
 
 class Reader {
@@ -35,7 +27,7 @@ class Reader {
     for (const Field& input : limited(file, "inputs")) program_.inputs.push_back(define(input, true));
     if (file["operations"].items().empty()) file["operations"].fail("must not be empty");
     for (const Field& entry : limited(file, "operations")) {
-      Operation operation = {choice<OpKind>(entry["kind"], kOpKindNames), look_up(entry, "writes"),
+      Operation operation = {entry["kind"].choice<OpKind>(kOpKindNames), look_up(entry, "writes"),
                              look_up(entry, "reads")};
       for (const Field& result : limited(entry, "results")) operation.results.push_back(define(result, false));
       operation.custom_name = entry.string("operator", "");
@@ -57,7 +49,7 @@ class Reader {
     Tensor tensor = {{entry["elements"].natural(), entry.string("symbol", "")}, entry["name"].string()};
     if (tensor.elements < 1 || tensor.elements > kMostElements) entry["elements"].fail("must be from 1 to 2^40");
     if (const auto dtype = entry.find("dtype")) tensor.dtype = read_dtype(*dtype);
-    if (const auto device = entry.find("device")) tensor.device = choice<Device>(*device, kDeviceNames);
+    if (const auto device = entry.find("device")) tensor.device = device->choice<Device>(kDeviceNames);
     tensor.freeable = is_input && entry.flag("freeable", false);
     tensor.constant = is_input && entry.flag("constant", false);
     if (tensor.name.empty()) entry["name"].fail("must not be empty");

@@ -36,7 +36,7 @@ struct Precedence {
   Reason reason;
 };
 
-// Keeping these is enough to keep every value. The operation that reads matters in each.
+// Any order that keeps these pairs computes the same values. Readers whose results are dead are left out.
 std::vector<Precedence> precedences(const Program& program, const Meaning& meaning);
 
 enum class Place : std::uint8_t { kInPartition, kOutside, kEither };

@@ -1,7 +1,6 @@
 // Which operation must wait for which, and how long each tensor is needed.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "src/base/ids.h"

@@ -1,7 +1,6 @@
 // Splits a schedule into partitions that a CUDA graph can hold, and the operations between them.
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -6,7 +6,6 @@
 
 #include "src/suites/program/ir/compiled.h"
 #include "src/suites/program/ir/program.h"
-#include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/schedule.h"
 
 namespace peakfuzz::program {

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "src/engine/catalogue.h"
-#include "src/suites/program/ir/compiled.h"
 #include "src/suites/program/passes/pipeline.h"
 
 namespace peakfuzz::program {

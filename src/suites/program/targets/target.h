@@ -3,10 +3,8 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "src/base/json.h"
 #include "src/engine/target.h"
 #include "src/engine/target_spec.h"
 #include "src/suites/program/ir/compiled.h"

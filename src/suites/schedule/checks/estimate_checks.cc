@@ -82,12 +82,12 @@ void check_estimates(Run& run) {
     }
     if (answer.baseline) {
       const Order start = starting_order(run.graph());
-      // A low one only leaves the method less room than it was given.
+      // A baseline that is too low only tightens the budget, so it is a hazard.
       if (!Comparison(run, start).agrees({.name = "baseline", .peak = answer.baseline}))
         run.failures.back().hazard = *answer.baseline < oracle::highest(run.truth.start);
     }
     for (const Estimate& estimate : answer.estimates) Comparison(run, answer.order).agrees(estimate);
-    // A worker that keeps a wrong account usually takes its peak from it.
+    // After a drift the reported peak is usually wrong too, so it is not reported again.
     const bool drifted = std::ranges::any_of(
         run.failures, [](const Failure& failure) { return failure.cause.check == Check("drift") && !failure.hazard; });
     if (answer.peak && !drifted && run.failed("estimate") == nullptr) {

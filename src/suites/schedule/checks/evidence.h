@@ -10,7 +10,6 @@
 
 #include "src/base/json.h"
 #include "src/engine/evidence.h"
-#include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/schedule.h"
 
 namespace peakfuzz::schedule {
@@ -19,8 +18,12 @@ using NodeNames = std::vector<std::string>;
 using StepFigures = std::vector<std::array<Bytes, 2>>;  // After allocating, and after freeing.
 using StepRange = std::array<std::size_t, 2>;           // The first step and the last.
 
-NodeNames names_of(const Graph& graph, std::span<const NodeId> order);
-StepFigures figures_of(std::span<const Step> timeline);
+inline StepFigures figures_of(std::span<const Step> timeline) {
+  StepFigures figures;
+  figures.reserve(timeline.size());
+  for (const Step& step : timeline) figures.push_back({step.after_alloc, step.after_free});
+  return figures;
+}
 inline StepRange range_of(Window window) { return {window.first, window.last}; }
 
 // The order in which a check failed, and the number of the move that gave it, unless it is the final one.
@@ -125,7 +128,8 @@ struct RankEvidence {
   std::array<std::string, 2> at;
   NodeNames order, other_order;
   std::vector<Difference> differences;
-  EVIDENCE_FIELDS(type, ranks, at, order, other_order, differences)
+  std::optional<bool> allowed_by_a_setting;
+  EVIDENCE_FIELDS(type, ranks, at, order, other_order, differences, allowed_by_a_setting)
 };
 
 // cost, and a crash that takes a long chain: the method ran on this many copies of the case.

@@ -53,7 +53,7 @@ class MoveChecker {
       if (window) judge_prediction(replay, peak);
       if (!drifting) continue;
       report_drift(replay, *drifting);
-      // One slip makes a move both mispredict and drift.
+      // If a move fails both checks, one fault caused both, so the drift becomes the misprediction's root.
       if (run_.failures.size() == failures_before + 2) run_.failures[failures_before].root = run_.failures.back().cause;
     }
     if (replay.before() != run_.answer.order) report_unreported_moves(replay.before());

@@ -36,7 +36,7 @@ NodeId MoveReplay::candidate() const {
   const auto is = std::span(after_).subspan(window_->first, window_->size());
   const bool raised = std::ranges::equal(was.subspan(1), is.first(is.size() - 1));
   const bool sunk = std::ranges::equal(was.first(was.size() - 1), is.subspan(1));
-  // Two neighbours that swap fit both readings.
+  // A swap of two nodes is both a raise and a sink, so their kinds decide.
   if (raised && sunk)
     return truth_.graph[first].kind == Kind::kWait && !is_collective(truth_.graph[last].kind) ? last : first;
   return raised ? first : sunk ? last : kNoNode;

@@ -41,7 +41,7 @@ struct EffectWords {
   std::string_view why;
 };
 
-// None unless the effects of its two nodes are what the edge is for.
+// Describes an edge that orders two side effects. Returns nothing for any other edge.
 std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later) {
   if (earlier.effect == Effect::kRandom && later.effect == Effect::kRandom) {
     return EffectWords{"a value guard is broken: random draws change order",
@@ -50,7 +50,7 @@ std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later)
   const auto talks = [](const Node& node) { return communicates(node.effect) || is_collective(node.kind); };
   if (!talks(earlier) || !talks(later) || !(communicates(earlier.effect) || communicates(later.effect)))
     return std::nullopt;
-  // Inductor has a mechanism of its own for each of the first two, so each is a cause of its own.
+  // Inductor orders conditionals, and sends and receives, by separate code, so they get separate causes.
   if (earlier.effect == Effect::kConditional && later.effect == Effect::kConditional) {
     return EffectWords{"a value guard is broken: conditionals change order",
                        "both are conditionals with collectives inside, and ranks that disagree on their order hang"};
@@ -76,6 +76,9 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   const bool allowed = edge.kind == EdgeKind::kCollectiveOrder && run.promises.may_reorder_collectives;
   const auto effect =
       edge.kind == EdgeKind::kValueGuard ? effect_behind(graph[edge.earlier], graph[edge.later]) : std::nullopt;
+  // The plain case: no effect is involved, and the edge does not look like part of the chain of collectives.
+  const bool chain_like = is_communication(graph[edge.earlier].kind) && is_collective(graph[edge.later].kind);
+  const bool plain_guard = edge.kind == EdgeKind::kValueGuard && !effect && !chain_like;
   if (effect) {
     check = Check("ordering");
     symptom = effect->symptom;
@@ -86,7 +89,6 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
     why = "it reads that node's output";
   } else if (edge.kind == EdgeKind::kValueGuard) {
     check = Check("ordering");
-    const bool chain_like = is_communication(graph[edge.earlier].kind) && is_collective(graph[edge.later].kind);
     symptom = chain_like ? "a value guard between collectives is broken" : kGuardBroken;
     why = "an `after` edge guards a value between them, so the program can compute a wrong result";
   } else if (edge.kind == EdgeKind::kCollectiveOrder) {
@@ -97,21 +99,28 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
     return;
   EdgeEvidence broken = {graph.name(edge.earlier), graph.name(edge.later), graph.name(edge.through)};
   if (check == Check("ordering"))
-    broken.may_change_a_value = effect ? graph[edge.later].effect == Effect::kRandom : symptom == kGuardBroken;
+    broken.may_change_a_value = effect ? graph[edge.later].effect == Effect::kRandom : plain_guard;
   Json evidence = make_evidence(evidence_of(run, order, move), std::move(broken));
   const std::string headline =
       text("{} runs before {}{}, though {}.", run.name(edge.later), run.name(edge.earlier), when(move), why);
   Failure& failure = run.fail(check, std::string(symptom), headline, std::move(evidence));
   failure.hazard = allowed;
-  // Its only condition, so that a method which ignores every such edge has one cause for them all.
+  // It gets no other condition, so that a method which ignores every such edge has one cause for them all.
   if (effect) failure.cause.conditions = {"after edge"};
   // A method that is known to ignore all guards is bound to ignore these too.
-  if (check == Check("ordering") && symptom != kGuardBroken) {
+  if (check == Check("ordering") && !plain_guard) {
     failure.root = Cause{failure.cause.method, failure.cause.check, std::string(kGuardBroken), {}};
   }
 }
 
 }  // namespace
+
+std::optional<Failure> why_order_cannot_run(const Request& request, const Answer& answer) {
+  Truth truth(*request.graph);
+  CheckCounts uncounted;
+  Run run = {truth, request, answer, {}, uncounted, {}};
+  return check_order(run, answer.order, 0) ? std::nullopt : std::optional(run.failures.front());
+}
 
 bool check_fusion(Run& run) {
   if (run.answer.fused.empty()) return true;

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +11,6 @@
 #include "src/base/json.h"
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
-#include "src/suites/schedule/checks/evidence.h"
 #include "src/suites/schedule/graph/answer.h"
 #include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/schedule.h"
@@ -83,6 +80,8 @@ void check_run(Run& run);
 
 // Returns whether `order` is a permutation that keeps every read, without which its memory means nothing.
 bool check_order(Run& run, const Order& order, std::size_t move);
+// The same for a final order, outside any campaign. Returns why it can't run, or nothing if it can.
+std::optional<Failure> why_order_cannot_run(const Request& request, const Answer& answer);
 // Checks the budget too, since a broken one is traced to the move that broke it.
 void check_moves(Run& run);
 void check_estimates(Run& run);

@@ -43,7 +43,7 @@ struct Draft {
   BufferId add_buffer(Bytes size);
   // Makes every reference to each buffer `b` refer to `replacement[b]`.
   void redirect(const IdVector<BufferId, BufferId>& replacement);
-  // Origins stay.
+  // Clears the names, but keeps each node's origin.
   void forget_names();
 
   // Drops references to buffers that don't exist yet or any more, adds the reads that mutations and members need, and

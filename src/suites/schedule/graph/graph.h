@@ -63,7 +63,8 @@ struct Buffer {
   bool returned = false;  // Named in the graph's outputs.
 
   bool is_input() const { return producer == kNoNode; }
-  // The most that it adds to any sum of sizes, capped just past kMaxTotalBytes.
+  // An upper bound on this buffer's share of any byte total. It is capped just past kMaxTotalBytes, so it can't
+  // overflow.
   Bytes extent() const;
 };
 

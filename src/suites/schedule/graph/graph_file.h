@@ -1,13 +1,10 @@
 // The `peakfuzz.graph` format.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "src/base/json.h"
 #include "src/suites/schedule/graph/graph.h"
-#include "src/suites/schedule/graph/schedule.h"
 #include "src/suites/schedule/graph/settings.h"
 
 namespace peakfuzz::schedule {
@@ -29,8 +26,5 @@ GraphFile read_graph(const std::string& path);
 std::string graph_text(const Graph& graph, const Settings& settings = {});
 // The graph alone, on one line.
 std::string graph_line(const Graph& graph);
-
-Json order_json(const Graph& graph, std::span<const NodeId> order);
-Json timeline_json(std::span<const Step> timeline);
 
 }  // namespace peakfuzz::schedule

@@ -83,14 +83,6 @@ class NameTable {
   std::vector<Slot> slots_;  // A power of two, and at most half taken.
 };
 
-template <class Choice>
-Choice choice_in(const Field& field, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, field.string());
-  if (found != names.end()) return static_cast<Choice>(found - names.begin());
-  field.fail(
-      text("is {}, not {} or {}", quoted(field.string()), join({names.begin(), names.end() - 1}, ", "), names.back()));
-}
-
 double runtime_in(const Field& runtime) {
   if (runtime.number() < 0) runtime.fail("is negative");
   return runtime.number();
@@ -141,7 +133,7 @@ class Reader {
     file["nodes"].items();
     file.items("inputs");
     parts_.labels.graph = file.string("name", "");
-    if (const auto repeat = file.find("repeat")) parts_.repeat = choice_in<Repeat>(*repeat, kRepeatNames);
+    if (const auto repeat = file.find("repeat")) parts_.repeat = repeat->choice<Repeat>(kRepeatNames);
     for (const Field& output : file.items("outputs")) {
       const BufferId number = mention(output);
       if (!defined_[number]) output.fail(text("names the unknown buffer {}", quoted(output.string())));
@@ -239,8 +231,8 @@ class Reader {
       field["name"].fail("is repeated: each node needs its own");
     }
     Node node;
-    if (const auto kind = field.find("kind")) node.kind = choice_in<Kind>(*kind, kKindNames);
-    if (const auto effect = field.find("effect")) node.effect = choice_in<Effect>(*effect, kEffectNames);
+    if (const auto kind = field.find("kind")) node.kind = kind->choice<Kind>(kKindNames);
+    if (const auto effect = field.find("effect")) node.effect = effect->choice<Effect>(kEffectNames);
     if (const auto runtime = field.find("runtime_ns")) node.runtime_ns = runtime_in(*runtime);
     if (const auto group = field.find("group")) node.group = group_number(*group);
     const NodeId id = parts_.nodes.add(node);
@@ -324,8 +316,6 @@ GraphFile parse_graph(std::string_view json_text, std::string_view source) {
   return {reader.finish(file), settings ? Settings::from_json(*settings) : Settings()};
 }
 
-GraphFile read_graph(const std::string& path) {
-  return parse_graph(read_text(path), source_name(path));
-}
+GraphFile read_graph(const std::string& path) { return parse_graph(read_text(path), source_name(path)); }
 
 }  // namespace peakfuzz::schedule

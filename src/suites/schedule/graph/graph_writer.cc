@@ -120,17 +120,4 @@ std::string graph_text(const Graph& graph, const Settings& settings) { return Wr
 
 std::string graph_line(const Graph& graph) { return Writer(graph, "").write({}); }
 
-Json order_json(const Graph& graph, std::span<const NodeId> order) {
-  Json names = Json::array();
-  for (const NodeId node : order) names.push(index_of(node) < graph.node_count() ? graph.name(node) : "?");
-  return names;
-}
-
-Json timeline_json(std::span<const Step> timeline) {
-  Json::Array steps;
-  steps.reserve(timeline.size());
-  for (const Step& step : timeline) steps.push_back(Json::array({step.after_alloc, step.after_free}));
-  return steps;
-}
-
 }  // namespace peakfuzz::schedule

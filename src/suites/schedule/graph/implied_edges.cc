@@ -74,7 +74,7 @@ class EdgeAdder {
   Rows<NodeId, BufferId> after_;
   IdVector<NodeId, NodeId> needed_by_;  // The latest node with an edge from it.
   IdVector<BufferId, bool> leads_to_a_free_;
-  // Each is an output of such a node.
+  // These hold an output of the latest random draw, of the latest communication, and of each collective since.
   BufferId last_draw_ = kNoBuffer;
   BufferId last_communication_ = kNoBuffer;
   std::vector<BufferId> collectives_since_;

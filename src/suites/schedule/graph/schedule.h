@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "src/suites/schedule/graph/graph.h"
@@ -32,6 +34,14 @@ struct Promises {
   bool may_reorder_collectives = false;  // Reported as a hazard.
   bool may_pass_budget = false;          // It only aims at its budget. Reported as a hazard.
 };
+
+// A node that the graph lacks is "?".
+inline std::vector<std::string> names_of(const Graph& graph, std::span<const NodeId> order) {
+  std::vector<std::string> names;
+  names.reserve(order.size());
+  for (const NodeId node : order) names.push_back(index_of(node) < graph.node_count() ? graph.name(node) : "?");
+  return names;
+}
 
 inline Order starting_order(const Graph& graph) {
   Order order;

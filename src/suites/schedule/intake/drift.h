@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/schedule.h"
 #include "src/suites/schedule/intake/imported.h"
 #include "src/suites/schedule/intake/scan.h"

@@ -4,11 +4,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
-
-#include "src/suites/schedule/graph/graph.h"
 
 namespace peakfuzz::schedule::intake {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <utility>
 
 namespace peakfuzz::schedule {
@@ -24,19 +25,6 @@ void sweep_back(const Plan& plan, const Order& order, Visit visit) {
 }
 
 }  // namespace
-
-IdVector<BufferId, Lifetime> lifetimes(const Plan& plan, const Order& order) {
-  const Graph& graph = plan.graph;
-  IdVector<BufferId, Lifetime> lives(graph.buffer_count());
-  for (std::size_t step = 0; step < order.size(); ++step) {
-    for (const BufferId output : graph.outputs(order[step])) lives[output] = {step, step};
-    for (const BufferId used : plan.uses[order[step]]) lives[used].dies = step;
-  }
-  for (const BufferId id : graph.buffers()) {
-    if (graph[id].returned) lives[id].dies = kNeverFreed;
-  }
-  return lives;
-}
 
 Timeline estimate_timeline(const Plan& plan, const Order& order) {
   Timeline timeline(order.size());

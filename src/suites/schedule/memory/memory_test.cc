@@ -17,7 +17,7 @@ constexpr std::string_view kShared = R"(
   D a c -> d:16
   return d)";
 
-TEST(Estimate, GivesPairsStepsWindowsAndLifetimes) {
+TEST(Estimate, GivesPairsStepsAndWindows) {
   const Graph graph = sketch(kShared);
   const Plan plan(graph);
   const Order order = starting_order(graph);
@@ -25,8 +25,6 @@ TEST(Estimate, GivesPairsStepsWindowsAndLifetimes) {
   EXPECT_EQ(timeline, (Timeline{{9, 9}, {11, 3}, {7, 5}, {21, 16}}));
   EXPECT_EQ(estimate_steps(plan, order), (std::vector<Bytes>{9, 11, 7, 21}));
   EXPECT_EQ(window_peak(timeline, {0, 2}), 11);
-  EXPECT_EQ(lifetimes(plan, order).front().dies, 1U);
-  EXPECT_EQ(lifetimes(plan, order).back().dies, kNeverFreed);
 }
 
 TEST(Tracker, HandsABufferToThePassedNodeAndBack) {

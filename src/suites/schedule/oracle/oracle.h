@@ -5,9 +5,7 @@
 // one never does. Freeable inputs that something reads are live from the start.
 #pragma once
 
-#include <optional>
 #include <span>
-#include <vector>
 
 #include "src/base/ids.h"
 #include "src/suites/schedule/graph/graph.h"

@@ -91,7 +91,7 @@ PinSearch::Branch PinSearch::branch_above(Bytes limit) const {
 bool PinSearch::place_pin(const Branch& branch, std::size_t place, Effort& effort) {
   order_ = branch.order;
   pins_ = branch.pins;
-  // The pins that it does not pass keep their cuts, and the new cuts lie between those.
+  // Only the steps between the pins around its old and new places need to be cut again.
   const auto [first, last] = std::minmax(place, branch.home);
   Window window = {first == 0 ? 0 : step_of(order_, pins_[first - 1]) + 1,
                    (last == pins_.size() ? order_.size() : step_of(order_, pins_[last])) - 1};

@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "src/base/ids.h"
 #include "src/suites/schedule/graph/graph.h"

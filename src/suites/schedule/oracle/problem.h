@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <vector>
 
 #include "src/base/ids.h"
 #include "src/suites/schedule/graph/graph.h"

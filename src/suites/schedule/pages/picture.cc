@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "src/base/text.h"
-#include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/oracle/oracle.h"
 #include "src/suites/schedule/pages/graph_data.h"
 
@@ -20,7 +19,7 @@ class Frames {
     for (const NodeId node : graph.nodes()) ids_[graph.name(node)] = node;
     if (const auto judged = evidence.find("true_timeline"); judged && evidence.find("order")) {
       const Order order = order_of(evidence["order"]);
-      translated_ = can_run(graph, order) && timeline_json(memory_.timeline(order)) != judged->json();
+      translated_ = can_run(graph, order) && timeline_data(memory_.timeline(order)) != claimed(*judged);
     }
   }
 

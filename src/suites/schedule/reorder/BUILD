@@ -2,6 +2,5 @@ load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(
     test_deps = ["//src/suites/schedule/testing"],
-    visibility = ["//:all_but_oracles"],
     deps = ["//src/suites/schedule/memory"],
 )

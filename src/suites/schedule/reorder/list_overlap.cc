@@ -45,7 +45,7 @@ class ListScheduler {
   }
 
  private:
-  // From the highest bits down: the collective that it serves, whether it sinks, the node.
+  // A key packs, most significant first: the first collective that needs the node, whether it sinks, and its id.
   using Queue = ReadyQueue<std::uint64_t>;
   static constexpr std::uint64_t kSinks = std::uint64_t{1} << 31;
   static_assert(kMaxNodes < kSinks);

@@ -85,7 +85,7 @@ class Raiser {
     }
   }
 
-  // Passed compute no longer hides the group's waits. A passed collective loses the group's compute.
+  // Whether the move is worth the overlap that the group's waits, or a passed collective, would lose.
   bool passing_pays(NodeId candidate) {
     if (graph_[candidate].kind != Kind::kCollective) {
       return trade_compute(own_, group_waits_, exposure_.runtime_ns(candidate));

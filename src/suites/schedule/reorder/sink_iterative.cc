@@ -87,7 +87,7 @@ class Sinker {
     group_runtime_ns_ += exposure_.runtime_ns(candidate);
   }
 
-  // A passed wait loses the time of the group's collectives. Passed compute no longer hides those.
+  // Whether the move is worth the overlap that a passed wait, or the group's collectives, would lose.
   bool passing_pays(NodeId candidate) {
     const Kind kind = graph_[candidate].kind;
     if (kind == Kind::kWait && group_runtime_ns_ > 0) {

@@ -1,6 +1,5 @@
 #include "src/suites/schedule/targets/messages.h"
 
-#include "src/base/json.h"
 #include "src/base/text.h"
 #include "src/suites/schedule/graph/settings.h"
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "src/base/error.h"
 #include "src/base/field.h"
@@ -46,7 +45,7 @@ struct Protocol {
       }
       out += text(R"(, "graph": {}, "settings": {})", graph_line(*request.graph), obeyed.json().line());
     }
-    if (request.order != nullptr) out += ", \"order\": " + order_json(*request.graph, *request.order).line();
+    if (request.order != nullptr) out += ", \"order\": " + Json::list(names_of(*request.graph, *request.order)).line();
     Json windows;
     for (const Window window : request.windows) windows.push(Json::array({window.first, window.last}));
     if (!windows.is_null()) out += ", \"windows\": " + windows.line();

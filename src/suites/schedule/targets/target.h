@@ -4,12 +4,10 @@
 #include <array>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "src/base/json.h"
 #include "src/engine/target.h"
 #include "src/engine/target_spec.h"
 #include "src/suites/schedule/graph/answer.h"

@@ -152,7 +152,7 @@ void add_results(const GraphFile& file, const std::vector<MethodResult>& results
     rows.push_back(
         {display(method), order ? json.find("peak")->line() : "-", seconds ? text("{:.4f}", *seconds) : "-", note});
     charted.push(order ? Json(json).set("schedule", std::ranges::find(distinct, *order) - distinct.begin()) : json);
-    recorded.push(order ? json.set("order", order_json(file.graph, *order)) : json);
+    recorded.push(order ? json.set("order", Json::list(names_of(file.graph, *order))) : json);
   }
   view.table = table(rows, "");
   if (file.graph.node_count() > kMostNodesOnPage) {
@@ -175,8 +175,8 @@ std::string draw(const std::string& dot, CaseView& view) {
   std::string line;
   if (graphviz.receive(line, kDrawingSeconds, false) != Process::Event::kEnded)
     return text("Graphviz did not finish in {} s", kDrawingSeconds);
-  if (graphviz.ending() == "exited with code 127") return "Graphviz is not installed (there is no `dot` on PATH)";
-  if (graphviz.ending() != "exited with code 0" || !path_exists(scratch.path() + "/graph.svg"))
+  if (graphviz.exit_code() == 127) return "Graphviz is not installed (there is no `dot` on PATH)";
+  if (graphviz.exit_code() != 0 || !path_exists(scratch.path() + "/graph.svg"))
     return text("Graphviz {}: {}", graphviz.ending(), quoted(graphviz.stderr_tail()));
   view.files.push_back({"graph.svg", read_bytes(scratch.path() + "/graph.svg")});
   return "";

@@ -1,6 +1,5 @@
 #include "src/suites/schedule/tools/graph_target.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "src/base/clock.h"
@@ -34,12 +33,9 @@ Schedule run_stage(GraphTarget& target, const Graph& graph, const std::string& s
   if (stage == kEstimateMethod) throw InputError("estimate is a command of its own, and gives no order");
   if (std::optional<Schedule> schedule = target.run_directly(graph, stage)) return std::move(*schedule);
   const Answer answer = required_answer(target, graph, stage);
-  Truth truth(graph);
-  CheckCounts counts;
-  const Request request = {.graph = &graph, .method = stage};
-  Run run = {truth, request, answer, {}, counts, {}};
-  if (check_order(run, answer.order, 0)) return {answer.order};
-  throw HarnessError(text("{} gave no usable order: {} {}", display(stage), run.failures.front().headline,
+  const auto failure = why_order_cannot_run({.graph = &graph, .method = stage}, answer);
+  if (!failure) return {answer.order};
+  throw HarnessError(text("{} gave no usable order: {} {}", display(stage), failure->headline,
                           takes_fx_graphs(target.target(), stage) ? "It orders FX graphs, which can't have that edge"
                                                                   : "`peakfuzz check` makes a finding of that"));
 }

@@ -11,7 +11,6 @@
 #include "src/engine/suite.h"
 #include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/oracle/optimum.h"
-#include "src/suites/schedule/reorder/methods.h"
 #include "src/suites/schedule/targets/target.h"
 
 namespace peakfuzz::schedule {

@@ -133,6 +133,7 @@ Import import_graphs(const ImportOptions& options) {
     intake::import_path(path, symbols, found);
     sources.push_back(source_name(path));
   }
+  std::ranges::for_each(found.warnings, options.on_warning);
   Import result = {.warnings = found.warnings, .errors = found.errors};
   if (found.graphs.empty() && found.drifts.empty()) {
     if (!result.errors.empty()) return result;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct ImportOptions {
   std::string out;
   std::vector<std::string> settings;        // NAME=VALUE, for a setting or for a dynamic size such as s77.
   TargetSpec target = {.target = "torch"};  // Where drifts are minimized.
+  std::function<void(const std::string&)> on_warning = [](const std::string&) {};  // Called before anything is written.
 };
 
 struct WrittenGraph {
