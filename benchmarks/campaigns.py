@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import HERE, Json, Setup, Verdict, at_least, figure, give_up, print_table, run_json, times
+from common import HERE, Json, Setup, TargetResult, at_least, figure, give_up, print_table, run_json, times
 from passes import METHODS
 
 TARGETS = ["native", "torch"]
@@ -41,7 +41,7 @@ def sampled_python(setup: Setup, report: Path) -> Path:
     return script
 
 
-def rates(setup: Setup) -> list[Verdict]:
+def rates(setup: Setup) -> list[TargetResult]:
     # The methods are named, since PyTorch has further methods that the native target lacks.
     flags = [*(f"--method={name}" for name in ("estimate", *METHODS)), "--nodes", "2..16", "--jobs", 1, "--runs"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -69,7 +69,7 @@ def rates(setup: Setup) -> list[Verdict]:
     inside = 1 - shares.get("peakfuzz", 0)
     return [
         at_least("A native campaign of 2 to 16 nodes, against PyTorch's", 100, ours / theirs),
-        Verdict("The worker's time inside PyTorch's own functions", "over 50%", f"{inside:.0%}", inside > 0.5),
+        TargetResult("The worker's time inside PyTorch's own functions", "over 50%", f"{inside:.0%}", inside > 0.5),
     ]
 
 
@@ -78,18 +78,18 @@ def cases_a_second(setup: Setup, target: str, jobs: int, seconds: int) -> float:
     return float(summary["cases"] / summary["seconds"])
 
 
-def two_jobs(setup: Setup) -> list[Verdict]:
+def two_jobs(setup: Setup) -> list[TargetResult]:
     """Goes by the wall clock, which varies even on an idle machine, so the middle one of three pairs counts."""
-    rows, verdicts = [], []
+    rows, results = [], []
     for target, seconds in zip(TARGETS, (4, 12), strict=True):
         pairs = [[cases_a_second(setup, target, jobs, seconds) for jobs in (1, 2)] for _ in range(3)]
         pairs.sort(key=lambda pair: pair[1] / pair[0])
         one, two = pairs[1]
         ratios = [times(more / fewer) for fewer, more in pairs]
         rows.append([target, figure(one), figure(two), ratios[1], f"{ratios[0]}, {ratios[2]}"])
-        verdicts.append(at_least(f"2 jobs against 1, on {target}", 1.8, two / one))
+        results.append(at_least(f"2 jobs against 1, on {target}", 1.8, two / one))
     print_table(["Cases a second", "1 job", "2 jobs", "Ratio", "The other pairs"], rows)
-    return verdicts
+    return results
 
 
 def resident_mib(pid: int) -> float:
@@ -120,10 +120,10 @@ def watch_memory(command: list[str], minutes: float) -> tuple[Json, list[list[fl
         return json.load(output), parts
 
 
-def memory(setup: Setup) -> list[Verdict]:
+def memory(setup: Setup) -> list[TargetResult]:
     # A worker that a busy machine made time out would start afresh, and so hide its growth.
     flags = ["--jobs", 1, "--time", f"{setup.minutes * 60}s", "--timeout", "20m"]
-    rows, verdicts = [], []
+    rows, results = [], []
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(watch_memory, fuzz_command(setup, target, *flags), setup.minutes) for target in TARGETS]
     for target, run in zip(TARGETS, runs, strict=True):
@@ -133,7 +133,7 @@ def memory(setup: Setup) -> list[Verdict]:
         rows.append([target, f"{summary['cases']:,}", *(f"{mib:.1f}" for mib in (*levels, max(map(max, parts))))])
         growth = levels[-1] / max(levels[: MEMORY_PARTS // 2]) - 1
         measure = f"Growth of memory in the second half, on {target}"
-        verdicts.append(Verdict(measure, "under 2%", f"{growth:.1%}", growth < 0.02))
+        results.append(TargetResult(measure, "under 2%", f"{growth:.1%}", growth < 0.02))
     ends = [f"To {setup.minutes * (part + 1) / MEMORY_PARTS:.3g} min" for part in range(MEMORY_PARTS)]
     print_table(["Median MiB", "Cases", *ends, "Most"], rows)
-    return verdicts
+    return results

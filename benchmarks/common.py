@@ -25,19 +25,19 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TargetResult:
     measure: str
     target: str
     result: str
     met: bool
 
 
-def at_least(measure: str, target: float, result: float, note: str = "") -> Verdict:
-    return Verdict(measure, f"at least {target:,}x", f"{times(result)} {note}".strip(), result >= target)
+def at_least(measure: str, target: float, result: float, note: str = "") -> TargetResult:
+    return TargetResult(measure, f"at least {target:,}x", f"{times(result)} {note}".strip(), result >= target)
 
 
-def at_most(measure: str, target: float, result: float, note: str = "") -> Verdict:
-    return Verdict(measure, f"at most {target:,}x", f"{times(result)} {note}".strip(), result <= target)
+def at_most(measure: str, target: float, result: float, note: str = "") -> TargetResult:
+    return TargetResult(measure, f"at most {target:,}x", f"{times(result)} {note}".strip(), result <= target)
 
 
 def give_up(why: str) -> NoReturn:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import campaigns
 import passes
-from common import Setup, Verdict, print_table
+from common import Setup, TargetResult, print_table
 
 PARTS = {
     "real": passes.real_graphs,
@@ -43,16 +43,16 @@ def main() -> int:
         parser.error(f"no part is named {unknown[0]!r}; there are {', '.join(PARTS)}")
 
     print(machine())
-    verdicts: list[Verdict] = []
+    results: list[TargetResult] = []
     with tempfile.TemporaryDirectory() as folder:
         for name in chosen:
             print(f"\n## {name}")
-            verdicts += PARTS[name](Setup(folder=Path(folder), **arguments))
-    if verdicts:
+            results += PARTS[name](Setup(folder=Path(folder), **arguments))
+    if results:
         print("\n## Targets")
-        rows = [[each.measure, each.target, each.result, "yes" if each.met else "**no**"] for each in verdicts]
+        rows = [[each.measure, each.target, each.result, "yes" if each.met else "**no**"] for each in results]
         print_table(["Measure", "Target", "Result", "Met"], rows)
-    return 0 if all(each.met for each in verdicts) else 1
+    return 0 if all(each.met for each in results) else 1
 
 
 if __name__ == "__main__":

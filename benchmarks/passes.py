@@ -4,7 +4,7 @@ import itertools
 import statistics
 from pathlib import Path
 
-from common import HERE, Json, Setup, Verdict, at_least, at_most, duration, give_up, print_table, run_json, times
+from common import HERE, Json, Setup, TargetResult, at_least, at_most, duration, give_up, print_table, run_json, times
 
 RAISE, SINK = "reorder_communication_preserving_peak_memory", "sink_waits_iterative"
 ESTIMATORS = ["estimate_steps", "estimate_pairs", "estimate_windows"]
@@ -52,7 +52,7 @@ def deep_graph(setup: Setup, nodes: int) -> Path:
     return path
 
 
-def real_graphs(setup: Setup) -> list[Verdict]:
+def real_graphs(setup: Setup) -> list[TargetResult]:
     files = sorted((HERE.parent / "corpus/real").glob("*.json.gz"))
     theirs, ours = side_by_side(setup, OPERATIONS, files)
     if differing := [name for name in ours if theirs[name].get("checksum") != ours[name]["checksum"]]:
@@ -75,7 +75,7 @@ def real_graphs(setup: Setup) -> list[Verdict]:
     ]
 
 
-def generated_graphs(setup: Setup) -> list[Verdict]:
+def generated_graphs(setup: Setup) -> list[TargetResult]:
     shared = [nodes for nodes in SIZES if nodes <= setup.torch_nodes]
     files = [deep_graph(setup, nodes) for nodes in shared]
     theirs, ours = side_by_side(setup, OPERATIONS, files, "--growing")
@@ -96,7 +96,7 @@ def generated_graphs(setup: Setup) -> list[Verdict]:
     return []
 
 
-def raising(setup: Setup) -> list[Verdict]:
+def raising(setup: Setup) -> list[TargetResult]:
     theirs, ours = (side[f"{RAISE}/3000"] for side in side_by_side(setup, [RAISE], [deep_graph(setup, 3000)]))
     row = [duration(theirs["seconds"]), duration(ours["seconds"]), ratio_text(theirs, ours)]
     print_table(["PyTorch", "Native", "Ratio"], [row])
@@ -104,7 +104,7 @@ def raising(setup: Setup) -> list[Verdict]:
     return [at_least(f"`{RAISE}` on 3,000 nodes", 1000, theirs["seconds"] / ours["seconds"], note)]
 
 
-def scaling(setup: Setup) -> list[Verdict]:
+def scaling(setup: Setup) -> list[TargetResult]:
     operations, sizes = ["read", "plan", "estimate_pairs", *SORTS], SIZES[1:]
     # One size at a time, so that each graph is generated once.
     ours: Timings = {}
@@ -126,9 +126,9 @@ def scaling(setup: Setup) -> list[Verdict]:
     steps_in_time = [f"Time to {nodes:,}" for nodes in sizes[1:]]
     steps_in_memory = [f"Memory to {nodes:,}" for nodes in sizes[-2:]]
     print_table(["Operation", "Shape", *steps_in_time, *steps_in_memory, "Last time", "Last memory"], rows)
-    verdicts = []
+    results = []
     for (what, limit), steps in zip((("time", 15), ("memory", 11)), growth.values(), strict=True):
         worst, over = max(steps, key=steps.__getitem__), sum(step > limit for step in steps.values())
         note = f"(`{worst}`; {over} of {len(steps)} steps are over)"
-        verdicts.append(at_most(f"Ten times the nodes: {what}", limit, steps[worst], note))
-    return verdicts
+        results.append(at_most(f"Ten times the nodes: {what}", limit, steps[worst], note))
+    return results

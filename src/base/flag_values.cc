@@ -1,5 +1,6 @@
 #include "src/base/flag_values.h"
 
+#include <cctype>
 #include <charconv>
 #include <initializer_list>
 
@@ -60,6 +61,16 @@ std::pair<std::uint64_t, std::uint64_t> parse_shard(std::string_view value) {
   if (slash == std::string_view::npos) refuse("--shard", value, "I/N, such as 2/4");
   const std::uint64_t shards = parse_count("the N of --shard", value.substr(slash + 1), 1, 1'000'000);
   return {parse_count("the I of --shard", value.substr(0, slash), 0, shards) % shards, shards};
+}
+
+Json parse_literal(std::string literal) {
+  Json as_typed = literal;
+  for (char& c : literal) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  try {
+    return literal == "none" ? Json() : parse_json(literal.starts_with('.') ? "0" + literal : literal, "");
+  } catch (const InputError&) {
+    return as_typed;
+  }
 }
 
 }  // namespace peakfuzz

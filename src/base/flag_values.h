@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
+
+#include "src/base/json.h"
 
 namespace peakfuzz {
 
@@ -16,5 +19,9 @@ std::int64_t parse_bytes(std::string_view flag, std::string_view value);
 std::pair<std::uint64_t, std::uint64_t> parse_range(std::string_view flag, std::string_view value, std::uint64_t most);
 // "I/N". I may count from 0 or from 1, as CI matrices do: shard N is shard 0.
 std::pair<std::uint64_t, std::uint64_t> parse_shard(std::string_view value);
+
+// The value that a user typed for a setting. Python's spellings are accepted too, since the names are PyTorch's.
+// Anything else stays text.
+Json parse_literal(std::string literal);
 
 }  // namespace peakfuzz

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/suites/schedule/reorder/methods.h"
 #include "src/suites/schedule/tools/graph_target.h"
 
 namespace peakfuzz {

@@ -11,6 +11,7 @@
 #include "src/engine/cause_counts.h"
 #include "src/engine/failure.h"
 #include "src/engine/sampling.h"
+#include "src/engine/tally.h"
 
 namespace peakfuzz {
 

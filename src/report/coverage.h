@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include "src/engine/tally.h"
+
 namespace peakfuzz {
 
 // "Reached 90 of 100 branches (90.0%) and ...".

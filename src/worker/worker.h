@@ -12,6 +12,7 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/target_error.h"
+#include "src/engine/tally.h"
 #include "src/engine/target_spec.h"
 #include "src/worker/process.h"
 

@@ -71,10 +71,11 @@ class ScriptTest(unittest.TestCase):
         self.assertTrue(result.confirmed, result.why)
 
     def test_metadata(self):
-        tensor = LAYOUT | {"fx_storage": "neg_default"}
+        tensor = LAYOUT | {"fx_storage": "n0"}
         for method, evidence, fails in [
             ("propagate", {"fx_node": "n0", "expected": [tensor]}, False),
             ("propagate", {"fx_node": "n0", "expected": [tensor | {"offset": 1}]}, True),
+            ("propagate", {"fx_node": "n0", "expected": [tensor | {"fx_storage": "x0"}]}, True),
             ("propagate", {"error": "it declined"}, False),
             ("is_node_realized", {"question": {"node": "n0"}, "expected": 1}, False),
             ("count_flops_fx", {"question": {"node": "n0"}, "expected": 0}, False),

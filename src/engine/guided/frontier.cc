@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "src/engine/suite.h"
+
 namespace peakfuzz {
 
 void Frontier::note(const CasePtr& tested, std::span<const std::uint32_t> features) {

@@ -148,6 +148,9 @@ class _Writer:
         if module.partition(".")[0] != "peakfuzz":
             return self._imported.add((module, name))
         imports, definitions = _top_level(module)
+        # The script would raise a NameError, which its reader would take for the fault.
+        if name not in imports | definitions and name in vars(sys.modules[module]) and not name.startswith("__"):
+            raise ValueError(f"a script cannot quote {name} of {module}: it is a class, or an import with `as`")
         for origin, imported in imports.get(name, []):
             self._need(origin, imported)
         if name in definitions and self._homes.get(name) != module:

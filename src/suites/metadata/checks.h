@@ -10,6 +10,7 @@
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
 #include "src/suites/metadata/case.h"
+#include "src/suites/metadata/evidence.h"
 #include "src/suites/metadata/targets/target.h"
 
 namespace peakfuzz::metadata {

@@ -10,6 +10,7 @@
 #include "src/base/json.h"
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
+#include "src/suites/program/evidence.h"
 #include "src/suites/program/ir/compiled.h"
 #include "src/suites/program/ir/config.h"
 #include "src/suites/program/ir/program.h"

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "src/base/bytes.h"
 #include "src/engine/evidence.h"
 
 namespace peakfuzz::program {

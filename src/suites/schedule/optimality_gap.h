@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "src/engine/tally.h"
 #include "src/suites/schedule/checks/run.h"
 #include "src/suites/schedule/graph/schedule.h"
 #include "src/suites/schedule/graph/settings.h"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from peakfuzz._quoting import Code, call, constant
+from peakfuzz._quoting import Code, call
 from peakfuzz._scripts import repro_script
 from peakfuzz._suite import Json
 from peakfuzz.metadata import _checks
@@ -17,14 +17,12 @@ def script(request: Json, patches: list[str]) -> str:
         if request["check"] == "stale-metadata":
             variables = (_code(name) for name in (evidence["fx_node"], "module", "mode", "inputs"))
             fault = call(_checks.find_stale, *variables)
+    elif "question" in evidence:
+        fault = call(_checks.find_difference, _code(_query(method, evidence["question"])), evidence["expected"])
     elif "expected" in evidence:
-        is_query = "question" in evidence
-        found = (
-            _code(_query(method, evidence["question"]))
-            if is_query
-            else call(_checks.metadata, _code(evidence["fx_node"]))
-        )
-        fault = call(_checks.find_difference, found, constant("EXPECTED", evidence["expected"]))
+        # FX gives its nodes names of its own, so the script asks the node that holds each storage for its name.
+        expected = [tensor | {"fx_storage": _code(f"{tensor['fx_storage']}.name")} for tensor in evidence["expected"]]
+        fault = call(_checks.find_difference, call(_checks.metadata, _code(evidence["fx_node"])), expected)
     else:  # The fault is that PyTorch raises.
         lines += [_query(method, question) for question in request["questions"]]
     return repro_script(request, patches, fault, [_code("\n".join(lines))])

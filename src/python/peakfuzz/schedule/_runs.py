@@ -18,7 +18,7 @@ from torch.utils._ordered_set import OrderedSet
 
 from peakfuzz._suite import Json
 from peakfuzz.schedule._estimates import ESTIMATORS
-from peakfuzz.schedule._moves import PREVIEW
+from peakfuzz.schedule._moves import LINKS, PREVIEW, TRACKING
 from peakfuzz.schedule._sizes import stated_sizes
 
 Timeline = list[tuple[int, int]]  # The bytes that are live in each step: after allocating, and after freeing.
@@ -95,24 +95,25 @@ def record_moves(run: PassRun, call: Callable[[], Any], also: Any = contextlib.n
     name, states = run["label"].__getitem__, run.setdefault("states", [])
 
     def snapshot(move: Any) -> None:
-        before, behind = seen["_initialize_double_linked_list"][:2]
+        before, behind = seen[LINKS][:2]
         order = [node for node in before if before[node] is None]
         while behind[order[-1]] is not None:
             order.append(behind[order[-1]])
-        tracked = [tuple(seen["_initialize_memory_tracking"][1][node]) for node in order]
+        tracked = [tuple(seen[TRACKING][1][node]) for node in order]
         states.append(([*map(name, order)], tracked, move and (name(move[0]), [*map(name, move[1])], move[2])))
 
     def spy(key: str, helper: Any) -> Any:
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             seen[key] = helper(*args, **kwargs)
-            if key.startswith("_calculate"):
+            if key.startswith(PREVIEW):
                 snapshot((*[*args, *kwargs.values()][:2], seen[key][0]))
             return seen[key]
 
         return wrapper
 
-    watched = ("_initialize_double_linked_list", "_initialize_memory_tracking", "_calculate_potential_peak_memory")
-    helpers = {key: spy(key, helper) for key, helper in vars(comms).items() if key.startswith(watched)}
+    helpers = {
+        key: spy(key, helper) for key, helper in vars(comms).items() if key.startswith((LINKS, TRACKING, PREVIEW))
+    }
     with mock.patch.multiple(comms, **helpers), also(snapshot):
         result = call()
     if seen:
@@ -125,7 +126,7 @@ def spy_on_closures(snapshot: Any) -> Iterator[None]:
     """This release previews its moves in closures, which only a profiler can see."""
 
     def profile(frame: Any, event: str, result: Any) -> None:
-        if event == "return" and frame.f_code.co_name == "_calculate_potential_peak_memory" and result:
+        if event == "return" and frame.f_code.co_name == PREVIEW and result:
             snapshot((*[frame.f_locals[name] for name in frame.f_code.co_varnames[:2]], result[0]))
 
     sys.setprofile(profile)

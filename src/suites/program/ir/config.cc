@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "src/base/literal.h"
+#include "src/base/flag_values.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::program {

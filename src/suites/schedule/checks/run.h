@@ -11,6 +11,7 @@
 #include "src/base/json.h"
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
+#include "src/suites/schedule/checks/evidence.h"
 #include "src/suites/schedule/graph/answer.h"
 #include "src/suites/schedule/graph/graph.h"
 #include "src/suites/schedule/graph/schedule.h"

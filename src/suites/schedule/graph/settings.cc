@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "src/base/error.h"
-#include "src/base/literal.h"
+#include "src/base/flag_values.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::schedule {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/base/bytes.h"
+
 namespace peakfuzz::schedule::intake {
 
 using Symbols = std::map<std::string, std::int64_t, std::less<>>;

@@ -11,6 +11,7 @@
 #include "src/suites/schedule/graph/draft.h"
 #include "src/suites/schedule/memory/estimate.h"
 #include "src/suites/schedule/reorder/exposure.h"
+#include "src/suites/schedule/reorder/methods.h"
 
 namespace peakfuzz::schedule {
 namespace {

@@ -11,6 +11,7 @@
 #include "src/engine/suite.h"
 #include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/oracle/optimum.h"
+#include "src/suites/schedule/reorder/pass.h"
 #include "src/suites/schedule/targets/target.h"
 
 namespace peakfuzz::schedule {
