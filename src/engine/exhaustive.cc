@@ -9,6 +9,7 @@ namespace peakfuzz {
 
 Enumeration::Enumeration(const Suite& suite, std::size_t least_nodes, std::size_t most_nodes)
     : suite_(suite), least_nodes_(least_nodes) {
+  if (suite.enumerable(1) == 0) throw InputError(text("the {} suite has no exhaustive engine", suite.name()));
   for (std::size_t nodes = least_nodes; nodes <= most_nodes; ++nodes) {
     const std::uint64_t count = suite.enumerable(nodes);
     if (count == 0)

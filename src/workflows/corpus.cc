@@ -27,7 +27,9 @@ std::vector<CorpusEntry> read_all(const TestOptions& test, const Suite& suite, c
 
 CorpusChange merge_corpora(const TestOptions& test, const std::vector<std::string>& folders, const std::string& out,
                            Listener& listener) {
-  test.refuse_target_flags("merging corpora runs no case");
+  constexpr std::string_view kWhy = "merging corpora runs no case";
+  refuse_flag(!test.target.python.empty(), "--python", kWhy);
+  test.refuse_target_flags(kWhy);
   const std::vector<CorpusEntry> entries =
       read_all(test, *test.make(test.kind(), test.target.spec()), folders, listener);
   require_writable_folder(out);

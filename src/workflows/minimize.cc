@@ -108,6 +108,7 @@ MinimizedFile minimize_file(const MinimizeFileOptions& options, Listener& listen
     constexpr std::string_view kWhy = "--test decides what to keep, and no target runs";
     refuse_flag(!options.check.empty(), "--check", kWhy);
     refuse_flag(!options.test.fail_on.empty(), "--fail-on", kWhy);
+    refuse_flag(!options.test.target.python.empty(), "--python", kWhy);
     options.test.refuse_target_flags(kWhy);
   }
   const OpenedCase input = open_case(options.test, options.path, listener);

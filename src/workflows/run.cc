@@ -110,6 +110,7 @@ void TestOptions::refuse_target_flags(std::string_view why) const {
   refuse_flag(!target.patches.empty(), "--patch", why);
   refuse_flag(!target.plants.empty(), "--plant", why);
   refuse_flag(!suite.methods.empty(), "--method", why);
+  for (const auto& [flag, value] : suite.flags) refuse_flag(true, flag, why);
 }
 
 std::uint64_t CampaignChoice::pick_seed() const { return seed ? *seed : shard ? 0 : std::random_device()(); }

@@ -14,6 +14,7 @@ import dataclasses
 import functools
 import importlib
 import inspect
+import itertools
 import json
 import re
 import symtable
@@ -81,7 +82,10 @@ def script(docstring: Sequence[str], steps: Sequence[object], result: object, en
     # A paragraph may hold a user's words, which must not end the docstring.
     plain = ["".join(c if c.isprintable() and c not in '"\\' else " " for c in text) for text in docstring]
     parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *writer.constants.values()]
-    return "\n\n".join([*parts, "\n".join(["def check():", *body]), *writer.definitions.values(), last]) + "\n"
+    parts.append("\n".join(["def check():", *body]))
+    for is_one_line, definitions in itertools.groupby(writer.definitions.values(), lambda text: "\n" not in text):
+        parts += ["\n".join(definitions)] if is_one_line else definitions
+    return "\n\n".join([*parts, last]) + "\n"
 
 
 class _Writer:
