@@ -10,7 +10,7 @@ class IgnoredFlagsTest(CommandTest):
         case = self.write("g.json", graph(node("A")))
         for command in ("estimate", case), ("reorder", case, "--method", "bfs"), ("inspect", case):
             with self.subTest(command[0]):
-                self.refused(*command, "--fail-on", "drift", naming="--fail-on")
+                self.refused(*command, "--fail-on", "drift", naming=["--fail-on"])
 
     def test_a_mode_that_runs_no_target_takes_no_flag_for_one(self):
         case = self.write("g.json", graph(node("A")))
@@ -19,15 +19,15 @@ class IgnoredFlagsTest(CommandTest):
             self.peakfuzz(*command)
             for flag, value in ("--target", "native"), ("--python", "python3"), ("--method", "bfs"), ("--ranks", 2):
                 with self.subTest(command=command[0], flag=flag):
-                    self.refused(*command, flag, value, naming=f"{flag} would have no effect")
+                    self.refused(*command, flag, value, naming=[f"{flag} would have no effect"])
 
     def test_a_finding_runs_its_own_method(self):
         path = self.fuzz(*PLANT, runs=2000)["findings"][0]["path"]
-        self.refused("replay", path, "--method", "bfs", naming="--method would have no effect")
-        self.refused("confirm", path, "--fail-on", "drift", naming="--fail-on would have no effect")
+        self.refused("replay", path, "--method", "bfs", naming=["--method would have no effect"])
+        self.refused("confirm", path, "--fail-on", "drift", naming=["--fail-on would have no effect"])
         self.peakfuzz("replay", path, "--method", "raise_comms", expect=1)
 
     def test_a_suite_takes_no_flag_of_another(self):
-        self.refused("fuzz", "--suite", "program", "--ranks", 2, naming="--ranks is for the schedule suite only")
-        self.refused("fuzz", "--suite", "metadata", "--cost", naming="--cost is for the schedule suite only")
-        self.refused("fuzz", "--suite", "program", "--engine", "exhaustive", naming="has no exhaustive engine")
+        self.refused("fuzz", "--suite", "program", "--ranks", 2, naming=["--ranks is for the schedule suite only"])
+        self.refused("fuzz", "--suite", "metadata", "--cost", naming=["--cost is for the schedule suite only"])
+        self.refused("fuzz", "--suite", "program", "--engine", "exhaustive", naming=["has no exhaustive engine"])

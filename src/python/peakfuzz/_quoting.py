@@ -84,7 +84,7 @@ def script(docstring: Sequence[str], steps: Sequence[object], result: object, en
     parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *writer.constants.values()]
     parts.append("\n".join(["def check():", *body]))
     for is_one_line, definitions in itertools.groupby(writer.definitions.values(), lambda text: "\n" not in text):
-        parts += ["\n".join(definitions)] if is_one_line else definitions
+        parts.append(("\n" if is_one_line else "\n\n").join(definitions))
     return "\n\n".join([*parts, last]) + "\n"
 
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "src/base/json.h"
@@ -47,7 +48,8 @@ class MoveReplay {
   // The evidence of a failure at this move, with the part that the failing check adds.
   template <class Part>
   Json evidence(Part part) const {
-    return make_evidence(OrderEvidence{names_of(truth_.graph, after_), number_}, move_evidence(), timelines(), part);
+    return make_evidence(OrderEvidence{names_of(truth_.graph, after_), number_}, move_evidence(), timelines(),
+                         std::move(part));
   }
 
  private:
