@@ -22,6 +22,14 @@ from support import (
 
 CASES = ROOT / "corpus/known/cases"
 IMPORTS = "from torch._inductor import comms, memory\n"
+# The program suite's compiles read the last setting, which must not pass for a run of the function.
+NEVER_RUNS = """
+from torch._inductor import config
+def boom(graph): raise RuntimeError("my pass ran")
+config.post_grad_custom_post_pass = boom
+config.triton.unique_kernel_names = False
+config.allow_buffer_reuse = False
+"""
 
 
 class Release:
@@ -45,6 +53,12 @@ class Release:
         patch = self.write("patch.py", IMPORTS + "comms.raise_comms = lambda nodes: nodes\n")
         flags = ("--python", torch_python(self.release), "--patch", patch, "--method", "bfs")
         self.refused("fuzz", *flags, "--runs", 5, "--seed", 1, "--jobs", 1, naming=["raise_comms"], expect=CANNOT_RUN)
+
+    def test_a_pass_that_a_patch_only_puts_into_the_config_must_run(self):
+        flags = ("--python", torch_python(self.release), "--patch", self.write("patch.py", NEVER_RUNS), "--jobs", 1)
+        suite = "program" if self.release == "2.14.1" else "schedule"
+        naming = ["config.post_grad_custom_post_pass", "config.triton.unique_kernel_names", "patch.py"]
+        self.refused("fuzz", "--suite", suite, *flags, "--runs", 2, "--seed", 1, naming=naming, expect=CANNOT_RUN)
 
 
 class Torch214Test(Release, CommandTest):
@@ -80,6 +94,15 @@ class Torch214Test(Release, CommandTest):
         self.assertEqual(self.torch("fuzz", *flags, expect=FINDINGS)["engine"], "libfuzzer")
         known = ROOT / "corpus/known/torch-2.14.1.json"
         self.assertEqual(self.torch("fuzz", *flags, "--known", known, expect=FINDINGS)["engine"], "random")
+
+    def test_a_patch_that_ran_in_part_says_so_and_each_file_must_run(self):
+        used = self.write("used.py", IMPORTS + "memory.topological_sort_bfs = list\ncomms.raise_comms = list\n")
+        flags = ("--method", "bfs", "--runs", 5, "--seed", 1, "--patch", used)
+        gaps = self.torch("fuzz", *flags, expect=CLEAN)["not_tested"]
+        self.assertEqual([gap["what"] for gap in gaps if "patch" in gap["why"]], ["comms.raise_comms"])
+        flags += ("--patch", self.write("unused.py", IMPORTS + "comms.sink_waits = list\n"), "--jobs", 1)
+        naming = ["comms.sink_waits", "unused.py"]
+        self.refused("fuzz", *flags, "--python", torch_python(self.release), naming=naming, expect=CANNOT_RUN)
 
     def test_inspect_asks_each_method_in_the_form_that_it_takes(self):
         record = self.json("inspect", self.write("g.json", EXAMPLE), "--python", torch_python(self.release))

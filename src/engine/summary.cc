@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/base/files.h"
 #include "src/base/text.h"
 
 namespace peakfuzz {
@@ -33,16 +34,20 @@ Json Summary::json() const {
 }
 
 std::string why_patch_untested(const TargetSpec& target, const Tally& tally) {
-  if (target.patches.empty()) return "";
-  const auto patched = tally.counts.find("patched");
-  if (patched == tally.counts.end())
-    return "--patch changed nothing in torch._inductor, so this run says nothing about it";
-  std::vector<std::string> names;
-  for (const auto& [name, calls] : patched->second) {
-    if (calls != 0) return "";
-    names.push_back(name);
+  const auto by_file = tally.counts.find("patches");
+  for (const std::string& patch : target.patches) {
+    const std::string file = absolute_path(patch);
+    if (by_file == tally.counts.end() || !by_file->second.contains(file))
+      return text("--patch {} changed nothing in PyTorch, so this run says nothing about it", display(patch));
+    if (by_file->second.at(file) != 0) continue;
+    std::vector<std::string> unused;
+    for (const auto& [name, uses] : tally.counts.at("patched")) {
+      if (uses == 0) unused.push_back(display(name));
+    }
+    return text("no case reached the patched code ({}), so this run says nothing about --patch {}", join(unused, ", "),
+                display(patch));
   }
-  return text("no case reached the patched code ({}), so this run says nothing about --patch", join(names, ", "));
+  return "";
 }
 
 }  // namespace peakfuzz

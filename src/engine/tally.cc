@@ -13,6 +13,12 @@ void Tally::add(const Tally& other) {
   for (const auto& [section, named] : other.counts) {
     for (const auto& [name, count] : named) counts[section][name] += count;
   }
+  // A part of a patch that one worker never used is tested all the same if another did.
+  if (const auto patched = counts.find("patched"); patched != counts.end()) {
+    std::erase_if(not_tested, [&](const NotTested& gap) {
+      return patched->second.contains(gap.what) && patched->second.at(gap.what) != 0;
+    });
+  }
   for (const auto& [method, gap] : other.furthest_from_optimum) {
     OptimalityGap& worst = furthest_from_optimum[method];
     if (worst.details.is_null() || gap.ratio > worst.ratio) worst = gap;

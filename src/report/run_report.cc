@@ -14,7 +14,7 @@ namespace {
 std::vector<CountSection> shown_sections() {
   std::vector<CountSection> sections = {{"methods", "Runs of each method"}, {"checks", "Checks applied"}};
   for (const SuiteKind* suite : suites()) sections.append_range(suite->count_sections);
-  sections.insert(sections.end(), {{"patched", "Calls of patched code"}, {"workers", "Workers"}});
+  sections.insert(sections.end(), {{"patched", "Uses of what was patched"}, {"workers", "Workers"}});
   return sections;
 }
 

@@ -240,10 +240,10 @@ Tally Worker::tally(bool with_coverage) {
   if (reply.error) return tally;
   try {
     const Field status(reply.body, "the worker's status");
-    tally.add(Tally::from_json(status));
     for (const Field& patched : status.items("patched")) {
       tally.counts["patched"][patched["name"].string()] += patched["calls"].natural();
     }
+    tally.add(Tally::from_json(status));
   } catch (const InputError& error) {
     throw HarnessError(error.what());
   }

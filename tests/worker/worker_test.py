@@ -6,6 +6,7 @@ import pathlib
 import subprocess
 import sys
 import tempfile
+import textwrap
 import unittest
 
 from support import HAS_BUDGETS, HAS_SIMPLE_OVERLAP, MOVABLE, RAISE, SINK, SOURCE, Worker, graph, names, node
@@ -15,6 +16,10 @@ def run_worker(text="", flags=(), arguments=(), **environment):
     command = [sys.executable, "-B", *flags, str(SOURCE / "peakfuzz" / "worker.py"), *arguments]
     done = subprocess.run(command, input=text, capture_output=True, text=True, env=os.environ | environment)
     return done, [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def uses(worker):
+    return {entry["name"]: entry["calls"] for entry in worker.ask(op="status")["patched"]}
 
 
 class StartTest(unittest.TestCase):
@@ -74,7 +79,7 @@ class PatchTest(unittest.TestCase):
         with Worker(patch) as worker:
             for method in ("sink_waits", "sink_waits", "bfs", "reorder_compute_for_overlap", "reorder_for_peak_memory"):
                 self.assertIn("order", worker.run(method, MOVABLE))
-            calls = {entry["name"]: entry["calls"] for entry in worker.ask(op="status")["patched"]}
+            calls = uses(worker)
         expected = {
             "comms.sink_waits": 2,
             "comms.raise_comms": 0,
@@ -88,21 +93,79 @@ class PatchTest(unittest.TestCase):
         patch, replies = f"old = comms.{RAISE}; comms.{RAISE} = lambda nodes: old(nodes)", []
         for before in ("", "from peakfuzz import _hooks; _hooks.monitoring = None"):
             with Worker(patch, before) as worker:
-                replies.append((worker.run(RAISE, MOVABLE), worker.ask(op="status")))
+                replies.append((worker.run(RAISE, MOVABLE), uses(worker)))
         self.assertEqual(replies[0], replies[1])
         self.assertIn("predicted", replies[0][0]["moves"][0])
 
-    def test_a_changed_setting_becomes_the_default_and_counts_as_reached(self):
+    def test_a_changed_setting_becomes_the_default_and_counts_when_a_pass_reads_its_value(self):
         name = "sink_waits_iterative_debug_limit_to_sink"
         with Worker(f"getattr(comms, 'config_comms', config).{name} = 0") as worker:
             self.assertEqual(worker.hello["settings"][name], 0)
             self.assertNotEqual(worker.run(SINK, MOVABLE, {name: None})["order"], names(MOVABLE))
+            worker.run("bfs", MOVABLE)
+            self.assertEqual(list(uses(worker).values()), [0])
             self.assertEqual(worker.run(SINK, MOVABLE)["order"], names(MOVABLE))
-            [entry] = worker.ask(op="status")["patched"]
-        self.assertEqual((entry["name"].split(".")[1], entry["calls"]), (name, 2))
+            [(setting, reads)] = uses(worker).items()
+        self.assertEqual((setting.split(".")[1], reads > 0), (name, True))
+
+    def test_functions_are_counted_wherever_they_are_installed(self):
+        patch = """
+            import functools, torch
+            from torch._inductor import lowering, pattern_matcher
+            from torch._inductor.custom_graph_pass import CustomGraphPass
+            from torch._inductor.fx_passes import post_grad
+            class Pass(CustomGraphPass):
+                def __call__(self, graph): pass
+                def uuid(self): return 1
+            def first(nodes): return nodes
+            def second(nodes, more): return nodes
+            def traced(function): return functools.wraps(function)(lambda *args: function(*args))
+            config.post_grad_custom_post_pass = Pass()
+            config._post_fusion_custom_pass = first
+            config.reorder_for_compute_comm_overlap_passes += [first, functools.partial(second, more=1)]
+            @lowering.register_lowering(torch.ops.aten.frac)
+            def lower(x): return x
+            pattern = pattern_matcher.CallFunction(torch.ops.aten.neg.default, pattern_matcher.Arg())
+            @pattern_matcher.register_graph_pattern(pattern, pass_dict=post_grad.pass_patterns[1])
+            def handle(match, x): pass
+            torch.fx.Graph.lint = lambda graph: None
+            comms.sink_wiats = lambda nodes: nodes
+            memory.topological_sort_bfs = traced(memory.topological_sort_bfs)
+            memory.topological_sort_dfs = traced(memory.topological_sort_dfs)
+            comms.raise_comms = comms.reorder_compute_for_overlap
+            def run_passes(nodes):
+                config.post_grad_custom_post_pass.uuid()
+                return config.reorder_for_compute_comm_overlap_passes[-2](nodes)
+            comms.sink_waits = run_passes
+        """
+        with Worker(patch) as worker:
+            for method in ("sink_waits", "bfs", "reorder_compute_for_overlap"):
+                self.assertIn("order", worker.run(method, MOVABLE))
+            counted, gaps = uses(worker), worker.ask(op="status")["not_tested"]
+        passes = "config.reorder_for_compute_comm_overlap_passes"
+        used = {"comms.sink_waits", "memory.topological_sort_bfs", f"{passes}[first]"}
+        unused = {"config.post_grad_custom_post_pass", "config._post_fusion_custom_pass", f"{passes}[partial]"}
+        unused |= {"memory.topological_sort_dfs", "comms.raise_comms", "comms.sink_wiats", "torch.fx.graph.Graph.lint"}
+        unused |= {"lowering.lowerings[lower]", "fx_passes.post_grad.pass_patterns[handle]"}
+        self.assertEqual(counted, dict.fromkeys(used, 1) | dict.fromkeys(unused, 0))
+        self.assertEqual({gap["what"] for gap in gaps}, unused)
+
+    def test_only_real_reads_of_settings_and_constants_count(self):
+        source = """
+            LIMIT, UNREAD = 1, 1
+            def sink_waits(nodes):
+                with config.patch({"triton.cudagraphs": False}):
+                    config.get_config_copy(), config.triton.cudagraphs, config.cpp.threads
+                return nodes if LIMIT else UNREAD
+        """
+        patch = "config.triton.cudagraphs = True; config.cpp.threads = 3; comms.LIMIT = comms.UNREAD = 2"
+        with Worker(patch, before=f"exec({textwrap.dedent(source)!r}, vars(comms))") as worker:
+            worker.run("sink_waits", MOVABLE)
+            expected = {"config.triton.cudagraphs": 0, "config.cpp.threads": 1, "comms.LIMIT": 1, "comms.UNREAD": 0}
+            self.assertEqual(uses(worker), expected)
 
     def test_a_patch_that_changes_nothing(self):
-        with Worker("comms.sink_waits = comms.sink_waits") as worker:
+        with Worker("import torch._inductor.compile_fx; comms.sink_waits = comms.sink_waits") as worker:
             self.assertEqual(worker.ask(op="status"), {"patched": []})
 
     def test_crashes_are_told_from_shortcomings_of_the_stand_ins(self):

@@ -13,6 +13,7 @@ monitoring: Any = getattr(sys, "monitoring", None)
 
 _on_call: dict[int, list[Callable[[], None]]] = {}
 _on_return: dict[int, Callable[[FrameType, Any], None]] = {}
+_on_instruction: dict[tuple[int, int], list[Callable[[], None]]] = {}
 _watched: list[CodeType] = []  # Keeps the ids above from being reused.
 _tool: int | None = None
 
@@ -42,6 +43,18 @@ def on_return(code: CodeType, callback: Callable[[FrameType, Any], None]) -> Non
     _watch(code, "PY_RETURN")
 
 
+def on_instruction(code: CodeType, offset: int, callback: Callable[[], None]) -> None:
+    """A profiler sees no instructions, so before Python 3.12 each call of the function counts."""
+    if monitoring is None:
+        return on_call(code, callback)
+    _on_instruction.setdefault((id(code), offset), []).append(callback)
+    _watch(code, "INSTRUCTION")
+
+
+def is_watched(code: CodeType) -> bool:
+    return id(code) in _on_call
+
+
 def rearm() -> None:
     """Call before each case: Python drops a profiler that raised, as one does when the stack overflows."""
     if monitoring is None and _watched:
@@ -57,6 +70,7 @@ def _watch(code: CodeType, event: str) -> None:
         _tool = claim_tool("peakfuzz hooks")
         monitoring.register_callback(_tool, monitoring.events.PY_START, _called)
         monitoring.register_callback(_tool, monitoring.events.PY_RETURN, _returned)
+        monitoring.register_callback(_tool, monitoring.events.INSTRUCTION, _reached)
     events = monitoring.get_local_events(_tool, code) | getattr(monitoring.events, event)
     monitoring.set_local_events(_tool, code, events)
 
@@ -68,6 +82,13 @@ def _called(code: CodeType, _offset: int) -> None:
 
 def _returned(code: CodeType, _offset: int, result: Any) -> None:
     _on_return[id(code)](sys._getframe(1), result)
+
+
+def _reached(code: CodeType, offset: int) -> Any:
+    callbacks = _on_instruction.get((id(code), offset), ())
+    for callback in callbacks:
+        callback()
+    return None if callbacks else monitoring.DISABLE
 
 
 def _profile(frame: FrameType, event: str, result: Any) -> None:

@@ -42,7 +42,6 @@ class Server:
         fields = self._suite.attach(self._patches)
         self._patches.reset_counts()  # Only the cases count, not the probes of `attach`.
         self._coverage = Coverage([*self._suite.code_under_test(), *self._patches.code])
-        self._cases = 0
         self.hello: Json = {"protocol": 1, "name": "torch", "version": version, **fields}
         self.hello["extensions"] += ["batch", "repro", "status"]
         if Coverage.AVAILABLE:
@@ -55,7 +54,7 @@ class Server:
         if operation is None:
             return self._run_case(request)
         if operation == "status":
-            status: Json = {"patched": self._patches.report(self._cases)}
+            status = self._patches.report()
             if request.get("cover"):
                 status["coverage"] = self._coverage.report()
             return status
@@ -68,7 +67,6 @@ class Server:
         return {"unsupported": f"unknown op {operation!r}"}
 
     def _run_case(self, request: Json) -> Json:
-        self._cases += 1
         cover = bool(request.get("cover"))
         self._coverage.switch(on=cover)
         try:

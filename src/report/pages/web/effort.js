@@ -6,7 +6,8 @@ import { card, facts, meter, table } from "./parts.js";
 const COUNT_HEADINGS = new Map([
   ["methods", ["Method", "Runs"]],
   ["checks", ["Check", "Times applied"]],
-  ["patched", ["Patched code", "Calls"]],
+  ["patched", ["Patched", "Calls or reads"]],
+  ["patches", ["Patch", "Uses"]],
   ["workers", ["Workers", "Times"]],
 ]);
 
