@@ -86,11 +86,9 @@ class ArchiveTest(CommandTest):
         python.chmod(0o755)
         target = {"target": "torch", "python": str(python), "patches": [str(patch)]}
         self.write("f/finding.json", self.read("f/finding.json") | {"target": target})
-        archive = self.json("inspect", "f", "--archive")["archive"]
+        archive = self.json("inspect", "f", "--archive", "--trust")["archive"]
         patch.unlink()
-        stderr = self.peakfuzz("replay", archive, expect=None).stderr
-        self.assertIn(f'Running "{python}"', stderr)
-        self.assertIn("the patch", stderr)
+        self.assertIn("the patch", self.peakfuzz("replay", archive, "--trust", expect=None).stderr)
 
     def test_what_other_tar_programs_write(self):
         for dialect in (tarfile.PAX_FORMAT, tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT):

@@ -74,6 +74,16 @@ class RealCompileTest(CommandTest):
             "all_gather_into_tensor (train.py:", (self.folder / backward["finding"] / "report.txt").read_text()
         )
 
+        # Loading this pickle would make a folder.
+        for saved in (self.folder / "c").glob("*/*/fx_graph.pickle"):
+            saved.write_bytes(b"cos\nmkdir\n(V%s\ntR." % bytes(self.folder / "ran"))
+        safely = ("--target", "torch", "--python", torch_python("2.14.1"))
+        for path in ("c", backward["finding"]):
+            self.refused("confirm", path, *safely, naming=["fx_graph.pickle", "--trust"])
+        self.assertFalse((self.folder / "ran").exists())
+        self.peakfuzz("confirm", forward["folder"], *safely, "--trust", expect=CANNOT_RUN)
+        self.assertTrue((self.folder / "ran").exists())
+
     def test_warm_caches_hide_no_graph_and_the_result_stays(self):
         command = self.train("2.14.1", "products")
         plain = subprocess.run(command, env=self.environment, capture_output=True, text=True, check=True).stdout

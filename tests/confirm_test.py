@@ -1,8 +1,10 @@
 """`peakfuzz confirm`. Each run with PyTorch takes many seconds, so a test checks several things."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
-from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, graph, node, of_check, torch_python
+from support import CANNOT_RUN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, graph, node, of_check, torch_python
 
 CASES = ROOT / "corpus/known/cases"
 HONOUR_EVERY_EDGE = "from torch._inductor import comms\ncomms._is_fake_dep = lambda dep: False\n"
@@ -14,6 +16,23 @@ class ConfirmTest(CommandTest):
 
     def files(self, path):
         return {file.name: file.read_bytes() for file in (self.folder / path).iterdir()}
+
+    def mended_install(self, release):
+        """An interpreter whose PyTorch is made of links to that release, but for one file."""
+        python = Path(torch_python(release))
+        (stock,) = python.parents[1].glob("lib/python3.??/site-packages/torch")
+        copy = self.folder / "site/torch"
+        for folder in ("", "_inductor"):
+            (copy / folder).mkdir(parents=True)
+            for entry in (stock / folder).iterdir():
+                if entry.name not in ("_inductor", "comms.py"):
+                    (copy / folder / entry.name).symlink_to(entry)
+        shutil.copy(stock / "_inductor/comms.py", copy / "_inductor")
+        with open(copy / "_inductor/comms.py", "a") as source:
+            source.write("\n_is_fake_dep = lambda dep: False\n")
+        wrapper = self.folder / self.write("python", f'#!/bin/sh\nPYTHONPATH={copy.parent} exec {python} "$@"')
+        wrapper.chmod(0o755)
+        return wrapper
 
     def test_a_write_lifted_above_a_read_gives_a_wrong_number_until_it_is_mended(self):
         summary = self.findings("2.14.1", CASES / "ordering-raise.json", "--method", RAISE)
@@ -38,6 +57,10 @@ class ConfirmTest(CommandTest):
         mended = self.json("confirm", path, "--patch", self.write("fix.py", HONOUR_EVERY_EDGE), "-o", "mended.py")
         self.assertEqual((mended["confirmed"], mended["stored"]), (False, False))
         self.assertIn(HONOUR_EVERY_EDGE, (self.folder / "mended.py").read_text())
+        self.assertEqual(self.files(path), stored)
+
+        other = self.json("confirm", path, "--python", self.mended_install("2.14.1"))
+        self.assertEqual((other["confirmed"], other["stored"], other["target"]), (False, False, verdict["target"]))
         self.assertEqual(self.files(path), stored)
 
     def test_the_recompute_drifts_in_a_backward_graph_and_no_other_drift_counts(self):
@@ -77,7 +100,7 @@ class ConfirmTest(CommandTest):
     def test_a_native_finding_has_no_compile(self):
         summary = self.fuzz("--plant", "last-user-stale", "--method", "sink_waits_iterative", "--fail-fast", runs=20000)
         path = summary["findings"][0]["path"]
-        verdict = self.json("confirm", path, expect=CLEAN)
+        verdict = self.json("confirm", path, expect=CANNOT_RUN)
         self.assertIsNone(verdict["confirmed"])
         self.assertIn("native", verdict["why"])
         self.assertIsNone(self.read(path, "finding.json")["confirm"]["confirmed"])

@@ -5,10 +5,12 @@ import subprocess
 
 import pytest
 
-from support import BINARY, FINDINGS, RAISE, SINK, CommandTest, kinds, of_check
+from support import BINARY, FINDINGS, RAISE, ROOT, SINK, CommandTest, kinds, of_check
 
 GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
 FAULTS = {fault["name"]: fault for fault in json.loads(subprocess.check_output([BINARY, "list", "faults", "--json"]))}
+# The names that users' known files hold. If a test here misses one, add a renaming to src/suites/stored_causes.cc.
+RELEASED = ROOT / "tests/fixtures/v1/known-planted.json"
 
 # A fault must show within this many random cases.
 BUDGET, RARE_BUDGET = 2000, 60_000
@@ -45,6 +47,14 @@ def test_a_planted_fault_is_found_by_its_check_minimized_and_replayed(commands, 
     assert finding["nodes"] <= 8
     assert kinds(commands.json("replay", finding["path"], expect=FINDINGS)["findings"]) == {(method, check)}
     assert commands.json("replay", finding["path"], "--target", "native")["findings"] == []
+
+
+@pytest.mark.parametrize("entry", json.loads(RELEASED.read_bytes())["entries"], ids=lambda entry: entry["note"])
+def test_a_released_known_entry_still_matches_its_own_case(commands, entry):
+    known = commands.write("known.json", {"format": "peakfuzz.known", "version": 1, "entries": [entry]})
+    flags = ("--plant", entry["note"], "--method", entry["method"], "--known", known)
+    summary = commands.json("check", commands.write("case.json", entry["case"]), *flags, expect=None)
+    assert any(finding["known"] for finding in summary["findings"])
 
 
 @pytest.mark.parametrize("name", RARE_MOVES)

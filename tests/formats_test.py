@@ -17,6 +17,11 @@ class Version1Test(CommandTest):
         self.peakfuzz("replay", V1 / "finding", "--target", "native")
         self.assertEqual(self.json("minimize", V1 / "finding", "-o", "small.json")["nodes"], 2)
 
+    def test_a_known_entry_whose_symptom_was_renamed_matches_its_own_case(self):
+        case = self.write("case.json", self.read(V1, "known.json")["entries"][0]["case"])
+        flags = ("--method", "raise_comms", "--plant", "third-read-ignored", "--known", V1 / "known.json")
+        self.assertEqual([finding["known"] for finding in self.json("check", case, *flags)["findings"]], [True])
+
     def test_a_known_file(self):
         flags = ("check", V1 / "finding", "--method", "raise_comms", "--known", V1 / "known.json")
         summary = self.json(*flags, "--plant", "third-read-ignored")

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from support import CLEAN, FINDINGS, PATIENCE, PROGRAMS, RAISE, ROOT, CommandTest, kinds, torch_python
+from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, PROGRAMS, RAISE, ROOT, CommandTest, kinds, torch_python
 
 CASES = ROOT / "corpus/known/programs"
 REUSE = "memory_plan_reuse"
@@ -45,7 +45,7 @@ class ProgramTest(CommandTest):
         findings = self.check("2.9.1")
         self.assertEqual(self.unbound(findings), {NOT_PASSED})
         (finding,) = (finding for finding in findings if finding["check"] == "unbound-name")
-        verdict = self.json("confirm", finding["path"], expect=CLEAN)
+        verdict = self.json("confirm", finding["path"], expect=CANNOT_RUN)
         self.assertIsNone(verdict["confirmed"])
         self.assertIn("GPU", verdict["why"])
 

@@ -72,7 +72,11 @@ class CommandTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "tmp").mkdir()
-        self.environment = os.environ | {"TMPDIR": str(self.folder / "tmp")}
+        self.environment = os.environ | {"TMPDIR": str(self.folder / "tmp"), "XDG_STATE_HOME": self.new_user()}
+
+    def new_user(self):
+        """A state folder, which holds the secret that tells a user's own findings from those of others."""
+        return self.enterContext(tempfile.TemporaryDirectory())
 
     def write(self, name, content):
         """Writes bytes, text or JSON, and returns the name."""

@@ -61,6 +61,7 @@ class CommandLine {
   CommandLine& out(std::string& folder, const char* help = "Where findings go (default: peakfuzz-out)");
   CommandLine& known(FindingFiles& files);
   CommandLine& ci_files();
+  CommandLine& trust(bool& given);
 
   // The words that parse() will read, starting with the command's name.
   std::vector<std::string>& words() { return words_; }

@@ -12,7 +12,7 @@ ExitCode run(CommandLine& line) {
            "A finding's folder or archive, or a capture that was made with --save-compile");
   line.one("-o,--output", options.output, "FILE", "Write the program here too");
   line.time(options.seconds, "Give up on a compile after this long (default: 10m)");
-  line.judging(options.test, /*with_plants=*/false).parse();
+  line.judging(options.test, /*with_plants=*/false).trust(options.test.trust).parse();
   Json compiles;
   options.on_compile = [&](const ConfirmedCompile& compile) {
     const auto& [folder, finding, confirmation] = compile;
@@ -30,7 +30,7 @@ ExitCode run(CommandLine& line) {
     print(result.confirmation.sentence() + '\n');
     if (!result.program.empty()) print(text("The program is {}\n", shell_word(result.program)));
   }
-  return result.confirmation.shows_fault() ? kFindings : kClean;
+  return !result.confirmation.confirmed ? kCouldNotRun : result.confirmation.shows_fault() ? kFindings : kClean;
 }
 
 }  // namespace

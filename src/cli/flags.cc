@@ -129,6 +129,10 @@ CommandLine& CommandLine::known(FindingFiles& files) {
   return one("--write-known", files.write_known, "FILE", "Add this run's findings to a known file");
 }
 
+CommandLine& CommandLine::trust(bool& given) {
+  return flag("--trust", given, "Let somebody else's finding or capture run what it names");
+}
+
 CommandLine& CommandLine::ci_files() {
   one("--junit", output.junit, "FILE", "Write the result as JUnit XML");
   one("--sarif", output.sarif, "FILE", "Write it as SARIF 2.1.0, for code scanning");

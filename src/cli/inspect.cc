@@ -14,6 +14,7 @@ ExitCode run(CommandLine& line) {
   line.flag("--archive", options.archive, "Also pack the folder into a .tar.gz that replay opens");
   line.many("--method", options.view.suite.methods, "NAME", "A method or a pipeline A+B to compare (default: all)");
   line.time(options.view.solver_seconds, "How long to search for the lower bound (default: 2s)");
+  line.flag("--trust", options.trust, "Also pack the patches and links of somebody else's finding");
   line.target(target).settings(options.view.suite).parse();
   options.view.suite.target = target.spec();
   Inspection result = inspect(options, console());

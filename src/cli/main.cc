@@ -6,12 +6,14 @@
 #include <cstdlib>
 #include <exception>
 #include <new>
+#include <span>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/workflows/trust.h"
 
 namespace peakfuzz {
 namespace {
@@ -58,6 +60,10 @@ ExitCode run(int argc, char** argv) {
     return line.run();
   } catch (const NothingToRun&) {
     return kClean;
+  } catch (const NeedsTrust& error) {
+    std::string message = text("{} peakfuzz {} --trust", error.what(), argv[1]);
+    for (const char* word : std::span(argv, argc).subspan(2)) message += ' ' + shell_word(word);
+    return fail(line, kBadInput, message.c_str());
   } catch (const InputError& error) {
     return fail(line, kBadInput, error.what());
   } catch (const Interrupted&) {

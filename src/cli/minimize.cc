@@ -15,7 +15,7 @@ ExitCode run(CommandLine& line) {
   line.one("--test", options.command, "COMMAND", "Gets a candidate's path as its last argument; exit 0 keeps it");
   line.one("--check", options.check, "CHECK", "Which failure to keep, if the case has several");
   line.time(options.seconds, "Give up after this long (default: 5m)");
-  line.methods(options.test.suite).judging(options.test).parse();
+  line.methods(options.test.suite).judging(options.test).trust(options.test.trust).parse();
   if (options.output.empty()) throw InputError("minimize needs -o FILE");
   const auto [result, original_nodes] = minimize_file(options, console());
   say(text("{} has {}, down from {}, after {}.{}\n", display(options.output), counted(result.smallest->nodes(), "node"),

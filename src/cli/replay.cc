@@ -8,7 +8,7 @@ ExitCode run(CommandLine& line) {
   std::string path;
   TestOptions test;
   line.one("FINDING", path, "", "A finding's folder or archive, which names its target, or a case file");
-  line.methods(test.suite).ci_files().judging(test).parse();
+  line.methods(test.suite).ci_files().judging(test).trust(test.trust).parse();
   return line.output.finish(replay(path, test, console()));
 }
 

@@ -1,11 +1,14 @@
 #include "src/engine/finding.h"
 
 #include <cmath>
+#include <filesystem>
+#include <map>
 
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/signature.h"
 
 namespace peakfuzz {
 namespace {
@@ -15,6 +18,9 @@ constexpr int kFormatVersion = 1;
 constexpr const char* kSeenLabel = "Seen:";
 constexpr const char* kReplayLabel = "Replay:";
 constexpr const char* kMainFile = "finding.json";
+constexpr std::string_view kPatchPrefix = "patch-";
+
+bool is_signed(std::string_view file) { return file == "case.json" || file.starts_with(kPatchPrefix); }
 
 std::string shapes_line(const Finding& finding) {
   const std::string reason = finding.minimized.shown_by->why_unrealistic();
@@ -79,14 +85,16 @@ Json finding_json(const Finding& finding, std::string_view suite) {
                        {"headline", finding.minimized.failure.headline}});
 }
 
-void save_finding(const Suite& suite, const std::string& target_name, const Explanation& explanation,
+void save_finding(const Suite& suite, const TargetVersion& target, const Explanation& explanation,
                   const RunContext& context, const Finding& finding) {
   Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
   const Json entry = finding_json(finding, context.suite);
   for (const Json::MemberView& member : entry.members()) {
     if (member.key != "path") json.set(member.key, member.value);
   }
-  json.set("hazard", finding.hazard).set("versions", Json::object({{"peakfuzz", kVersion}, {"target", target_name}}));
+  Json versions = Json::object({{"peakfuzz", kVersion}, {"target", target.name}});
+  if (!target.digest.empty()) versions.set("digest", target.digest);
+  json.set("hazard", finding.hazard).set("versions", std::move(versions));
   json.set("target", context.target.json()).set("seed", context.seed ? Json(*context.seed) : Json());
   if (finding.first_seen.case_number < context.sources.size())
     json.set("source", context.sources[finding.first_seen.case_number]);
@@ -100,7 +108,8 @@ void save_finding(const Suite& suite, const std::string& target_name, const Expl
   if (finding.realistic != nullptr) files.push_back({"realistic.json", suite.standalone(*finding.realistic)->text()});
   for (std::size_t i = 0; i < finding.narrower.size(); ++i)
     files.push_back({narrower_file(i), suite.standalone(*finding.narrower[i].shown_by)->text()});
-  files.push_back({"report.txt", report_text(finding, context, target_name, explanation)});
+  files.push_back({"report.txt", report_text(finding, context, target.name, explanation)});
+  if (!context.target.is_native()) json.set("signature", signature_of(json, files));
   files.push_back({kMainFile, json.pretty()});
   write_folder(finding.path, files);
 }
@@ -135,6 +144,35 @@ StoredFinding load_finding(const std::string& path) {
   StoredFinding stored = parse_finding(read_text(main_file), display(main_file));
   stored.folder = folder;
   return stored;
+}
+
+std::string packed_patch(std::size_t index) { return text("{}{}.py", kPatchPrefix, index + 1); }
+
+std::string signature_of(const Json& document, const std::vector<NamedText>& files) {
+  std::vector<std::string> parts;
+  // Counts and verdicts are left out, since `merge` and `confirm` change them.
+  for (const char* key : {"suite", "method", "check", "target", "source", "settings", "evidence"}) {
+    const Json* value = document.find(key);
+    parts.push_back(value != nullptr ? value->line() : "");
+  }
+  std::map<std::string_view, std::string_view> by_name;
+  for (const NamedText& file : files) {
+    if (is_signed(file.name)) by_name[file.name] = file.content;
+  }
+  for (const auto& [name, content] : by_name) parts.insert(parts.end(), {std::string(name), std::string(content)});
+  return sign(parts);
+}
+
+bool is_own(const StoredFinding& finding) {
+  const std::string stated = finding.fields().string("signature", "");
+  if (stated.empty()) return false;
+  std::vector<NamedText> files;
+  for (const std::string& path : files_under(finding.folder)) {
+    const std::string name = file_name(path);
+    if (is_signed(name) && std::filesystem::equivalent(parent_folder(path), finding.folder))
+      files.push_back({name, read_bytes(path)});
+  }
+  return stated == signature_of(finding.document, files);
 }
 
 }  // namespace peakfuzz

@@ -52,8 +52,13 @@ struct RunContext {
 // The entry of a summary.
 Json finding_json(const Finding& finding, std::string_view suite);
 
+struct TargetVersion {
+  std::string name;
+  std::string digest;  // Of the code under test. It may be empty.
+};
+
 // Writes the folder at `finding.path`, whole or not at all.
-void save_finding(const Suite& suite, const std::string& target_name, const Explanation& explanation,
+void save_finding(const Suite& suite, const TargetVersion& target, const Explanation& explanation,
                   const RunContext& context, const Finding& finding);
 // Gives the text of a report.txt the count of the merged runs, and the path of its copy.
 void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path);
@@ -76,5 +81,13 @@ bool is_finding(const std::string& path);
 // Throws InputError.
 StoredFinding load_finding(const std::string& path);
 StoredFinding parse_finding(std::string_view json_text, std::string_view source);
+
+// The name of a patch's copy in a finding's folder, where `inspect` puts it.
+std::string packed_patch(std::size_t index);
+
+// The signature for the finding.json of a folder with these files. It covers all that a replay runs or passes on.
+std::string signature_of(const Json& document, const std::vector<NamedText>& files);
+// Whether this user's peakfuzz wrote the finding, and it has not changed since.
+bool is_own(const StoredFinding& finding);
 
 }  // namespace peakfuzz

@@ -1,9 +1,11 @@
 #include "src/engine/known.h"
 
 #include <algorithm>
+#include <array>
 
 #include "src/base/field.h"
 #include "src/base/files.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 
 namespace peakfuzz {
@@ -11,6 +13,14 @@ namespace {
 
 constexpr std::string_view kFormat = "peakfuzz.known";
 constexpr int kFormatVersion = 1;
+constexpr auto kFileFields = std::to_array<FieldName>({{"format"}, {"version"}, {"entries", "findings causes"}});
+constexpr auto kEntryFields = std::to_array<FieldName>({{"suite"},
+                                                        {"method", "pass"},
+                                                        {"check"},
+                                                        {"symptom"},
+                                                        {"conditions", "when features"},
+                                                        {.name = "note", .is_label = true},
+                                                        {"case", "example graph"}});
 
 Json entry_json(const KnownEntry& entry) {
   if (!entry.stored.is_null()) return entry.stored;
@@ -28,8 +38,10 @@ KnownFile KnownFile::parse(std::string_view json_text, std::string_view source) 
   const Json json = parse_json(json_text, source);
   const Field file(json, source);
   file.require_format(kFormat, kFormatVersion);
+  refuse_near_misses(file, kFileFields);
   KnownFile known;
   for (const Field& entry : file["entries"].items()) {
+    refuse_near_misses(entry, kEntryFields);
     const auto example = entry.find("case");
     known.entries.push_back({entry["suite"].string(), Cause::from_json(entry), entry.string("note", ""),
                              example ? example->json() : Json(), entry.json()});

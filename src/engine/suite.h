@@ -82,8 +82,12 @@ class Judge {
   virtual ~Judge() = default;
 
   virtual std::vector<Failure> judge(const Case& judged, const Query& query) = 0;
+  // A judge that takes shortcuts tries the failure without them. One that does not show then is never reported.
+  virtual bool confirms(const Case& /*failing*/, const Failure& /*failure*/) { return true; }
   virtual Explanation explain(const Case& failing, const Failure& failure) = 0;
   virtual std::string target_name() const = 0;
+  // A hash of the code under test, if the target gives one. Two installs of one version may differ in it.
+  virtual std::string target_digest() const { return ""; }
   // The methods that a case goes through.
   virtual std::vector<std::string> methods() const = 0;
   virtual Tally tally(bool with_coverage) = 0;
@@ -161,6 +165,10 @@ struct SuiteKind {
   std::vector<SuiteFlag> flags;
   std::vector<CountSection> count_sections;  // Those that only this suite has.
   bool guidance_pays_on_torch = false;       // There, a guided search finds its faults sooner than random cases do.
+  bool needs_torch = false;                  // It has no native target, and no protocol for other workers.
+  // A case takes so long that minimizing costs as much as searching. Its judges share what they have been answered.
+  bool is_slow = false;
+  bool blames_stages = false;  // Each case runs through every method, and a failure names the one at fault.
 };
 
 }  // namespace peakfuzz

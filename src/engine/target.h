@@ -21,6 +21,7 @@ class TargetOf {
 
   // With its version, if it has one.
   const std::string& name() const { return name_; }
+  const std::string& digest() const { return digest_; }
   const Capabilities& capabilities() const { return capabilities_; }
 
   // Fills one answer for each request. `impatient` says that a hang is expected.
@@ -39,6 +40,7 @@ class TargetOf {
 
  protected:
   std::string name_ = "native";
+  std::string digest_;
   Capabilities capabilities_;
 };
 

@@ -307,8 +307,8 @@ void Triage::save(Judge& judge, Group& group) {
   if (options_.out.empty()) return;
   if (is_new) group.finding.path = unused_path(options_.out + "/" + group.finding.cause.id());
   const Finding finding = presented(group);
-  save_finding(suite_, judge.target_name(), judge.explain(*finding.minimized.shown_by, finding.minimized.failure),
-               options_.context, finding);
+  save_finding(suite_, {judge.target_name(), judge.target_digest()},
+               judge.explain(*finding.minimized.shown_by, finding.minimized.failure), options_.context, finding);
   if (is_new && options_.on_new) options_.on_new(finding);
 }
 

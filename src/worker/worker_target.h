@@ -34,7 +34,9 @@ class WorkerTarget final : public Protocol::Target {
   explicit WorkerTarget(const TargetSpec& spec) : worker_(spec, Protocol::kSuite), timeout_(spec.timeout_seconds) {
     this->name_ = worker_.name();
     try {
-      this->capabilities_ = Protocol::read_hello(worker_, Field(worker_.hello(), "the worker's first message"));
+      const Field hello(worker_.hello(), "the worker's first message");
+      this->digest_ = hello.string("digest", "");
+      this->capabilities_ = Protocol::read_hello(worker_, hello);
     } catch (const InputError& error) {
       throw HarnessError(error.what());
     }

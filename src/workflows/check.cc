@@ -5,6 +5,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/run.h"
@@ -61,12 +62,12 @@ void add_capture_check(const CaptureCheck& captured, const Suite& suite, const T
                        .count = 1,
                        .hazard = failure.hazard};
     const auto covers = [&](const KnownEntry& entry) { return entry.cause.covers(failure.cause); };
-    finding.known = !files.known.empty() && std::ranges::any_of(KnownFile::read(files.known).entries, covers);
+    finding.known = !files.known.empty() && std::ranges::any_of(read_known(files.known).entries, covers);
     std::erase_if(summary.stale_known, covers);
     if (!files.out.empty()) {
       finding.path = unused_path(text("{}/{}", files.out, failure.cause.id()));
-      save_finding(suite, captured.tally.target, explanation, {.suite = summary.context.suite, .sources = {case_path}},
-                   finding);
+      save_finding(suite, {captured.tally.target}, explanation,
+                   {.suite = summary.context.suite, .sources = {case_path}}, finding);
     }
     summary.remarks.push_back(failure.headline);
     summary.findings.push_back(std::move(finding));
@@ -158,13 +159,14 @@ RunReport replay(const std::string& path, TestOptions test, Listener& listener) 
     const StoredFinding stored = load_finding(path);
     if (const auto captured = tools_of(stored.context.suite).recheck_capture(stored)) {
       test.refuse_target_flags("this finding is about a captured compile, so no target runs");
+      refuse_flag(test.trust, "--trust", "this finding is about a captured compile, so nothing of it runs");
       if (!stored.hazard) test.fail_on.push_back(stored.cause.check);
       Summary summary = {.context = stored.context, .cases = 1, .tally = {.target = "a capture"}};
       add_capture_check(*captured, *suite_named(stored.context.suite).make({}), test, no_files, summary);
       return record_run(std::move(summary), test, no_files, listener);
     }
   }
-  return record_run(judge_once(open_case(test, path, listener), test, listener), test, no_files, listener);
+  return record_run(judge_once(open_case(test, path), test, listener), test, no_files, listener);
 }
 
 }  // namespace peakfuzz

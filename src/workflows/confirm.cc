@@ -1,6 +1,7 @@
 #include "src/workflows/confirm.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "src/worker/process.h"
 #include "src/worker/worker.h"
 #include "src/workflows/inputs.h"
+#include "src/workflows/trust.h"
 
 namespace peakfuzz {
 namespace {
@@ -73,7 +75,7 @@ Json next_message(Process& process, double seconds) {
 }
 
 Confirmation confirmation_from(const Field& verdict) {
-  Confirmation result = {std::nullopt, verdict["why"].string(), verdict["target"].string(),
+  Confirmation result = {std::nullopt, verdict["why"].string(), verdict["target"].string(), verdict["digest"].string(),
                          verdict.string("script", "")};
   if (const auto confirmed = verdict.find("confirmed")) result.confirmed = confirmed->flag();
   if (const auto written_from = verdict.find("case")) result.written_from = written_from->json();
@@ -88,8 +90,9 @@ void write_or_remove(const std::string& path, const std::string& content) {
   }
 }
 
-// Has the Python package look for the fault of a finding on the torch target. Each compile may take `seconds`.
-Confirmation confirm_by_compiling(const OpenedCase& input, double seconds, Listener& listener) {
+// Has the Python package look for the fault of a finding on the torch target.
+Confirmation confirm_by_compiling(const OpenedCase& input, const ConfirmOptions& options, Listener& listener) {
+  const double seconds = options.seconds;
   const TargetSpec& target = input.context.target;
   const std::string& folder = input.finding->folder;
   const TempFolder scratch;
@@ -98,7 +101,8 @@ Confirmation confirm_by_compiling(const OpenedCase& input, double seconds, Liste
                                  {"cases", cases_of(input, folder)},
                                  {"patches", Json::list(target.patches)},
                                  {"scratch", scratch.path()},
-                                 {"seconds", seconds}});
+                                 {"seconds", seconds},
+                                 {"trust", options.test.trust}});
   const auto package = unpack_python_package();
   std::unique_ptr<Process> process;
   try {
@@ -118,6 +122,8 @@ Confirmation confirm_by_compiling(const OpenedCase& input, double seconds, Liste
     const Field message(incoming, "the compiler's message");
     if (const auto verdict = message.find("verdict")) return confirmation_from(*verdict);
     if (const auto why = message.find("unavailable")) throw HarnessError(why->string());
+    if (const auto pickle = message.find("untrusted"))
+      throw NeedsTrust(parent_folder(pickle->string()), "run the pickle " + peakfuzz::quoted(pickle->string()));
     if (const auto progress = message.find("say")) listener.note(progress->string());
     const Json* asked = incoming.find("judge");
     outgoing = asked != nullptr ? case_judge.judge(*asked) : Json::object();
@@ -144,9 +150,22 @@ std::string store_confirmation(const StoredFinding& finding, const Confirmation&
 }
 
 Confirmation without_pytorch(const TargetSpec& target) {
-  return {.why = text("The finding is about {}, which no PyTorch compile runs. Give --python to look for the same "
-                      "fault in a PyTorch.",
-                      target.is_native() ? "peakfuzz's native passes" : "the worker " + quoted(target.target))};
+  return {.why =
+              text("The finding is about {}, which no PyTorch compile runs. Give --python to look for the same "
+                   "fault in a PyTorch.",
+                   target.is_native() ? "peakfuzz's native passes" : "the worker " + peakfuzz::quoted(target.target))};
+}
+
+// Two installs may state one version, so their code tells them apart. A finding without a digest only has the
+// interpreter's path to go by.
+bool is_same_install(const OpenedCase& input, const Confirmation& confirmation) {
+  const auto versions = input.finding->fields().find("versions");
+  if (versions && versions->string("target", "") != confirmation.target) return false;
+  const auto earlier = input.finding->fields().find("confirm");
+  for (const auto& record : {versions, earlier}) {
+    if (record && record->find("digest")) return (*record)["digest"].string() == confirmation.digest;
+  }
+  return input.context.target.python == input.finding->context.target.python;
 }
 
 // A finding only keeps a confirmation on its own target, so that trying a fix erases nothing. Empty if it can be kept.
@@ -154,11 +173,15 @@ std::string why_not_stored(const TestOptions& test, const OpenedCase& input, con
   if (input.source.is_archive()) return "it is an archive";
   const TargetSpec& used = input.context.target;
   const TargetSpec& own = input.finding->context.target;
-  const auto versions = input.finding->fields().find("versions");
-  const bool same_release = !used.is_torch() || !versions || versions->string("target", "") == confirmation.target;
-  if (used.target != own.target || !same_release) return "it is about another target than the finding's";
+  if (used.target != own.target) return "it is about another target than the finding's";
+  if (used.is_torch() && !is_same_install(input, confirmation))
+    return "the code of this PyTorch differs from the finding's";
   if (used.patches != own.patches) return "it is about other patches than the finding's";
   if (!test.suite.settings.empty()) return "it is about other settings than the finding's";
+  // A link in somebody else's finding could lead to any file of the user's.
+  for (const char* name : {kScriptFile, kCaseFile, "report.txt", "finding.json"}) {
+    if (std::filesystem::is_symlink(text("{}/{}", input.finding->folder, name))) return text("its {} is a link", name);
+  }
   try {
     require_writable_folder(input.finding->folder);
   } catch (const InputError& error) {
@@ -169,14 +192,14 @@ std::string why_not_stored(const TestOptions& test, const OpenedCase& input, con
 
 ConfirmResult confirm_finding(const ConfirmOptions& options, Listener& listener) {
   refuse_flag(!options.test.fail_on.empty(), "--fail-on", "a hazard is confirmed like any other finding");
-  const OpenedCase input = open_case(options.test, options.path, listener);
+  OpenedCase input = open_case_as_data(options.test, options.path);
   if (!input.finding)
     throw InputError(
         text("{}: a case, not a finding; `peakfuzz check` makes findings of it", source_name(options.path)));
+  if (input.context.target.is_torch()) input = open_case(options.test, options.path);
   const TargetSpec& target = input.context.target;
   catch_interrupts();
-  ConfirmResult result = {target.is_torch() ? confirm_by_compiling(input, options.seconds, listener)
-                                            : without_pytorch(target)};
+  ConfirmResult result = {target.is_torch() ? confirm_by_compiling(input, options, listener) : without_pytorch(target)};
   const std::string obstacle = why_not_stored(options.test, input, result.confirmation);
   result.stored = obstacle.empty();
   if (result.stored) {
@@ -211,16 +234,17 @@ ConfirmedCompile confirm_compile(const ConfirmOptions& options, const SavedCompi
   TestOptions test = options.test;
   if (test.target.target.empty()) test.target.target = "torch";
   test.suite.methods = {compile.method};
-  OpenedCase input = open_case(test, compile.case_path, listener);
+  OpenedCase input = open_case(test, compile.case_path);
   if (!input.context.target.is_torch()) throw InputError("only the torch target can compile a saved graph");
   const auto compile_saved = [&](OpenedCase& opened) {
     opened.finding->document.set("only_saved", true);
-    result.confirmation = confirm_by_compiling(opened, options.seconds, listener);
+    result.confirmation = confirm_by_compiling(opened, options, listener);
   };
   for (const Finding& found : findings_in(input, test, compile.case_path)) {
     result.finding = found.path;
     test.suite.methods = {found.cause.method};
-    OpenedCase opened = open_case(test, found.path, listener);
+    test.trust = true;  // This run has just written the finding.
+    OpenedCase opened = open_case(test, found.path);
     compile_saved(opened);
     if (result.confirmation.shows_fault()) break;
   }
@@ -254,7 +278,8 @@ ConfirmResult confirm_capture(const ConfirmOptions& options, const std::vector<S
 Json Confirmation::json() const {
   return Json::object({{"confirmed", confirmed ? Json(*confirmed) : Json()},
                        {"why", why},
-                       {"target", target.empty() ? Json() : Json(target)}});
+                       {"target", target.empty() ? Json() : Json(target)},
+                       {"digest", digest.empty() ? Json() : Json(digest)}});
 }
 
 std::string Confirmation::sentence() const {

@@ -14,6 +14,7 @@ struct Confirmation {
   std::optional<bool> confirmed;  // None if the case can't be expressed.
   std::string why;
   std::string target;  // The PyTorch that compiled, with its version.
+  std::string digest;  // Of its code.
   std::string script;  // confirm.py, if there is one.
   Json written_from;   // The case of that script, or null.
 

@@ -51,7 +51,7 @@ struct Side {
     finding.known = false;
     finding.path = unused_path(text("{}/{}", folder, finding.cause.id()));
     const Explanation explanation = judge().explain(*finding.minimized.shown_by, finding.minimized.failure);
-    save_finding(*suite, judge().target_name(), explanation, context, finding);
+    save_finding(*suite, {judge().target_name(), judge().target_digest()}, explanation, context, finding);
     return finding;
   }
 };

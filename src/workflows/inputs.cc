@@ -4,7 +4,9 @@
 
 #include "src/base/archive.h"
 #include "src/base/text.h"
+#include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
+#include "src/workflows/trust.h"
 
 namespace peakfuzz {
 namespace {
@@ -24,12 +26,39 @@ std::optional<std::string> other_format(std::string_view content) {
   }
 }
 
-}  // namespace
+OpenedCase open(const TestOptions& test, const std::string& path, bool starts_target) {
+  OpenedCase result = {InputPath(path)};
+  TestOptions chosen = test;
+  try {
+    std::string file = result.source.path();
+    if (is_folder(file) || is_finding(file)) {
+      result.finding = load_packed_finding(file);
+      result.context = result.finding->context;
+      chosen.suite.methods = {result.finding->cause.method};
+      refuse_flag(!test.suite.methods.empty() && test.suite.methods != chosen.suite.methods, "--method",
+                  "a finding runs its own method; give its case.json to run others");
+      file = result.finding->case_path();
+    }
+    const std::string content = read_text(file);
+    const SuiteKind& kind = result.finding ? suite_named(result.context.suite) : suite_of_file(content);
+    result.context.suite = kind.name;
+    result.context.target = test.target.spec(result.context.target);
+    if (starts_target && result.finding) require_trust(*result.finding, path, test, result.context.target);
+    result.suite = chosen.make(kind, result.context.target);
+    result.opened = result.suite->parse(content, source_name(file));
+  } catch (const NeedsTrust&) {
+    throw;
+  } catch (const InputError& error) {
+    throw result.source.located(error);
+  }
+  return result;
+}
 
-std::string packed_patch(std::size_t index) { return text("patch-{}.py", index + 1); }
+}  // namespace
 
 StoredFinding load_packed_finding(const std::string& path) {
   StoredFinding finding = load_finding(path);
+  migrate(finding.cause);
   std::vector<std::string>& patches = finding.context.target.patches;
   for (std::size_t i = 0; i < patches.size(); ++i) {
     const std::string copy = absolute_path(text("{}/{}", finding.folder, packed_patch(i)));
@@ -65,33 +94,9 @@ InputError InputPath::located(const InputError& error) const {
   return InputError{is_archive() ? text("{}: {}", display(given_), message) : message};
 }
 
-OpenedCase open_case(const TestOptions& test, const std::string& path, Listener& listener) {
-  OpenedCase result = {InputPath(path)};
-  TestOptions chosen = test;
-  try {
-    std::string file = result.source.path();
-    if (is_folder(file) || is_finding(file)) {
-      result.finding = load_packed_finding(file);
-      result.context = result.finding->context;
-      chosen.suite.methods = {result.finding->cause.method};
-      refuse_flag(!test.suite.methods.empty() && test.suite.methods != chosen.suite.methods, "--method",
-                  "a finding runs its own method; give its case.json to run others");
-      file = result.finding->case_path();
-    }
-    const std::string content = read_text(file);
-    const SuiteKind& kind = result.finding ? suite_named(result.context.suite) : suite_of_file(content);
-    result.context.suite = kind.name;
-    result.context.target = test.target.spec(result.context.target);
-    result.suite = chosen.make(kind, result.context.target);
-    result.opened = result.suite->parse(content, source_name(file));
-  } catch (const InputError& error) {
-    throw result.source.located(error);
-  }
-  // An archive usually comes from someone else, so the user is told which program it starts.
-  if (const TargetSpec& target = result.context.target; result.source.is_archive() && !target.is_native())
-    listener.note("Running " + quoted(target.is_torch() ? target.python : target.target));
-  return result;
-}
+OpenedCase open_case(const TestOptions& test, const std::string& path) { return open(test, path, true); }
+
+OpenedCase open_case_as_data(const TestOptions& test, const std::string& path) { return open(test, path, false); }
 
 std::vector<std::string> cases_under(const std::string& folder, Listener& listener) {
   std::vector<std::string> cases;

@@ -15,9 +15,8 @@
 
 namespace peakfuzz {
 
-// The names of the case, and of the copy of a finding's patch, in a debug folder of `inspect`.
+// The name of the case in a debug folder of `inspect`.
 inline constexpr const char* kPackedCase = "graph.json";
-std::string packed_patch(std::size_t index);
 
 // Like load_finding(), but a patch that is gone is replaced by its copy in the finding's folder.
 StoredFinding load_packed_finding(const std::string& path);
@@ -48,8 +47,10 @@ struct OpenedCase {
   std::optional<StoredFinding> finding;  // If it was one. The suite then runs only the finding's method.
 };
 
-// `path` is a case file, a finding, or an archive of either.
-OpenedCase open_case(const TestOptions& test, const std::string& path, Listener& listener);
+// `path` is a case file, a finding, or an archive of either. Throws NeedsTrust if a finding's target must not start.
+OpenedCase open_case(const TestOptions& test, const std::string& path);
+// The same for a caller that starts no target.
+OpenedCase open_case_as_data(const TestOptions& test, const std::string& path);
 
 // The case files at any depth under a folder. Of a finding's files, only the minimized case counts.
 std::vector<std::string> cases_under(const std::string& folder, Listener& listener);

@@ -58,20 +58,39 @@ DebugFolder of_case(const std::string& path, const ViewOptions& options) {
   return debug;
 }
 
-DebugFolder of_finding(const std::string& path, ViewOptions options) {
+// The folder is made to be sent on, so somebody else's finding must not get a file of the user's into it.
+void pack_files(const StoredFinding& stored, const std::vector<std::string>& names, bool trust, DebugFolder& debug) {
+  const bool own = is_own(stored);
+  const auto pack = [&](const std::string& name, const std::string& path, bool leads_outside) {
+    if (leads_outside && !own && !trust) {
+      debug.notes.push_back(text("{} is not part of the finding, so only --trust packs it.", display(path)));
+    } else {
+      debug.add(name, read_bytes(path));
+    }
+  };
+  for (const std::string& name : names) {
+    const std::string path = text("{}/{}", stored.folder, name);
+    pack(name, path, std::filesystem::is_symlink(path));
+  }
+  for (std::size_t i = 0; const std::string& patch : stored.context.target.patches) {
+    const std::string name = packed_patch(i++);
+    if (!path_exists(patch)) {
+      debug.notes.push_back(text("The patch {} is gone, so a replay needs --patch.", display(patch)));
+    } else if (patch != absolute_path(text("{}/{}", stored.folder, name))) {
+      pack(name, patch, true);
+    }
+  }
+  // The signature must now cover the patches' copies too.
+  if (own)
+    debug.add("finding.json",
+              Json(stored.document).set("signature", signature_of(stored.document, debug.files)).pretty());
+}
+
+DebugFolder of_finding(const std::string& path, ViewOptions options, bool trust) {
   const StoredFinding stored = load_packed_finding(without_final_slash(path));
   DebugFolder debug = {.title = stored.cause.id()};
   const Json data = finding_data(stored, "", debug.notes);
-  for (const std::string& name : Field(data, "").strings("files"))
-    debug.add(name, read_bytes(text("{}/{}", stored.folder, name)));
-  for (std::size_t i = 0; const std::string& patch : stored.context.target.patches) {
-    const std::string name = packed_patch(i++);
-    if (path_exists(patch)) {
-      debug.add(name, read_bytes(patch));
-    } else {
-      debug.notes.push_back(text("The patch {} is gone, so a replay needs --patch.", display(patch)));
-    }
-  }
+  pack_files(stored, Field(data, "").strings("files"), trust, debug);
   debug.record.set("finding", stored.cause.id());
   debug.page.set("finding", data).set("severities", severities_data());
   if (const auto evidence = stored.fields().find("evidence")) options.evidence = evidence->json();
@@ -87,7 +106,7 @@ DebugFolder gather(const InspectOptions& options) {
   const InputPath input(options.path);
   try {
     const std::string& path = input.path();
-    if (is_finding(path)) return of_finding(path, options.view);
+    if (is_finding(path)) return of_finding(path, options.view, options.trust);
     if (!is_folder(path)) return of_case(path, options.view);
     throw InputError(
         text("{}: the folder is no finding; name a graph file in it, or see `peakfuzz report`", display(path)));

@@ -13,6 +13,7 @@ struct InspectOptions {
   std::string out = "peakfuzz-debug";
   ViewOptions view;
   bool archive = false;
+  bool trust = false;  // Somebody else's finding may have files from outside its folder packed.
 };
 
 struct Inspection {

@@ -109,9 +109,10 @@ MinimizedFile minimize_file(const MinimizeFileOptions& options, Listener& listen
     refuse_flag(!options.check.empty(), "--check", kWhy);
     refuse_flag(!options.test.fail_on.empty(), "--fail-on", kWhy);
     refuse_flag(!options.test.target.python.empty(), "--python", kWhy);
+    refuse_flag(options.test.trust, "--trust", kWhy);
     options.test.refuse_target_flags(kWhy);
   }
-  const OpenedCase input = open_case(options.test, options.path, listener);
+  const OpenedCase input = (options.command.empty() ? open_case : open_case_as_data)(options.test, options.path);
   require_writable_file(options.output);
   catch_interrupts();
   const Saver save = [&](const Case& gain) {

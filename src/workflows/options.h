@@ -46,6 +46,7 @@ struct TestOptions {
   TargetChoice target;
   SuiteOptions suite;  // Its target is set by make().
   std::vector<std::string> fail_on;
+  bool trust = false;  // Somebody else's finding or capture may run what it names.
 
   const SuiteKind& kind() const;
   std::unique_ptr<Suite> make(const SuiteKind& of_kind, const TargetSpec& spec) const;

@@ -12,6 +12,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/saved_summary.h"
+#include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -19,7 +20,7 @@ namespace {
 
 // The file may not exist yet, or be empty, as `mktemp` leaves it.
 KnownFile known_to_extend(const std::string& path) {
-  return path_exists(path) && !read_text(path).empty() ? KnownFile::read(path) : KnownFile();
+  return path_exists(path) && !read_text(path).empty() ? read_known(path) : KnownFile();
 }
 
 // The entries that the file already has stay, with their notes.
@@ -27,7 +28,7 @@ void write_known(const FindingFiles& files, const Summary& summary, Listener& li
   const std::string& path = files.write_known;
   KnownFile known = known_to_extend(path);
   if (!files.known.empty()) {
-    for (KnownEntry& entry : KnownFile::read(files.known).entries) known.add(std::move(entry));
+    for (KnownEntry& entry : read_known(files.known).entries) known.add(std::move(entry));
   }
   for (const Finding& finding : summary.findings) {
     if (!finding.fails_run()) continue;
@@ -140,7 +141,7 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
                              Listener& listener) {
   require_writable_folder(files.out);
   TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
-  if (!files.known.empty()) triage.known = KnownFile::read(files.known);
+  if (!files.known.empty()) triage.known = read_known(files.known);
   if (!files.write_known.empty()) {
     require_writable_file(files.write_known);
     known_to_extend(files.write_known);

@@ -12,6 +12,7 @@ from typing import BinaryIO, NoReturn, Protocol
 
 from peakfuzz._coverage import Coverage
 from peakfuzz._failures import describe_failure
+from peakfuzz._install import digest
 from peakfuzz._patches import Patches
 from peakfuzz._suite import Json, Suite, Unavailable, Unsupported
 
@@ -42,7 +43,7 @@ class Server:
         fields = self._suite.attach(self._patches)
         self._patches.reset_counts()  # Only the cases count, not the probes of `attach`.
         self._coverage = Coverage([*self._suite.code_under_test(), *self._patches.code])
-        self.hello: Json = {"protocol": 1, "name": "torch", "version": version, **fields}
+        self.hello: Json = {"protocol": 1, "name": "torch", "version": version, "digest": digest(), **fields}
         self.hello["extensions"] += ["batch", "repro", "status"]
         if Coverage.AVAILABLE:
             self.hello["extensions"].append("coverage")

@@ -152,6 +152,7 @@ class MetadataJudge final : public Judge {
   }
 
   std::string target_name() const override { return target_->name(); }
+  std::string target_digest() const override { return target_->digest(); }
   std::vector<std::string> methods() const override { return methods_; }
 
   Tally tally(bool with_coverage) override {

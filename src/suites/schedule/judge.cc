@@ -104,6 +104,7 @@ class ScheduleJudge final : public Judge {
   }
 
   std::string target_name() const override { return target_->name(); }
+  std::string target_digest() const override { return target_->digest(); }
 
   std::vector<std::string> methods() const override {
     std::vector<std::string> all = singles_;

@@ -9,6 +9,7 @@ from typing import Any
 
 PRE_FUSION, POST_FUSION, COMPILE = "pre_fusion.json", "post_fusion.json", "compile.json"
 FX_PICKLE, FX_TEXT, OUTPUT_CODE = "fx_graph.pickle", "fx_graph.txt", "output_code.py"
+SIGNATURE = "signature.txt"
 
 
 class Folders:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from peakfuzz._capture import _folders
+from peakfuzz._capture import _folders, _signature
 from peakfuzz._capture._wrapping import Around, Wrappers
 
 if TYPE_CHECKING:
@@ -80,6 +80,7 @@ class Recorder:
 
     def _schedule(self, construct: Around, scheduler: Any, *args: Any, **kwargs: Any) -> None:
         self._now.records.append(None)
+        is_saved = False
         with self._trying("capture a graph"):
             from peakfuzz._capture._record import Record
 
@@ -89,6 +90,7 @@ class Recorder:
             while self._now.saved and self._now.saved[-1] and not record.is_subgraph:
                 name, content = self._now.saved[-1].popitem()
                 _folders.write(record.folder / name, content)
+                is_saved |= name == _folders.FX_PICKLE
         failure = None
         try:
             construct(scheduler, *args, **kwargs)
@@ -99,6 +101,8 @@ class Recorder:
             with self._trying("finish capturing a graph"):
                 if self._record is not None:
                     self._record.finish(scheduler, failure)
+                    if is_saved:
+                        _signature.sign(self._record.folder)
             self._now.records.pop()
 
     def _before_fusion(self, proceed: Around, scheduler: Any) -> Any:

@@ -12,9 +12,10 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
+from peakfuzz._install import digest
 from peakfuzz._serve import _claim_standard_streams, _import_torch, _leave, _send
 from peakfuzz._suite import Json, Unavailable
-from peakfuzz.confirm._job import Confirmation, Job
+from peakfuzz.confirm._job import Confirmation, Job, Untrusted
 
 # What every compile imports. Each script runs in a fork of this process, and so finds them loaded.
 _PRELOADED = [
@@ -47,7 +48,8 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
         gc.enable()
         job = Job(request, [_source(file) for file in request["patches"]], ask)
         verdict = importlib.import_module(f"peakfuzz.{suite}._confirm").confirm(job)
-    return dataclasses.asdict(verdict) | {"why": " ".join(verdict.why.split()), "target": f"torch {version}"}
+    about = {"why": " ".join(verdict.why.split()), "target": f"torch {version}", "digest": digest()}
+    return dataclasses.asdict(verdict) | about
 
 
 def _source(file: str) -> str:
@@ -64,6 +66,8 @@ def main() -> NoReturn:
 
     try:
         _send(outgoing, {"verdict": _confirm(json.loads(incoming.readline()), ask)})
+    except Untrusted as error:
+        _send(outgoing, {"untrusted": str(error)})
     except Unavailable as error:
         _send(outgoing, {"unavailable": str(error)})
     except Exception as error:

@@ -15,6 +15,10 @@ from peakfuzz._scripts import Shown, exit_with, run_patch
 from peakfuzz._suite import Json
 
 
+class Untrusted(Exception):
+    """Going on would run a pickle of somebody else's. The message is its path."""
+
+
 @dataclasses.dataclass
 class Confirmation:
     confirmed: bool | None  # None if the case cannot be expressed.
@@ -44,6 +48,7 @@ class Job:
         # By file name, in the order to try them: confirm.json, case.json, realistic.json, original.json.
         self.cases: dict[str, Json] = request["cases"]
         self.patches = patches  # Their source texts.
+        self.trust: bool = request["trust"]  # Whether the command line gave --trust.
         self._ask = ask
         self._seconds: float = request["seconds"]
         self._script, self._output, self._errors = (Path(request["scratch"], n) for n in ("confirm.py", "out", "err"))

@@ -1,17 +1,28 @@
 #include "src/suites/metadata/graph/edits_file.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <utility>
 
 #include "src/base/field.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::metadata {
 namespace {
 
 constexpr int kFormatVersion = 1;
+constexpr auto kFileFields = std::to_array<FieldName>({{"format"},
+                                                       {"version"},
+                                                       {"reuses_addresses"},
+                                                       {"inputs"},
+                                                       {"nodes"},
+                                                       {"outputs", "returns results"},
+                                                       {"rounds", "edits"}});
+constexpr auto kEditFields = std::to_array<FieldName>(
+    {{"edit"}, {"node"}, {"number"}, {"operand"}, {"with", "nodes"}, {"to"}, {"op"}, {"parameter"}, {"value"}});
 
 Literal read_untested(const Field& field, const Parameter& parameter) {
   const Json& json = field.json();
@@ -55,6 +66,7 @@ class Reader {
  public:
   EditSequence read(const Field& file, std::vector<State>& states) && {
     file.require_format(kEditsFormat, kFormatVersion);
+    refuse_near_misses(file, kFileFields);
     sequence_.names = {"output"};
     sequence_.reuses_addresses = file.flag("reuses_addresses", false);
     for (const Field& input : file["inputs"].items()) sequence_.nodes.push_back(read_input(input));
@@ -109,6 +121,9 @@ class Reader {
       if (key != "name" && !has_it(op) && std::ranges::any_of(operations(), has_it))
         field.fail(text("has {}, which is no parameter of {}", quoted(key), op.name));
     }
+    std::vector<FieldName> real = {{"name"}, {"op"}, {"reads"}};
+    for (const Parameter& parameter : op.parameters) real.push_back({parameter.name});
+    refuse_near_misses(field, real);
     Call call = {&op};
     for (const Parameter& parameter : op.parameters)
       call.literals.push_back(read_literal(field.find(parameter.name), parameter));
@@ -136,6 +151,7 @@ class Reader {
   }
 
   Edit read_edit(const Field& field) {
+    refuse_near_misses(field, kEditFields);
     Edit edit = {field["edit"].choice<EditKind>(kEditNames)};
     if (edit.kind == EditKind::kUndo) {
       edit.index = field["number"].natural();

@@ -1,8 +1,10 @@
 #include "src/suites/program/ir/config.h"
 
 #include <utility>
+#include <vector>
 
 #include "src/base/flag_values.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::program {
@@ -95,6 +97,9 @@ void Config::assign(std::string_view name_equals_value) {
 }
 
 Config Config::from_json(const Field& object) {
+  std::vector<FieldName> real;
+  for (const Option option : all_options()) real.push_back({info(option).name});
+  refuse_near_misses(object, real);
   Config config;
   config.of_methods = schedule::Settings::from_json(object);
   for (const Option option : all_options()) {

@@ -1,12 +1,14 @@
 #include "src/suites/program/ir/program_file.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "src/base/field.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 #include "src/suites/program/ir/rules.h"
 
@@ -14,6 +16,20 @@ namespace peakfuzz::program {
 namespace {
 
 constexpr int kFormatVersion = 1;
+constexpr auto kFileFields = std::to_array<FieldName>({{"format"},
+                                                       {"version"},
+                                                       {"inputs", "args placeholders"},
+                                                       {"operations", "nodes ops"},
+                                                       {"outputs", "returns results"},
+                                                       {"settings", "config options"}});
+constexpr auto kOperationFields = std::to_array<FieldName>({{"kind", "type"},
+                                                            {"reads", "inputs input args"},
+                                                            {"writes", "mutates"},
+                                                            {"results", "outputs output"},
+                                                            {"operator", "op"},
+                                                            {"unsafe"}});
+constexpr auto kTensorFields = std::to_array<FieldName>(
+    {{"name"}, {"elements", "size numel"}, {"symbol"}, {"dtype"}, {"device"}, {"freeable"}, {"constant"}});
 
 Dtype read_dtype(const Field& field) {
   std::array<std::string_view, kDtypes.size()> names;
@@ -24,9 +40,11 @@ Dtype read_dtype(const Field& field) {
 class Reader {
  public:
   Program read(const Field& file) && {
+    refuse_near_misses(file, kFileFields);
     for (const Field& input : limited(file, "inputs")) program_.inputs.push_back(define(input, true));
     if (file["operations"].items().empty()) file["operations"].fail("must not be empty");
     for (const Field& entry : limited(file, "operations")) {
+      refuse_near_misses(entry, kOperationFields);
       Operation operation = {entry["kind"].choice<OpKind>(kOpKindNames), look_up(entry, "writes"),
                              look_up(entry, "reads")};
       for (const Field& result : limited(entry, "results")) operation.results.push_back(define(result, false));
@@ -46,6 +64,7 @@ class Reader {
   }
 
   TensorId define(const Field& entry, bool is_input) {
+    refuse_near_misses(entry, kTensorFields);
     Tensor tensor = {{entry["elements"].natural(), entry.string("symbol", "")}, entry["name"].string()};
     if (tensor.elements < 1 || tensor.elements > kMostElements) entry["elements"].fail("must be from 1 to 2^40");
     if (const auto dtype = entry.find("dtype")) tensor.dtype = read_dtype(*dtype);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <functional>
 #include <utility>
@@ -6,11 +7,41 @@
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 #include "src/suites/schedule/graph/graph_file.h"
 
 namespace peakfuzz::schedule {
 namespace {
+
+constexpr std::string_view kSizeWords = "bytes nbytes size_bytes num_bytes";
+constexpr auto kFileFields = std::to_array<FieldName>({{"format"},
+                                                       {"version"},
+                                                       {.name = "name", .is_label = true},
+                                                       {"inputs", "args placeholders"},
+                                                       {"nodes", "ops operations"},
+                                                       {"outputs", "returns results"},
+                                                       {"settings", "config options"},
+                                                       {"repeat"}});
+constexpr auto kInputFields = std::to_array<FieldName>({{"name"}, {"size", kSizeWords}, {"freeable"}, {"other_sizes"}});
+constexpr auto kNodeFields = std::to_array<FieldName>({{"name"},
+                                                       {"kind", "type"},
+                                                       {"effect"},
+                                                       {"runtime_ns", "runtime_us runtime_ms time_ns"},
+                                                       {"other_runtimes_ns"},
+                                                       {"group", "process_group"},
+                                                       {.name = "origin", .is_label = true},
+                                                       {"reads", "inputs input args deps dependencies uses"},
+                                                       {"after"},
+                                                       {"outputs", "writes results buffers size"}});
+constexpr auto kOutputFields = std::to_array<FieldName>({{"name"},
+                                                         {"size", kSizeWords},
+                                                         {"mutates", "mutation mutations"},
+                                                         {"tuple", "is_tuple"},
+                                                         {"member_of"},
+                                                         {"size_alloc", "alloc_size"},
+                                                         {"size_free", "free_size"},
+                                                         {"other_sizes"}});
 
 [[noreturn]] void refuse_node_count(std::string_view source) {
   throw InputError(text("{}: more than the limit of 5 million nodes", source));
@@ -130,6 +161,10 @@ class Reader {
 
   Graph finish(const Field& file) {
     if (!problem_.empty()) throw InputError(problem_);
+    refuse_near_misses(file, kFileFields);
+    for (const std::string& key : file.keys()) {
+      if (find_setting(key)) file.fail(text("has the setting {} outside of \"settings\"", quoted(key)));
+    }
     file["nodes"].items();
     file.items("inputs");
     parts_.labels.graph = file.string("name", "");
@@ -192,12 +227,14 @@ class Reader {
   }
 
   void add_input(const Field& input) {
+    refuse_near_misses(input, kInputFields);
     input_numbers_.push_back(define(input["name"]));
     add_other_sizes(input, input_numbers_.back());
     inputs_.push_back({.size = size_in(input), .freeable = input.flag("freeable", true)});
   }
 
   void add_output(const Field& output, NodeId producer) {
+    refuse_near_misses(output, kOutputFields);
     output_numbers_.push_back(define(output["name"]));
     add_other_sizes(output, output_numbers_.back());
     Buffer buffer = {.producer = producer, .tuple = output.flag("tuple", false)};
@@ -227,6 +264,7 @@ class Reader {
   }
 
   void add_node(const Field& field) {
+    refuse_near_misses(field, kNodeFields);
     if (node_names_.number(name_in(field["name"])) != parts_.nodes.size()) {
       field["name"].fail("is repeated: each node needs its own");
     }

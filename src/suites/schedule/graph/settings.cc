@@ -1,9 +1,11 @@
 #include "src/suites/schedule/graph/settings.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "src/base/error.h"
 #include "src/base/flag_values.h"
+#include "src/base/near_miss.h"
 #include "src/base/text.h"
 
 namespace peakfuzz::schedule {
@@ -97,6 +99,9 @@ void Settings::assign(std::string_view name_equals_value) {
 }
 
 Settings Settings::from_json(const Field& object) {
+  std::vector<FieldName> real;
+  for (const SettingInfo& setting : kSettings) real.push_back({setting.name});
+  refuse_near_misses(object, real);
   Settings settings;
   for (const std::string& name : object.keys()) {
     const std::optional<Setting> setting = find_setting(name);

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from peakfuzz._capture import _folders, _graph
+from peakfuzz._capture import _folders, _graph, _signature
 from peakfuzz._scripts import Shown
 from peakfuzz._suite import Json, Unavailable
-from peakfuzz.confirm._job import Confirmation, Job, Outcome
+from peakfuzz.confirm._job import Confirmation, Job, Outcome, Untrusted
 from peakfuzz.schedule._checks import BUDGET_CHECKS, CHECKS, EDGE_CHECKS, needed_evidence
 from peakfuzz.schedule._confirming import watching
 from peakfuzz.schedule._confirming.cause import CauseMatcher
@@ -44,6 +44,8 @@ def confirm_with_saved(job: Job, by_a_program: Callable[[Job], Confirmation]) ->
 
 
 def _on_saved(job: Job, folder: Path) -> Confirmation:
+    if not job.trust and not _signature.is_own(folder):
+        raise Untrusted(str(folder / _folders.FX_PICKLE))
     finding = job.finding
     recorded = json.loads((folder / _folders.COMPILE).read_bytes())["passes"]
     ran = [name for done in recorded for name in done["method"].split("+")]
