@@ -7,14 +7,13 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 
 #include "src/base/error.h"
+#include "src/base/scratch.h"
 #include "src/base/text.h"
 
 namespace peakfuzz {
@@ -24,12 +23,6 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail_to_write(const std::string& path, int error) {
   throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
-}
-
-// Names a hidden file in the same folder, since a rename is only atomic within one file system.
-std::string staging_name(const std::string& path) {
-  static std::atomic<unsigned> serial;
-  return text("{}/.staging-{}-{}", parent_folder(path), getpid(), serial++);
 }
 
 // Returns errno, or 0.
@@ -45,12 +38,10 @@ int write_in_place(const std::string& path, std::string_view content) {
   return close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
-int write_and_rename(const std::string& path, std::string_view content) {
-  const std::string staged = staging_name(path);
-  int error = write_in_place(staged, content);
-  if (error == 0 && rename(staged.c_str(), path.c_str()) != 0) error = errno;
-  if (error != 0) remove_file(staged);
-  return error;
+// Returns errno, or 0.
+int write_and_rename(const std::string& staged, const std::string& path, std::string_view content) {
+  if (const int error = write_in_place(staged, content); error != 0) return error;
+  return commit_staged([&] { return rename(staged.c_str(), path.c_str()) == 0 ? 0 : errno; });
 }
 
 std::string gzip(std::string_view content) {
@@ -69,19 +60,12 @@ std::string gzip(std::string_view content) {
   return packed;
 }
 
-void discard(const std::string& staged, const std::string& marker) {
-  std::error_code ignored;
-  remove_file(staged + "/" + marker);
-  fs::remove_all(staged, ignored);
-}
-
 // Afterwards `staged` holds the old folder, if there was one. Returns errno, or 0.
-int swap_in(const std::string& staged, const std::string& path) {
+int swap_in(const std::string& staged, const std::string& aside, const std::string& path) {
   if (rename(staged.c_str(), path.c_str()) == 0) return 0;
   if (errno != ENOTEMPTY && errno != EEXIST) return errno;
   if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, path.c_str(), RENAME_EXCHANGE) == 0) return 0;
   // Network file systems lack the exchange. The folder is then absent for a moment, but never partial.
-  const std::string aside = staging_name(path);
   if (rename(path.c_str(), aside.c_str()) != 0 || rename(staged.c_str(), path.c_str()) != 0) return errno;
   return rename(aside.c_str(), staged.c_str()) == 0 ? 0 : errno;
 }
@@ -95,26 +79,30 @@ void write_file(const std::string& path, std::string_view content) {
   // A device or a pipe can't be replaced, and a link must keep pointing at the file.
   const bool special = fs::is_other(path, ignored);
   const fs::path real = fs::is_symlink(path, ignored) ? fs::canonical(path, ignored) : fs::path();
-  const int error =
-      special ? write_in_place(path, content) : write_and_rename(real.empty() ? path : real.string(), content);
+  const std::string target = real.empty() ? path : real.string();
+  const int error = special ? write_in_place(path, content)
+                            : write_and_rename(StagingFolder(target).path_of("file"), target, content);
   if (error != 0) fail_to_write(path, error);
 }
 
 void write_folder(const std::string& path, const std::vector<NamedText>& files) {
   make_folders(parent_folder(path));
-  const std::string staged = staging_name(path);
+  const StagingFolder staging(without_final_slash(path));
+  const std::string staged = staging.path_of("folder");
   int error = mkdir(staged.c_str(), 0777) == 0 ? 0 : errno;
   for (const NamedText& file : files) {
-    if (error == 0) error = write_and_rename(staged + "/" + file.name, file.content);
+    if (error == 0) error = write_and_rename(staging.path_of("file"), staged + "/" + file.name, file.content);
   }
-  if (error == 0) error = swap_in(staged, path);
-  discard(staged, files.back().name);
+  if (error == 0) error = commit_staged([&] { return swap_in(staged, staging.path_of("aside"), path); });
+  remove_file(staged + "/" + files.back().name);
   if (error != 0) fail_to_write(path, error);
 }
 
 void remove_folder(const std::string& path, const std::string& marker) {
-  const std::string staged = staging_name(path);
-  if (rename(path.c_str(), staged.c_str()) == 0) discard(staged, marker);
+  if (!path_exists(path)) return;
+  const StagingFolder staging(without_final_slash(path));
+  const std::string staged = staging.path_of("folder");
+  if (rename(path.c_str(), staged.c_str()) == 0) remove_file(staged + "/" + marker);
 }
 
 void require_writable_folder(const std::string& folder) {
@@ -125,6 +113,7 @@ void require_writable_folder(const std::string& folder) {
   if (access(existing.c_str(), W_OK | X_OK) != 0) {
     throw InputError(text("cannot write in {}: {}", display(folder), std::strerror(errno)));
   }
+  clear_abandoned_staging(folder);
 }
 
 void require_writable_file(const std::string& path) {
@@ -185,17 +174,6 @@ std::vector<std::string> files_under(const std::string& folder) {
   if (error) throw InputError(text("{}: cannot list: {}", display(folder), error.message()));
   std::ranges::sort(files);
   return files;
-}
-
-TempFolder::TempFolder() {
-  const char* base = std::getenv("TMPDIR");
-  path_ = absolute_path(text("{}/peakfuzz-XXXXXX", base != nullptr && *base != 0 ? base : "/tmp"));
-  if (mkdtemp(path_.data()) == nullptr) fail_to_write(path_, errno);
-}
-
-TempFolder::~TempFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
 }
 
 }  // namespace peakfuzz

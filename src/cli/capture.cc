@@ -11,8 +11,10 @@
 
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/scratch.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/watchdog.h"
 #include "src/suites/schedule/intake/capture_folder.h"
 #include "src/worker/worker.h"
 
@@ -47,9 +49,10 @@ int run_in_our_place(std::vector<std::string> command, bool keep_stdout_free) {
   sigset_t awaited;
   sigemptyset(&awaited);
   for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaddset(&awaited, number);
-  std::signal(SIGCHLD, SIG_DFL);
   sigset_t before;
-  sigprocmask(SIG_BLOCK, &awaited, &before);
+  pthread_sigmask(SIG_BLOCK, &awaited, &before);
+  stop_listening_for_interrupts();
+  hide_long_work();
   sigset_t ignored_by_us;
   sigemptyset(&ignored_by_us);
   sigaddset(&ignored_by_us, SIGXFSZ);
@@ -130,7 +133,7 @@ void report(bool as_json, const std::string& out, const std::set<std::string>& e
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, number);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   raise(number);
   _exit(128 + number);
 }
@@ -150,6 +153,7 @@ ExitCode run(CommandLine& line) {
   int status = 0;
   {
     const auto package = unpack_python_package();
+    share_with_children(*package);
     set_environment(save_compile, out, package->path());
     status = run_in_our_place(command, line.output.json);
   }

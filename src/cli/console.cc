@@ -1,5 +1,6 @@
 #include "src/cli/console.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,9 +9,11 @@
 #include <mutex>
 #include <utility>
 
+#include "src/base/activity.h"
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/cli/watchdog.h"
 #include "src/engine/saved_summary.h"
 #include "src/report/ci_formats.h"
 
@@ -21,11 +24,27 @@ constexpr std::string_view kClearLine = "\r\x1B[K";
 
 std::mutex stderr_mutex;
 bool progress_on_screen = false;
+bool long_work_hidden = false;
+double last_progress = 0;
 
 void write_error(std::string_view bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stderr); }
 
 void clear_progress() {
   if (std::exchange(progress_on_screen, false)) write_error(kClearLine);
+}
+
+// A line that wrapped could not be rewritten.
+void show_on_terminal(std::string line) {
+  winsize window{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && line.size() >= window.ws_col)
+    line.resize(window.ws_col - 1);
+  write_error(text("{}{}", kClearLine, line));
+  progress_on_screen = true;
+}
+
+std::string with_activity(std::string_view line) {
+  const std::string activity = latest_activity();
+  return activity.empty() ? std::string(line) : text("{}; {}", line, activity);
 }
 
 class Console final : public Listener {
@@ -38,11 +57,11 @@ class Console final : public Listener {
     static double next_line = now_seconds() + 1;
     static double interval = 4;
     const std::scoped_lock lock(stderr_mutex);
+    last_progress = now_seconds();
     if (kTerminal) {
-      write_error(text("{}{}", kClearLine, line));
-      progress_on_screen = true;
+      show_on_terminal(with_activity(line));
     } else if (now_seconds() >= next_line) {
-      write_error(text("{}\n", line));
+      write_error(text("{}\n", with_activity(line)));
       next_line = now_seconds() + interval;
       if (interval < 60) interval *= 1.5;
     }
@@ -68,6 +87,26 @@ void say(std::string_view message) {
 Listener& console() {
   static Console listener;
   return listener;
+}
+
+LongWorkDisplay::LongWorkDisplay() {
+  constexpr double kTickSeconds = 0.25;
+  constexpr double kQuietSeconds = 1;
+  if (isatty(STDERR_FILENO) == 0) return;
+  const double start = last_progress = now_seconds();
+  ticker_ = every(kTickSeconds, [start] {
+    const std::scoped_lock lock(stderr_mutex);
+    if (long_work_hidden || now_seconds() - last_progress < kQuietSeconds) return;
+    show_on_terminal(with_activity(text("Working for {:.0f} s", now_seconds() - start)));
+  });
+}
+
+LongWorkDisplay::~LongWorkDisplay() { hide_long_work(); }
+
+void hide_long_work() {
+  const std::scoped_lock lock(stderr_mutex);
+  clear_progress();
+  long_work_hidden = true;
 }
 
 void Output::show(const Json& result, std::string_view readable) const {

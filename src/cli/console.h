@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "src/base/json.h"
 #include "src/report/run_report.h"
@@ -24,6 +25,20 @@ void print(std::string_view result);
 void say(std::string_view message);
 // Passes what a workflow has to say on to standard error.
 Listener& console();
+
+// While it lives, a terminal shows the time and the activity of any work that reports no progress of its own.
+class LongWorkDisplay {
+ public:
+  LongWorkDisplay();
+  LongWorkDisplay(const LongWorkDisplay&) = delete;
+  LongWorkDisplay& operator=(const LongWorkDisplay&) = delete;
+  ~LongWorkDisplay();
+
+ private:
+  std::jthread ticker_;
+};
+// For a command that leaves the terminal to another program.
+void hide_long_work();
 
 // The forms in which the user asked for a command's result.
 struct Output {

@@ -5,14 +5,17 @@
 #include <csignal>
 #include <cstdlib>
 #include <exception>
+#include <mutex>
 #include <new>
 #include <span>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/scratch.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/watchdog.h"
 #include "src/workflows/trust.h"
 
 namespace peakfuzz {
@@ -55,8 +58,15 @@ ExitCode run(int argc, char** argv) {
   // A write past a file size limit then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   CommandLine line(kCommands, {argv + std::min(argc, 1), argv + argc});
+  std::once_flag once;  // The command and the watchdog may both get there.
+  const auto report_interrupt = [&] { std::call_once(once, [&] { fail(line, kInterrupted, "interrupted"); }); };
+  const Watchdog watchdog(report_interrupt);
+  const LongWorkDisplay display;
   try {
+    clear_abandoned_temp_folders();
     anchor_python_path();
+    // The user may be typing the input.
+    if (std::ranges::contains(line.words(), "-") && isatty(STDIN_FILENO) != 0) hide_long_work();
     return line.run();
   } catch (const NothingToRun&) {
     return kClean;
@@ -67,7 +77,8 @@ ExitCode run(int argc, char** argv) {
   } catch (const InputError& error) {
     return fail(line, kBadInput, error.what());
   } catch (const Interrupted&) {
-    return fail(line, kInterrupted, "interrupted");
+    report_interrupt();
+    return kInterrupted;
   } catch (const std::bad_alloc&) {
     return fail(line, kCouldNotRun, "out of memory");
   } catch (const std::exception& error) {

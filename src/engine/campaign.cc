@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <exception>
 #include <future>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -19,6 +20,7 @@ namespace {
 // Threads run ahead of the triage until this many failures wait for it.
 constexpr std::size_t kMostWaitingFailures = 4096;
 constexpr std::size_t kMostWaitingBlocks = 1 << 16;
+constexpr double kSecondsForALateCase = 1;
 
 class Campaign {
  public:
@@ -53,6 +55,12 @@ class Campaign {
   Progress progress() const { return {cases_, elapsed(), causes_}; }
   bool stopped() const {
     return aborted_ || interrupted() || triage_.has_had_enough() || (elapsed() > options_.seconds && cases_ > 0);
+  }
+
+  // A run that tested nothing would be of no use, so it is only once a case has ended that others are dropped.
+  double seconds_for_a_case() const {
+    if (!options_.drops_late_cases || cases_ == 0) return std::numeric_limits<double>::infinity();
+    return options_.seconds + kSecondsForALateCase - elapsed();
   }
 
   void work_and_report(Judge& judge) {
@@ -101,6 +109,7 @@ class Campaign {
       const CasePtr judged = source_(number);
       if (judged == nullptr) continue;
       const InPhase checking(Phase::kChecking);
+      const TimeLimit limit(seconds_for_a_case());
       features.clear();
       std::vector<Outcome> outcomes;
       const Query query = {.thorough = options_.thorough,

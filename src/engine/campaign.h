@@ -31,6 +31,8 @@ struct CampaignOptions {
   std::uint64_t shards = 1;
   std::uint64_t block = 1;  // The cases that a thread takes at once.
   bool thorough = false;
+  // Whether a long case is dropped once `seconds` have passed. A worker's is not, since it may be about to time out.
+  bool drops_late_cases = false;
 
   std::function<void(const Progress&)> on_progress;
   // Both are called from any thread. Asking for features also has the target record its coverage.

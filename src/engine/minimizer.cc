@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "src/base/activity.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
@@ -18,6 +19,7 @@ class Search {
 
   Minimized run(std::span<const Reduction> reductions) && {
     try {
+      const TimeLimit limit(deadline_ - now_seconds());
       for (bool gained = true; gained && !stopped();) {
         gained = false;
         for (const Reduction& reduction : reductions) gained = sweep(reduction) || gained;
@@ -51,6 +53,10 @@ class Search {
     const Complexity complexity = candidate->complexity();
     if (complexity >= complexity_ || !tried_.insert(stable_hash(candidate->text())).second) return false;
     ++result_.attempts;
+    // Most searches end in milliseconds, and are not worth describing.
+    if (now_seconds() > describe_from_)
+      activity_.describe(
+          text("minimizing: {}, attempt {}", counted(result_.smallest->nodes(), "node"), result_.attempts));
     if (!accept_(candidate)) return false;
     result_.smallest = candidate;
     complexity_ = complexity;
@@ -59,6 +65,8 @@ class Search {
 
   const Acceptor& accept_;
   double deadline_;
+  double describe_from_ = now_seconds() + 0.25;
+  Activity activity_;
   Minimized result_;
   Complexity complexity_{};
   std::unordered_set<std::uint64_t> tried_;

@@ -302,13 +302,27 @@ Finding Triage::presented(const Group& group) const {
   return finding;
 }
 
+// After an interrupt the target may answer no more, so what it said about the same case before is kept.
+void Triage::explain(Judge& judge, Group& group, const FailingCase& failing) {
+  const bool is_explained = group.explained == failing.shown_by;
+  if (is_explained && interrupted()) return;
+  const auto ask = [&] { return judge.explain(*failing.shown_by, failing.failure); };
+  try {
+    Explanation fresh = ask();
+    if (!is_explained || !interrupted()) group.explanation = std::move(fresh);
+  } catch (const Interrupted&) {
+    if (!is_explained) group.explanation = ask();  // A judge that knows of the interrupt leaves out what takes a run.
+  }
+  group.explained = failing.shown_by;
+}
+
 void Triage::save(Judge& judge, Group& group) {
   const bool is_new = group.finding.path.empty();
   if (options_.out.empty()) return;
   if (is_new) group.finding.path = unused_path(options_.out + "/" + group.finding.cause.id());
   const Finding finding = presented(group);
-  save_finding(suite_, {judge.target_name(), judge.target_digest()},
-               judge.explain(*finding.minimized.shown_by, finding.minimized.failure), options_.context, finding);
+  explain(judge, group, finding.minimized);
+  save_finding(suite_, {judge.target_name(), judge.target_digest()}, group.explanation, options_.context, finding);
   if (is_new && options_.on_new) options_.on_new(finding);
 }
 
@@ -358,7 +372,11 @@ std::vector<KnownEntry> Triage::stale_entries(Judge& judge) const {
     if (entry.suite != suite_.name() || !std::ranges::contains(methods, entry.cause.method)) continue;
     if (std::ranges::contains(matched_, &entry)) continue;
     const CasePtr example = example_of(entry);
-    if (example == nullptr || !reproduce(judge, *example, entry.cause)) stale.push_back(entry);
+    try {
+      if (example == nullptr || !reproduce(judge, *example, entry.cause)) stale.push_back(entry);
+    } catch (const Interrupted&) {
+      return {};
+    }
   }
   return stale;
 }

@@ -70,6 +70,8 @@ class Triage {
     int resumptions = 0;
     int realism_attempts = 0;
     std::uint64_t final_count = 0;  // It is set when finish() has divided the failures among the groups.
+    CasePtr explained;              // The case that `explanation` is about.
+    Explanation explanation;
   };
 
   // The steps of add(), in their order. Each that returns a bool says whether it did anything.
@@ -97,6 +99,7 @@ class Triage {
   const Group* folded_into(const Group& group) const;
   void settle_counts();
   Finding presented(const Group& group) const;
+  static void explain(Judge& judge, Group& group, const FailingCase& failing);
   void save(Judge& judge, Group& group);
   double minimize_seconds() const;
   CasePtr example_of(const KnownEntry& entry) const;

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -14,6 +15,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
@@ -24,7 +26,8 @@ namespace {
 
 constexpr int kTickMilliseconds = 100;
 constexpr std::size_t kTailBytes = 2000;
-constexpr std::size_t kLongestLine = std::size_t{1} << 29;
+constexpr std::size_t kChunkBytes = 1 << 16;
+constexpr double kSecondsAfterInterrupt = 0.9;
 
 // `streams` become standard input, output and error; -1 is /dev/null. A `group` of 0 starts a new one.
 pid_t spawn(std::vector<std::string> command, std::array<int, 3> streams, pid_t group) {
@@ -42,8 +45,10 @@ pid_t spawn(std::vector<std::string> command, std::array<int, 3> streams, pid_t 
   sigset_t signals;
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
   posix_spawnattr_setpgroup(&attributes, group);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (std::string& word : command) arguments.push_back(word.data());
@@ -102,22 +107,45 @@ void Process::start() {
 void Process::stop() {
   if (keeper_ == 0) return;
   kill(-keeper_, SIGKILL);
-  if (child_ != 0) {
-    kill(child_, SIGKILL);  // It may have left the group.
-    waitpid(child_, nullptr, 0);
-  }
+  if (child_ != 0) kill(child_, SIGKILL);  // It may have left the group.
+  // Many large workers take seconds to die one after the other, and we are about to exit.
+  if (interrupted()) return;
+  if (child_ != 0) waitpid(child_, nullptr, 0);
   waitpid(keeper_, nullptr, 0);
 }
 
-bool Process::take_line(std::string& line) {
-  const std::size_t end = incoming_.find('\n', scanned_);
-  if (end == std::string::npos && incoming_.size() < kLongestLine) {
-    scanned_ = incoming_.size();
-    return false;
+void Process::send(std::string_view bytes) {
+  outgoing_ += bytes;
+  largest_message_ = std::max(largest_message_, bytes.size());
+}
+
+// A reply may list a move for each pair of nodes, so the limit grows with the square of the request.
+std::size_t Process::longest_line() const {
+  constexpr std::size_t kLeast = std::size_t{32} << 20;
+  constexpr std::size_t kMost = std::size_t{512} << 20;
+  const std::size_t half = std::min(largest_message_, kMost) / 2;
+  return std::min(kLeast + half * half, kMost);
+}
+
+void Process::split_lines(std::string_view bytes) {
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+    std::string line;
+    line.reserve(std::exchange(unended_bytes_, 0) + end);
+    for (const std::string& piece : pieces_) line += piece;
+    pieces_.clear();
+    line += bytes.substr(0, end);
+    if (line.find_first_not_of(" \t\r") != std::string::npos) lines_.push_back(std::move(line));
   }
-  line.assign(incoming_, 0, end == std::string::npos ? kTailBytes : end);
-  incoming_.erase(0, end == std::string::npos ? end : end + 1);
-  scanned_ = 0;
+  if (bytes.empty()) return;
+  if (pieces_.empty() || pieces_.back().size() + bytes.size() > kChunkBytes) pieces_.emplace_back();
+  pieces_.back() += bytes;
+  unended_bytes_ += bytes.size();
+}
+
+bool Process::take_line(std::string& line) {
+  if (lines_.empty()) return false;
+  line = std::move(lines_.front());
+  lines_.pop_front();
   return true;
 }
 
@@ -134,13 +162,13 @@ void Process::pump(int milliseconds) {
       sent_ = 0;
     }
   }
-  std::array<char, 1 << 16> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<char, kChunkBytes> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   const auto drain = [&](Descriptor& from, const pollfd& state) {
     const ssize_t count = state.revents != 0 ? read(from.get(), chunk.data(), chunk.size()) : -1;
     if (count == 0) from.reset(-1);
     return std::string_view(chunk.data(), count > 0 ? count : 0);
   };
-  incoming_ += drain(output_, polled[0]);
+  split_lines(drain(output_, polled[0]));
   const std::string_view said = drain(errors_, polled[1]);
   if (options_.verbose && !said.empty()) std::fwrite(said.data(), 1, said.size(), stderr);
   stderr_tail_ += said;
@@ -159,6 +187,7 @@ bool Process::has_exited() {
 }
 
 std::string Process::describe(Event event) const {
+  if (event == Event::kEndlessLine) return text("printed a line of over {} MiB", longest_line() >> 20);
   return event == Event::kEnded ? ending_ : event == Event::kOutOfMemory ? "passed --worker-memory" : "timed out";
 }
 
@@ -181,7 +210,9 @@ std::int64_t Process::resident_bytes() const {
 Process::Event Process::receive(std::string& line, double seconds, bool interruptible) {
   const double deadline = now_seconds() + seconds;
   while (!take_line(line)) {
-    if (interruptible && interrupted()) throw Interrupted();
+    if (interruptible) stop_waiting_if_due();
+    if (seconds_since_interrupt() > kSecondsAfterInterrupt) throw Interrupted();
+    if (unended_bytes_ > longest_line()) return Event::kEndlessLine;
     const double now = now_seconds();
     const bool inspect = now > next_inspection_;
     if (inspect) next_inspection_ = now + kTickMilliseconds * 1e-3;

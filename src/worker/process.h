@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ class Process {
     std::int64_t memory_bytes = 0;
     bool verbose = false;  // Passes its standard error on.
   };
-  enum class Event : std::uint8_t { kLine, kEnded, kTimeout, kOutOfMemory };
+  enum class Event : std::uint8_t { kLine, kEnded, kTimeout, kOutOfMemory, kEndlessLine };
 
   // Throws HarnessError if the command can't start.
   explicit Process(Options options);
@@ -29,8 +30,9 @@ class Process {
   ~Process();
 
   // Queues the bytes. They are written while receive() waits, so that neither side can block the other.
-  void send(std::string_view bytes) { outgoing_ += bytes; }
-  // Throws Interrupted, if `interruptible`, when the user asks to stop.
+  void send(std::string_view bytes);
+  // Waits for a line that is not blank. Throws Interrupted when the user asks to stop, or at a time limit that cuts
+  // waits. A wait that is not `interruptible` ignores such a limit, and goes on for a moment after an interrupt.
   Event receive(std::string& line, double seconds, bool interruptible);
 
   // After kEnded: how, such as "was killed by signal 11".
@@ -58,6 +60,8 @@ class Process {
   void start();
   void stop();
   bool take_line(std::string& line);
+  void split_lines(std::string_view bytes);
+  std::size_t longest_line() const;
   void pump(int milliseconds);
   bool has_exited();
   std::int64_t resident_bytes() const;
@@ -71,8 +75,11 @@ class Process {
   Descriptor errors_;
   std::string outgoing_;
   std::size_t sent_ = 0;
-  std::string incoming_;
-  std::size_t scanned_ = 0;
+  std::size_t largest_message_ = 0;  // That was sent.
+  std::deque<std::string> lines_;
+  // The line that has not ended yet. One string would need twice the memory each time that it grew.
+  std::vector<std::string> pieces_;
+  std::size_t unended_bytes_ = 0;
   std::string stderr_tail_;
   std::string ending_;
   std::optional<int> exit_code_;

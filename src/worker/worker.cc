@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "src/base/activity.h"
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/field.h"
@@ -14,6 +15,7 @@ namespace peakfuzz {
 namespace {
 
 constexpr int kProtocol = 1;
+constexpr const char* kNoise = "the worker printed noise";
 // Importing PyTorch from a cold network disk takes minutes.
 constexpr double kTorchStartSeconds = 300;
 constexpr double kCommandStartSeconds = 30;
@@ -100,6 +102,7 @@ void Worker::start() {
   } catch (const HarnessError& error) {
     throw HarnessError(error.what() + advice);
   }
+  const Activity starting("starting " + who);
   const double deadline =
       now_seconds() + std::max(spec_.is_torch() ? kTorchStartSeconds : kCommandStartSeconds, spec_.timeout_seconds);
   // A launcher's banner before the first message belongs to no case, so it is passed over.
@@ -132,15 +135,25 @@ bool Worker::has(std::string_view extension) const { return std::ranges::contain
 
 std::vector<Reply> Worker::ask(std::size_t count, const RequestText& request_text, double seconds) {
   const InPhase waiting(Phase::kTarget);
-  return exchange(count, request_text, seconds, true);
+  try {
+    return exchange(count, request_text, seconds, true);
+  } catch (const Interrupted&) {
+    abandoned_ = true;
+    throw;
+  }
 }
 
 Reply Worker::ask_aside(const std::string& members) {
+  constexpr double kSecondsWhenBusy = 1;
+  const TargetError not_run = {TargetError::Type::kNotRun, "", "the run was cut short"};
   try {
-    const double seconds = interrupted() ? 2 : std::max(60.0, spec_.timeout_seconds);
-    return exchange(1, [&](std::size_t, bool) { return members; }, seconds, false).front();
+    const double seconds = abandoned_ ? kSecondsWhenBusy : std::max(60.0, spec_.timeout_seconds);
+    Reply reply = exchange(1, [&](std::size_t, bool) { return members; }, seconds, false).front();
+    if (abandoned_ && reply.error && reply.error->type == TargetError::Type::kTimeout) reply.error = not_run;
+    return reply;
   } catch (const Interrupted&) {
-    return {{}, TargetError{TargetError::Type::kNotRun, "", "the run was interrupted"}};
+    abandoned_ = true;
+    return {{}, not_run};
   }
 }
 
@@ -157,7 +170,7 @@ std::string Worker::repro(std::string_view check, const Json& evidence, const st
 
 std::vector<Reply> Worker::exchange(std::size_t count, const RequestText& request_text, double seconds,
                                     bool interruptible) {
-  if (interruptible && interrupted()) throw Interrupted();
+  if (interruptible) stop_waiting_if_due();
   std::vector<Reply> replies;
   std::size_t sent = 0;
   bool continues = false;
@@ -165,6 +178,7 @@ std::vector<Reply> Worker::exchange(std::size_t count, const RequestText& reques
   next_id_ += count;
   while (replies.size() < count) {
     if (process_ == nullptr) {
+      if (abandoned_) throw Interrupted();
       try {
         start();
       } catch (const Interrupted&) {
@@ -197,9 +211,10 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
   using enum TargetError::Type;
   std::string line;
   Json message;
-  // Replies to requests that an interrupt abandoned may still arrive.
+  const double deadline = now_seconds() + seconds;
+  // Replies to requests that were abandoned may still arrive.
   for (bool stale = true; stale;) {
-    switch (process_->receive(line, seconds, interruptible)) {
+    switch (process_->receive(line, deadline - now_seconds(), interruptible)) {
       case Process::Event::kEnded:
         return lose_process({kCrash, "the worker " + process_->ending(), text("The worker {}.", process_->ending())});
       case Process::Event::kTimeout:
@@ -207,16 +222,17 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
       case Process::Event::kOutOfMemory:
         return lose_process({kCrash, "the worker ran out of memory",
                              text("The worker held more than --worker-memory ({} MiB).", spec_.memory_bytes >> 20)});
+      case Process::Event::kEndlessLine:
+        return lose_process({kCrash, kNoise, text("The worker {}.", process_->describe(Process::Event::kEndlessLine))});
       case Process::Event::kLine:
         break;
     }
     message = parse_message(line);
-    const bool blank = line.find_first_not_of(" \t\r") == std::string::npos;
-    stale = blank || (interrupted() && message.find("id") != nullptr && *message.find("id") != Json(id));
+    stale = abandoned_ && message.find("id") != nullptr && *message.find("id") != Json(id);
   }
   if (message.find("id") == nullptr || *message.find("id") != Json(id)) {
     return lose_process(
-        {kCrash, "the worker printed noise",
+        {kCrash, kNoise,
          text("In place of the reply to request {}, the worker printed {}.", id, quoted(line.substr(0, 200)))});
   }
   if (const std::string why = string_in(message, "unsupported"); !why.empty()) {

@@ -41,7 +41,8 @@ class Worker {
   // Sends the requests, all at once if the worker allows it. Each may take `seconds`. After a timeout the rest do not
   // run, so that one case costs one wait at most. Throws Interrupted.
   std::vector<Reply> ask(std::size_t count, const RequestText& request_text, double seconds);
-  // Sends one request whose answer a report needs. It still runs after an interrupt, with a shorter timeout.
+  // Sends one request whose answer a report needs. After an interrupt, or a wait that was cut short, the worker
+  // gets only a moment for it, and the error is then kNotRun.
   Reply ask_aside(const std::string& members);
   // A script that shows the failure of the request with these members. Empty if the worker writes none.
   std::string repro(std::string_view check, const Json& evidence, const std::string& members);
@@ -64,6 +65,7 @@ class Worker {
   std::vector<std::string> extensions_;
   std::uint64_t next_id_ = 1;
   std::uint64_t restarts_ = 0;
+  bool abandoned_ = false;  // A wait was cut short, so the process may still be busy with that request.
 };
 
 // A folder that holds the Python package for as long as someone holds the pointer.

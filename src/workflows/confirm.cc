@@ -64,8 +64,9 @@ class CaseJudge {
 };
 
 Json next_message(Process& process, double seconds) {
+  const double deadline = now_seconds() + seconds;
   for (std::string line;;) {
-    const Process::Event event = process.receive(line, seconds, true);
+    const Process::Event event = process.receive(line, deadline - now_seconds(), true);
     if (event == Process::Event::kLine && line.starts_with('{')) return parse_json(line, "the compiler's message");
     if (event == Process::Event::kLine) continue;  // A launcher's banner.
     throw HarnessError(text("the Python that compiles {}{}{}", process.describe(event),

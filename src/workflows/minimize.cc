@@ -74,13 +74,22 @@ Failure failure_to_keep(const MinimizeFileOptions& options, const OpenedCase& in
 Minimized against_target(const MinimizeFileOptions& options, const OpenedCase& input, const Saver& save,
                          Listener& listener) {
   const auto judge = input.suite->new_judge();
-  const Failure failure = failure_to_keep(options, input, *judge);
+  const double deadline = now_seconds() + options.seconds;
+  const TimeLimit limit(options.seconds, TimeLimit::Cuts::kWaitsToo);
+  Failure failure;
+  try {
+    failure = failure_to_keep(options, input, *judge);
+  } catch (const Interrupted&) {
+    if (interrupted()) throw;
+    throw HarnessError(text("{}: --time ran out before the case had failed once; give more, or name its --method",
+                            source_name(options.path)));
+  }
   listener.note(text("Keeping {} in {}: {}. --method and --check choose another failure.", failure.cause.check,
                      display(failure.cause.method), failure.cause.symptom));
   const FailingCase original = {failure.reproducer != nullptr ? failure.reproducer : input.opened, failure};
   save(*original.shown_by);
-  const double deadline = now_seconds() + options.seconds;
-  MinimizeOptions how = {.seconds = options.seconds, .on_gain = [&](const FailingCase& gain) { save(*gain.shown_by); }};
+  MinimizeOptions how = {.seconds = deadline - now_seconds(),
+                         .on_gain = [&](const FailingCase& gain) { save(*gain.shown_by); }};
 
   // It is minimized first within the shapes that the compiler emits, and then without that limit. The second result is
   // less useful, so it must be smaller by at least two nodes.

@@ -126,7 +126,7 @@ CaseSource seeded_cases(const Suite& suite, std::uint64_t seed) {
 }
 
 CampaignOptions campaign_options(const CampaignChoice& choice, const TargetSpec& target, Listener& listener) {
-  CampaignOptions campaign = {.block = target.is_native() ? 64U : 1U};
+  CampaignOptions campaign = {.block = target.is_native() ? 64U : 1U, .drops_late_cases = target.is_native()};
   campaign.runs = choice.runs.value_or(campaign.runs);
   campaign.seconds = choice.seconds.value_or(choice.runs ? campaign.seconds : 10);
   if (choice.shard) std::tie(campaign.shard, campaign.shards) = *choice.shard;

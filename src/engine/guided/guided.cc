@@ -159,15 +159,20 @@ Progress GuidedSearch::run(Judge& judge, Triage& triage) {
   std::atomic<double> stopped_at = 0;
   // The timer has its own thread, so that the search ends on time even while this thread is minimizing.
   const std::jthread timer([&](const std::stop_token& done) {
-    for (int tick = 1; !done.stop_requested() && !counters_->stop; ++tick) {
+    for (int tick = 1; !done.stop_requested() && !interrupted(); ++tick) {
       std::this_thread::sleep_for(std::chrono::milliseconds(25));
+      if (counters_->stop) continue;
       const double seconds = now_seconds() - start_;
       if (tick % 10 == 0 && campaign_.on_progress) campaign_.on_progress({counters_->finished, seconds, causes});
-      if (interrupted() || triage.has_had_enough() || (seconds > campaign_.seconds && counters_->finished > 0)) {
+      if (triage.has_had_enough() || (seconds > campaign_.seconds && counters_->finished > 0)) {
         stopped_at = seconds;
         counters_->stop = true;
       }
     }
+    if (!interrupted()) return;
+    // The signal may have gone to this process alone, and a searcher may be deep in a case.
+    counters_->stop = true;
+    for (const Job& job : jobs_) kill(job.pid, SIGTERM);
   });
 
   double next_save = start_ + kSecondsBetweenSaves;

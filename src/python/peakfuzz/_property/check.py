@@ -4,13 +4,13 @@ import json
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from peakfuzz._launcher import find_binary
-from peakfuzz._property.forking import ForkServer
+from peakfuzz._property.forking import ForkServer, awaitable_children
+from peakfuzz._property.scratch import scratch_folder
 from peakfuzz._property.subject import FunctionUnderTest, Takes
 from peakfuzz._suite import Json
 
@@ -66,8 +66,7 @@ def check(
     """
     __tracebackhide__ = True
     subject = FunctionUnderTest(function, takes, budget, invariant)
-    with tempfile.TemporaryDirectory(prefix="peakfuzz-") as name:
-        folder = Path(name).absolute()
+    with awaitable_children(), scratch_folder() as folder:
         given: Json = {"--known": known, "--out": folder / "out" if out is None else out, "--jobs": 1}
         if cases is None:
             runs = _DEFAULT_RUNS if runs is None and time is None else runs

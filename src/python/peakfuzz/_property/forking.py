@@ -18,11 +18,24 @@ import subprocess
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _POLL_SECONDS = 0.02
 _MOST_GROWTH = 4 << 30  # The binary's default for --worker-memory, which it can't apply to a process of ours.
 _PR_SET_PDEATHSIG = 1
+
+
+@contextlib.contextmanager
+def awaitable_children() -> Iterator[None]:
+    """With SIGCHLD ignored, as a launcher may leave it, the kernel would discard each child's exit status."""
+    if signal.getsignal(signal.SIGCHLD) != signal.SIG_IGN:
+        yield
+        return
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
 def fork(work: Callable[[], object]) -> int:

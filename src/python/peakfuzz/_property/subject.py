@@ -14,7 +14,7 @@ from typing import Any, Literal, NoReturn
 
 from peakfuzz import _serve
 from peakfuzz._failures import describe_failure
-from peakfuzz._property.forking import fork
+from peakfuzz._property.forking import awaitable_children, fork
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json
 
@@ -170,11 +170,13 @@ def _reads_a_graph(function: Callable[..., Any]) -> bool:
 
     def probe() -> None:
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
         signal.alarm(_PROBE_SECONDS)
         sys.stdout = sys.stderr = open(os.devnull, "w")
         list(function(_GraphDetector(format="peakfuzz.graph", version=1, inputs=[], nodes=[], outputs=[])))
 
-    return os.waitpid(fork(probe), 0)[1] == 0
+    with awaitable_children():
+        return os.waitpid(fork(probe), 0)[1] == 0
 
 
 def serve(
