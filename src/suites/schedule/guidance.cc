@@ -50,7 +50,10 @@ class FeatureCollector {
     auto users = memory.last_users(starting_order(run_.graph()));
     std::int64_t streak = 0;
     Order previous_group;
-    for (MoveReplay replay(run_.truth, run_.answer); replay.next();) {
+    // Each move costs a walk over the graph, and on a large one the early moves have features enough.
+    constexpr std::size_t kMostSteps = 1 << 22;
+    for (MoveReplay replay(run_.truth, run_.answer);
+         replay.next() && replay.number() * run_.graph().node_count() <= kMostSteps;) {
       const auto& window = replay.window();
       if (!window) continue;
       const auto in_window = [&](const Order& order) {

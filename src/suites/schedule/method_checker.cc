@@ -191,7 +191,8 @@ void MethodChecker::check_variant(std::string_view variant, const Settings& sett
     }
     if (const std::optional<GraphFile>& file = changed[pending.truth]) {
       asked.push_back(i);
-      requests.push_back({.graph = &file->graph, .settings = &file->settings, .method = requests_[i].method});
+      requests.push_back(
+          {.graph = &file->graph, .settings = &file->settings, .method = requests_[i].method, .order_only = true});
     }
   }
   variant_answers_.resize(std::max(variant_answers_.size(), requests.size()));

@@ -1,12 +1,20 @@
-// drift, prediction and budget: a target's own bookkeeping against a full re-estimation after every move.
+// drift, prediction and budget: a target's own bookkeeping against the oracle's figures after every move.
+//
+// A pass can make a move for each pair of nodes, so a full re-estimation after each would take cubic time. The oracle
+// works out only the steps that a move rearranges, and those are compared along with each step that the target says it
+// changed. All other steps were right before, and are the same on both sides. A full re-estimation must confirm the
+// oracle's figures before a failure is reported, at intervals, and at the end.
 #include <algorithm>
 #include <iterator>
 #include <optional>
 #include <tuple>
 #include <utility>
 
+#include "src/base/activity.h"
+#include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/move_replay.h"
+#include "src/suites/schedule/checks/order_filter.h"
 #include "src/suites/schedule/checks/run.h"
 
 namespace peakfuzz::schedule {
@@ -36,33 +44,39 @@ class MoveChecker {
   }
 
   void check_each_move() {
+    constexpr std::size_t kMovesBetweenReports = 1 << 16;
+    Activity activity;
     MoveReplay replay(run_.truth, run_.answer);
+    OrderFilter filter(run_);
+    oracle::Memory memory = run_.truth.memory;
+    const Timeline& truth = memory.timeline(replay.before());  // It follows each move.
     while (replay.next()) {
-      if (replay.move().taken ? !check_order(run_, replay.after(), replay.number()) : !could_be_taken(replay)) {
-        if (replay.move().taken) return;
+      if (replay.number() % kMovesBetweenReports == 0) {
+        activity.describe(text("checking move {} of {} in {}", replay.number(), run_.answer.moves.size(),
+                               display(run_.request.method)));
+      }
+      const bool taken = replay.move().taken;
+      if (!filter.passes(replay) &&
+          !(taken ? check_order(run_, replay.after(), replay.number()) : could_be_taken(replay))) {
+        if (taken) return;
         continue;
       }
-      const Timeline& truth = run_.truth.memory.timeline(replay.after());
       const auto& window = replay.window();
-      const Bytes peak = window ? oracle::highest(std::span(truth).subspan(window->first, window->size())) : 0;
-      if (window && may_be_misled(replay.move(), peak)) run_.misled = true;
-      if (!trusted_) continue;
-      const auto drifting =
-          replay.move().taken && replay.move().tracked ? first_difference(replay.tracked(), truth) : std::nullopt;
+      if (window) memory.timeline_after_move(replay.after(), *window);
       const std::size_t failures_before = run_.failures.size();
-      if (window) judge_prediction(replay, peak);
-      if (!drifting) continue;
-      report_drift(replay, *drifting);
-      // If a move fails both checks, one fault caused both, so the drift becomes the misprediction's root.
-      if (run_.failures.size() == failures_before + 2) run_.failures[failures_before].root = run_.failures.back().cause;
+      judge_figures(replay, truth);
+      if (run_.failures.size() != failures_before || replay.number() % (truth.size() + 1) == 0)
+        confirm(truth, replay.after());
+      if (window && !taken) memory.timeline_after_move(replay.before(), *window);
     }
+    confirm(truth, replay.before());
     if (replay.before() != run_.answer.order) report_unreported_moves(replay.before());
   }
 
   void check_final_timeline() {
     const Order& order = run_.answer.order;
     const Timeline& truth = run_.truth.memory.timeline(order);
-    const std::optional<Difference> wrong = first_difference(run_.answer.timeline, truth);
+    const std::optional<Difference> wrong = first_difference(run_.answer.timeline, truth, 0, truth.size());
     if (!wrong) return;
     const auto [figure, got, expected] = wrong->first_figure();
     run_.fail("drift", text("the tracked memory is wrong: too {} {}", high_or_low(got, expected), figure),
@@ -115,11 +129,38 @@ class MoveChecker {
     }
   };
 
-  std::optional<Difference> first_difference(const Timeline& tracked, const Timeline& truth) {
+  // Among the `count` steps from `first` on.
+  std::optional<Difference> first_difference(const Timeline& tracked, const Timeline& truth, std::size_t first,
+                                             std::size_t count) {
     run_.applied("drift");
-    const auto [ours, theirs] = std::ranges::mismatch(truth, tracked);
-    if (ours == truth.end()) return std::nullopt;
-    return Difference{static_cast<std::size_t>(ours - truth.begin()), *theirs, *ours};
+    for (std::size_t step = first; step < std::min(first + count, tracked.size()); ++step) {
+      if (tracked[step] != truth[step]) return Difference{step, tracked[step], truth[step]};
+    }
+    return std::nullopt;
+  }
+
+  void judge_figures(const MoveReplay& replay, const Timeline& truth) {
+    const MoveLog::Move& move = replay.move();
+    const auto& window = replay.window();
+    const Bytes peak = window ? oracle::highest(std::span(truth).subspan(window->first, window->size())) : 0;
+    if (window && may_be_misled(move, peak)) run_.misled = true;
+    if (!trusted_) return;
+    const std::size_t changed = std::max(move.order.size(), move.timeline.size());
+    const auto drifting =
+        move.taken && move.tracked ? first_difference(replay.tracked(), truth, move.from, changed) : std::nullopt;
+    const std::size_t failures_before = run_.failures.size();
+    if (window) judge_prediction(replay, peak);
+    if (!drifting) return;
+    report_drift(replay, *drifting);
+    // If a move fails both checks, one fault caused both, so the drift becomes the misprediction's root.
+    if (run_.failures.size() == failures_before + 2) run_.failures[failures_before].root = run_.failures.back().cause;
+  }
+
+  // A difference would be our own fault, and so is never a finding.
+  void confirm(const Timeline& followed, const Order& order) const {
+    if (followed != run_.truth.memory.timeline(order))
+      throw HarnessError(
+          "the oracle's figures after a move differ from its full re-estimation, which is a bug in peakfuzz");
   }
 
   // A target need not report every move, but its user must learn that the others go unchecked.

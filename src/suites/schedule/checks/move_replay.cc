@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/base/clock.h"
+
 namespace peakfuzz::schedule {
 
 MoveReplay::MoveReplay(Truth& truth, const Answer& answer)
     : truth_(truth), answer_(answer), before_(starting_order(truth.graph)), after_(before_), tracked_(truth.start) {}
 
 bool MoveReplay::next() {
+  stop_if_due();
   if (window_) {
     const auto settled = std::span(move_.taken ? after_ : before_).subspan(window_->first, window_->size());
     std::ranges::copy(settled, &(move_.taken ? before_ : after_)[window_->first]);

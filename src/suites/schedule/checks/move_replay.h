@@ -26,7 +26,8 @@ class MoveReplay {
  public:
   MoveReplay(Truth& truth, const Answer& answer);
 
-  // Goes to the next move. False at the end. The move before must have given a permutation.
+  // Goes to the next move. False at the end. The move before must have given a permutation. Throws
+  // Interrupted.
   bool next();
 
   std::size_t number() const { return number_; }  // From 1.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/engine/target.h"
 
@@ -21,6 +22,7 @@ Failure& Run::fail(Check check, std::string symptom, std::string headline, Json 
 std::string Run::name(NodeId node) const { return display(graph().name(node)); }
 
 void check_run(Run& run) {
+  stop_if_due();
   run.applied("crash");
   run.applied("timeout");
   if (run.answer.error) {

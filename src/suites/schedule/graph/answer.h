@@ -27,6 +27,7 @@ struct Request {
   bool explain = false;             // Asks for notes, whatever they cost.
   bool cover = false;               // Asks for the branches taken.
   bool count = false;               // Asks for the order and `work` alone.
+  bool order_only = false;          // Nobody will look at the moves, so a target need not keep them.
 };
 
 // An iterative pass's own account of its moves, each as the steps that it changed.
@@ -43,15 +44,21 @@ class MoveLog {
   };
 
   void add(const Move& move) {
-    entries_.push_back({move, nodes_.size(), steps_.size()});
     nodes_.insert(nodes_.end(), move.order.begin(), move.order.end());
     steps_.insert(steps_.end(), move.timeline.begin(), move.timeline.end());
+    entries_.push_back({nodes_.size(), steps_.size(), move.predicted.value_or(0), static_cast<std::uint32_t>(move.from),
+                        move.candidate, move.taken, move.tracked, move.predicted.has_value()});
   }
   Move operator[](std::size_t i) const {
-    Move move = entries_[i].move;
-    move.order = std::span(nodes_).subspan(entries_[i].first_node, move.order.size());
-    move.timeline = std::span(steps_).subspan(entries_[i].first_step, move.timeline.size());
-    return move;
+    const Entry& entry = entries_[i];
+    const Entry before = i == 0 ? Entry{} : entries_[i - 1];
+    return {.from = entry.from,
+            .order = std::span(nodes_).first(entry.nodes_end).subspan(before.nodes_end),
+            .timeline = std::span(steps_).first(entry.steps_end).subspan(before.steps_end),
+            .taken = entry.taken,
+            .tracked = entry.tracked,
+            .predicted = entry.predicts ? std::optional(entry.predicted) : std::nullopt,
+            .candidate = entry.candidate};
   }
   std::size_t size() const { return entries_.size(); }
   void clear() {
@@ -61,10 +68,16 @@ class MoveLog {
   }
 
  private:
+  // Smaller than a Move, since a large graph has millions.
   struct Entry {
-    Move move;  // Only the lengths of its spans hold.
-    std::size_t first_node;
-    std::size_t first_step;
+    std::size_t nodes_end;
+    std::size_t steps_end;
+    Bytes predicted;
+    std::uint32_t from;
+    NodeId candidate;
+    bool taken;
+    bool tracked;
+    bool predicts;
   };
   std::vector<Entry> entries_;
   Order nodes_;

@@ -2,17 +2,26 @@
 
 #include <algorithm>
 
+#include "src/base/clock.h"
+
 namespace peakfuzz::schedule {
+
+void TrackedTimeline::write(std::size_t first, std::span<const Step> steps) {
+  std::ranges::copy(steps, &steps_[first]);
+  const Window before = written_.value_or(Window{first, first});
+  written_ = {std::min(before.first, first), std::max(before.last, first + steps.size() - 1)};
+}
 
 void IncrementalTracker::start(const Plan& plan) {
   plan_ = &plan;
   order_.resize(plan.size());
   for (std::uint32_t step = 0; NodeId& node : order_) node = static_cast<NodeId>(step++);
-  timeline_ = plan.start;
+  timeline_.reset(plan.start);
   last_user_.clear();  // The first preview fills it, because most graphs give a pass nothing to move.
 }
 
 const Preview& IncrementalTracker::preview(Move move) {
+  stop_if_due();
   if (last_user_.empty()) {
     last_user_ = plan_->last_users;
     // Older stamps are all below the next one, so they need no clearing.
@@ -33,7 +42,7 @@ const Preview& IncrementalTracker::preview(Move move) {
 
   // This walks backwards from the memory after the window, which the move does not change. If a buffer dies in the
   // window, the first of its users that the walk meets is its new last user.
-  Bytes live = timeline_[move.window.last].after_free;
+  Bytes live = timeline_.steps()[move.window.last].after_free;
   Bytes peak = live;
   for (std::size_t i = size; i-- > 0;) {
     const NodeId node = preview_.order[i];
@@ -56,7 +65,7 @@ const Preview& IncrementalTracker::preview(Move move) {
 void IncrementalTracker::commit(const Preview& preview) {
   const std::size_t first = preview.move.window.first;
   std::ranges::copy(preview.order, &order_[first]);
-  std::ranges::copy(preview.steps, &timeline_[first]);
+  timeline_.write(first, preview.steps);
   for (const Preview::Handover& handover : preview.handovers) last_user_[handover.buffer] = handover.last_user;
 }
 

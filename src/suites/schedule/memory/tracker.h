@@ -9,6 +9,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "src/base/ids.h"
@@ -41,6 +44,24 @@ struct Preview {
   std::vector<Handover> handovers;
 };
 
+// A timeline that can only change through write(), so that whoever watches it need not search it for changes.
+class TrackedTimeline {
+ public:
+  void reset(const Timeline& start) {
+    steps_ = start;
+    written_.reset();
+  }
+  void write(std::size_t first, std::span<const Step> steps);
+
+  const Timeline& steps() const { return steps_; }
+  // From the first to the last step that was written since the call before. None if none was.
+  std::optional<Window> take_written() const { return std::exchange(written_, std::nullopt); }
+
+ private:
+  Timeline steps_;
+  mutable std::optional<Window> written_;  // A watcher may take it, but not write.
+};
+
 // An interface, so that a recorder or a planted fault can stand between a pass and the bookkeeping.
 class Tracker {
  public:
@@ -48,13 +69,14 @@ class Tracker {
 
   // Starts over, from the graph's own order. The plan must outlive the tracking.
   virtual void start(const Plan& plan) = 0;
-  // The move must not break a read. The result holds until the next call.
+  // The move must not break a read. The result holds until the next call. Throws Interrupted.
   virtual const Preview& preview(Move move) = 0;
   virtual void commit(const Preview& preview) = 0;
 
   // Both references stay valid, and current, across moves.
   virtual const Order& order() const = 0;
-  virtual const Timeline& timeline() const = 0;
+  const Timeline& timeline() const { return tracked().steps(); }
+  virtual const TrackedTimeline& tracked() const = 0;
 };
 
 // A move costs time in proportion to the edges of its window.
@@ -64,12 +86,12 @@ class IncrementalTracker final : public Tracker {
   const Preview& preview(Move move) override;
   void commit(const Preview& preview) override;
   const Order& order() const override { return order_; }
-  const Timeline& timeline() const override { return timeline_; }
+  const TrackedTimeline& tracked() const override { return timeline_; }
 
  private:
   const Plan* plan_ = nullptr;
   Order order_;
-  Timeline timeline_;
+  TrackedTimeline timeline_;
   IdVector<BufferId, NodeId> last_user_;       // None for a buffer that no user frees.
   IdVector<NodeId, std::uint64_t> in_window_;  // Stamped with the number of a preview, as is the next.
   IdVector<BufferId, std::uint64_t> freed_;
@@ -86,7 +108,7 @@ class ForwardingTracker : public Tracker {
   const Preview& preview(Move move) override { return inner_.preview(move); }
   void commit(const Preview& preview) override { inner_.commit(preview); }
   const Order& order() const override { return inner_.order(); }
-  const Timeline& timeline() const override { return inner_.timeline(); }
+  const TrackedTimeline& tracked() const override { return inner_.tracked(); }
 
  private:
   Tracker& inner_;

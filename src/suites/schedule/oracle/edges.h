@@ -23,6 +23,7 @@ struct Edge {
   EdgeKind kind;
 };
 
+// In the order of their later nodes.
 std::vector<Edge> edges(const Graph& graph);
 
 }  // namespace peakfuzz::schedule::oracle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace peakfuzz::schedule::oracle {
 
@@ -50,13 +51,44 @@ const Timeline& Memory::timeline(const Order& order) {
   for (const BufferId id : graph_.buffers()) {
     if (freed_[id] != 0) timeline_[last_step_[id]].after_free += freed_[id];
   }
-  Bytes live = live_inputs_;
-  for (std::size_t step = 0; step < order.size(); ++step) {
+  add_up(order, 0, order.size());
+  return timeline_;
+}
+
+// Each step outside the window has the same nodes before it as it had, so its figures stand, and a buffer that died
+// inside the window still does.
+const Timeline& Memory::timeline_after_move(const Order& order, Window moved) {
+  for (Step& step : std::span(timeline_).subspan(moved.first, moved.size()))
+    step.after_free = step.after_alloc - step.after_free;
+  // Each use takes the buffer's death to its own step, so the last use keeps it. False if it outlives the window.
+  const auto use = [&](BufferId id, std::size_t step) {
+    if (last_step_[id] > moved.last) return false;
+    timeline_[std::exchange(last_step_[id], step)].after_free -= freed_[id];
+    timeline_[step].after_free += freed_[id];
+    return true;
+  };
+  for (std::size_t step = moved.first; step <= moved.last; ++step) {
+    for (const BufferId output : graph_.outputs(order[step])) use(output, step);
+    for (BufferId name : graph_.reads(order[step])) {
+      // If a name is read after the window, all that it mutates outlives the window too.
+      while (use(name, step)) {
+        name = graph_[name].mutates;
+        if (name == kNoBuffer || graph_[name].is_input()) break;
+      }
+    }
+  }
+  add_up(order, moved.first, moved.last + 1);
+  return timeline_;
+}
+
+// Turns what each of the steps frees into its two figures.
+void Memory::add_up(const Order& order, std::size_t first, std::size_t end) {
+  Bytes live = first == 0 ? live_inputs_ : timeline_[first - 1].after_free;
+  for (std::size_t step = first; step < end; ++step) {
     for (const BufferId output : graph_.outputs(order[step])) live += allocated_[output];
     timeline_[step] = {live, live - timeline_[step].after_free};
     live = timeline_[step].after_free;
   }
-  return timeline_;
 }
 
 Bytes Memory::peak(const Order& order) { return highest(timeline(order)); }

@@ -20,6 +20,9 @@ class Memory {
 
   // `order` must be a permutation. The result holds until the next call of this or of peak().
   const Timeline& timeline(const Order& order);
+  // The same, in the time that the window's nodes take. `order` must keep every read, and differ only within `moved`
+  // from the order of the last call, which was to this or to timeline().
+  const Timeline& timeline_after_move(const Order& order, Window moved);
   Bytes peak(const Order& order);
   // For each buffer that has bytes to free, the node in whose step it dies. None for the others.
   IdVector<BufferId, NodeId> last_users(const Order& order);
@@ -27,6 +30,7 @@ class Memory {
 
  private:
   void find_last_steps(const Order& order);
+  void add_up(const Order& order, std::size_t first, std::size_t end);
 
   const Graph& graph_;
   IdVector<BufferId, Bytes> allocated_;

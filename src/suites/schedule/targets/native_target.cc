@@ -3,6 +3,8 @@
 #include <optional>
 #include <set>
 
+#include "src/base/activity.h"
+#include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/engine/profile.h"
@@ -17,6 +19,8 @@
 
 namespace peakfuzz::schedule {
 namespace {
+
+constexpr std::size_t kNodesOfLongWork = 1000;
 
 void estimate(const Plan& plan, const Request& request, Answer& answer) {
   const Order order = request.order != nullptr ? *request.order : starting_order(plan.graph);
@@ -73,7 +77,11 @@ class NativeTarget final : public Target {
     const InPhase running(Phase::kTarget);
     has_run_ = true;
     std::optional<Plan> plan;
+    Activity activity;
     for (std::size_t i = 0; i < requests.size(); ++i) {
+      stop_if_due();
+      if (requests[i].graph->node_count() >= kNodesOfLongWork)
+        activity.describe(text("running {}", requests[i].method));
       if (!plan || &plan->graph != requests[i].graph) plan.emplace(*requests[i].graph);
       answers[i].clear();
       try {
@@ -126,7 +134,8 @@ class NativeTarget final : public Target {
                       Answer& answer) {
     if (request.method == kEstimateMethod) return estimate(plan, request, answer);
     Recorder recorder(tracker, answer);
-    Schedule schedule = find_method(request.method)->run({plan, settings, request.count ? tracker : recorder});
+    Schedule schedule =
+        find_method(request.method)->run({plan, settings, request.count || request.order_only ? tracker : recorder});
     recorder.flush();
     answer.order = std::move(schedule.order);
     answer.peak = estimate_peak(plan, answer.order);

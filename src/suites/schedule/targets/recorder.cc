@@ -23,7 +23,8 @@ void Recorder::commit(const Preview& preview) {
   ForwardingTracker::commit(preview);
   const Timeline& now = timeline();
   Window changed = preview.move.window;
-  for (std::size_t step = 0; step < now.size(); ++step) {
+  const Window written = tracked().take_written().value_or(changed);
+  for (std::size_t step = written.first; step <= written.last; ++step) {
     if (now[step] == recorded_[step]) continue;
     recorded_[step] = now[step];
     changed = {std::min(changed.first, step), std::max(changed.last, step)};

@@ -7,7 +7,7 @@
 
 namespace peakfuzz::schedule {
 
-// Writes what a pass does with its tracker into an answer. It compares all steps after each move, and so also records
+// Writes what a pass does with its tracker into an answer. It looks at every step that was written, and so also records
 // damage outside the move's window.
 class Recorder final : public ForwardingTracker {
  public:

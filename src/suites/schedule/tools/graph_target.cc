@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "src/base/activity.h"
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
@@ -48,12 +49,18 @@ oracle::Optimum find_optimum(const GraphFile& file, double seconds) {
   const Plan plan(file.graph);
   std::vector<Order> hints;
   for (const Method& method : methods()) {
-    if (interrupted() || now_seconds() > deadline - seconds / 2) break;
     const Promises promises = method.promises(file.settings);
     if (promises.may_pass_waits || promises.may_reorder_collectives) continue;
-    if (file.graph.node_count() <= kMostNodesForAllHints || is_linear(method.name))
+    if (file.graph.node_count() > kMostNodesForAllHints && !is_linear(method.name)) continue;
+    try {
+      const TimeLimit limit(deadline - seconds / 2 - now_seconds());
+      stop_if_due();
       hints.push_back(method(plan, file.settings).order);
+    } catch (const Interrupted&) {
+      break;
+    }
   }
+  const Activity searching("searching for the least peak");
   return oracle::optimum(file.graph, hints, {.seconds = deadline - now_seconds()});
 }
 
@@ -95,6 +102,7 @@ Answer GraphTarget::ask(const Graph& graph, std::string_view method) {
 std::optional<Schedule> GraphTarget::run_directly(const Graph& graph, std::string_view method) const {
   const Method* native = find_method(method);
   if (native == nullptr || !target_->capabilities().is_reference) return std::nullopt;
+  const Activity running(text("running {}", method));
   return (*native)(Plan(graph), file_.settings);
 }
 

@@ -18,7 +18,7 @@ namespace peakfuzz::schedule {
 
 inline constexpr std::string_view kOptimalMethod = "optimal";
 
-// Whether a method takes linear time. Any other may take quadratic time, and can't be stopped halfway.
+// Whether a method takes linear time. Any other may take quadratic time.
 constexpr bool is_linear(std::string_view method) { return method == "bfs" || method == "dfs"; }
 
 class GraphTarget {
