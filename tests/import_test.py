@@ -172,6 +172,16 @@ class AsPeopleHaveThemTest(ImportTest):
                 self.assertEqual(self.graphs(result), [*whole[:3], whole[-1]])
                 self.assertRegex(" ".join(result["warnings"]), "^cut.log is cut short[^;]*;[^;]*$")
 
+    def test_a_whole_log_needs_no_final_newline(self):
+        text = (self.unpack() / "trace.log").read_text()
+        whole = self.graphs(self.imported(self.write("whole.log", text)))
+        record = 'V0102 03:04:05.678000 9 a.py:1] {"str": ["a.py", 3]}'
+        for end in "", "\n" + record, "\nValidating: 100%", "\nW0102 03:04:05.678000 9 a.py:1] slow":
+            result = self.imported(self.write("whole.log", text.rstrip() + end))
+            self.assertEqual((self.graphs(result), result["warnings"]), (whole, []), end)
+        for length in 1, 8, 25, 33, len(record) - 1:
+            self.assertIn("cut short", self.imported(self.write("cut.log", text + record[:length]))["warnings"][0])
+
     def test_a_dump_that_is_cut_short_is_no_graph(self):
         text = next(self.unpack().glob("debug/*backward*.1/ir_pre_fusion.txt")).read_text()
         for end in text.index("op5.met_dependencies"), text.index("\nop5: "):
@@ -210,6 +220,94 @@ class AsPeopleHaveThemTest(ImportTest):
             self.assertEqual(found["nodes"][0]["outputs"][0]["size"], 4 * count, sizes)
 
 
+class DumpsTest(ImportTest):
+    def dump(self, name):
+        return (ROOT / f"tests/fixtures/dumps/{name}.txt").read_text()
+
+    def order(self, entry):
+        return [spec["name"] for spec in self.read(entry["path"])["nodes"]]
+
+    def test_of_buffers_that_alias_each_other_only_some_are_returned(self):
+        [entry] = self.imported(self.write("ir.txt", self.dump("alias_dump")))["graphs"]
+        self.assertEqual(self.json("estimate", entry["path"])["peak"], 772)
+        self.assertIn("output_code.py", " ".join(entry["notes"]))
+
+    def test_a_debug_folder_with_aliases_and_subgraphs_has_the_graphs_of_the_capture(self):
+        run = self.unpack("2.14.1-aliases")
+        captured = [essentials(self.read(path)) for path in run.glob("capture/rank0/*/pre_fusion.json")]
+        entries = self.imported(*run.glob("debug/*/ir_pre_fusion.txt"))["graphs"]
+        self.assertCountEqual(
+            [entry["subgraph"] for entry in entries], [None] * 4 + ["true_graph_0", "repeated_subgraph0"]
+        )
+        for entry in entries:
+            self.assertIn(essentials(self.read(entry["path"])), captured, entry["path"])
+
+    def test_a_fused_node_may_have_any_class(self):
+        text = self.dump("mix_dropped")
+        usual = self.imported(self.write("ir.txt", text.replace("FusedMixOrderReductions", "FusedSchedulerNode")))
+        self.assertEqual(self.order(usual["graphs"][0])[-2:], ["op5", "op6_op7"])
+        for name in "FusedMixOrderReductions", "NextYearsFusion":
+            other = self.imported(self.write("ir.txt", text.replace("FusedMixOrderReductions", name)))
+            self.assertEqual(self.graphs(other), self.graphs(usual))
+
+    def test_a_node_without_its_first_line_is_not_lost_in_silence(self):
+        path = self.write("ir.txt", self.dump("mix_dropped").replace("op6_op7: Fused", "???"))
+        self.refused("import", path, "--out", "o", naming=["ir.txt: line", "op6_op7"])
+
+    def test_a_branch_is_not_passed_off_as_the_model(self):
+        result = self.imported(self.write("ir.txt", self.dump("subgraph_dump")))
+        [entry] = result["graphs"]
+        self.assertEqual((entry["path"], entry["subgraph"]), ("out1/ir-subgraph-true_graph_0.json", "true_graph_0"))
+        self.assertIn("not the model", result["warnings"][0])
+
+    def test_the_subgraphs_of_a_log_are_named_too(self):
+        entries = self.imported(self.unpack("2.14.1-aliases") / "trace.log")["graphs"]
+        named = {entry["subgraph"] for entry in entries if "-subgraph-" in entry["path"]}
+        self.assertEqual(named, {"true_graph_0", "false_graph_0", "repeated_subgraph0"})
+
+    def test_a_broken_guard_is_a_finding_and_the_graph_keeps_it(self):
+        for fake in "True", "False":
+            path = self.write("ir.txt", self.dump("guard_dump").replace("is_fake=True", f"is_fake={fake}"))
+            result = self.imported(path, expect=FINDINGS)
+            [edge] = result["broken_edges"]
+            self.assertEqual(
+                (edge["check"], edge["earlier"], edge["later"], edge["line"]), ("ordering", "op0", "op1", 3)
+            )
+            self.assertEqual(self.order(result["graphs"][0]), ["op0", "op1", "op2", "op3"])
+            self.assertIn("buf0", self.read(edge["graph"])["nodes"][1]["after" if fake == "True" else "reads"])
+        self.assertIn("op1 runs before op0", (self.folder / "out1/import.txt").read_text())
+
+    def collectives(self, *order):
+        """op2 is a collective that is chained to op1, the wait of op0."""
+        needs = {"op0": "", "op1": "StarDep(name='buf0')", "op2": "WeakDep(name='buf1', is_fake=True)"}
+        return self.write(
+            "ir.txt",
+            "".join(
+                f"{op}: ExternKernelSchedulerNode({'_WaitKernel' if op == 'op1' else '_CollectiveKernel'})\n"
+                f"{op}.unmet_dependencies = [{needs[op]}]\n{op}.outputs = [\n"
+                f"    buf{op[2:]}.layout = FixedLayout('cpu', torch.float32, size=[8], stride=[1])\n]\n"
+                for op in order
+            ),
+        )
+
+    def test_a_collective_above_a_wait_stays_there_and_stays_chained(self):
+        result = self.imported(self.collectives("op0", "op2", "op1"))
+        self.assertEqual((self.order(result["graphs"][0]), result["broken_edges"]), (["op0", "op2", "op1"], []))
+        self.assertEqual(self.graphs(result)[0]["nodes"][1]["after"], ["buf0"])
+
+    def test_collectives_that_changed_places_are_a_hazard_and_a_broken_read_is_a_finding(self):
+        [edge] = self.imported(self.collectives("op2", "op0", "op1"))["broken_edges"]
+        self.assertEqual((edge["check"], edge["hazard"]), ("collective-order", True))
+        [edge] = self.imported(self.collectives("op1", "op0", "op2"), expect=FINDINGS)["broken_edges"]
+        self.assertEqual((edge["check"], edge["hazard"]), ("dependency", False))
+
+    def test_edges_that_no_order_keeps_are_refused(self):
+        text = self.dump("guard_dump").replace(
+            "op0.unmet_dependencies = [", "op0.unmet_dependencies = [StarDep('buf3')"
+        )
+        self.refused("import", self.write("ir.txt", text), "--out", "o", naming=["ir.txt: line 3", "cycle"])
+
+
 class DriftTest(ImportTest):
     def test_it_is_reported_without_pytorch_and_its_graph_is_the_captured_one(self):
         run = self.unpack()
@@ -236,6 +334,12 @@ class DriftTest(ImportTest):
     def test_a_pytorch_that_was_asked_for_must_run(self):
         result = self.imported(self.unpack() / "trace.log", "--python", "./absent", expect=CANNOT_RUN)
         self.assertEqual(len(result["graphs"]), 8)
+
+    def test_a_printed_one_needs_no_final_newline(self):
+        text = (self.unpack() / "stdout.txt").read_text()
+        whole = text[: text.index("\n", text.rindex("ESTM_cur_mem:"))]
+        self.assertTrue(self.imported(self.write("whole.txt", whole))["drifts"][0]["graph"])
+        self.assertIsNone(self.imported(self.write("cut.txt", whole[:-2]))["drifts"][0]["graph"])
 
     def test_without_its_nodes_it_is_still_reported(self):
         text = (self.unpack() / "stdout.txt").read_text()

@@ -9,8 +9,25 @@ namespace {
 
 Json json_of(const schedule::Import& result) {
   Json graphs = Json::array();
-  for (const auto& [path, nodes, source, notes] : result.graphs)
-    graphs.push(Json::object({{"path", path}, {"nodes", nodes}, {"source", source}, {"notes", Json::list(notes)}}));
+  Json broken = Json::array();
+  for (const auto& [path, nodes, source, notes, subgraph, edges] : result.graphs) {
+    graphs.push(Json::object({{"path", path},
+                              {"nodes", nodes},
+                              {"source", source},
+                              {"subgraph", or_null(subgraph)},
+                              {"notes", Json::list(notes)}}));
+    for (const schedule::intake::BrokenEdge& edge : edges) {
+      broken.push(Json::object({{"check", edge.check},
+                                {"hazard", edge.hazard},
+                                {"headline", edge.headline()},
+                                {"earlier", edge.earlier},
+                                {"later", edge.later},
+                                {"through", edge.through},
+                                {"source", source},
+                                {"line", edge.line},
+                                {"graph", path}}));
+    }
+  }
   Json drifts = Json::array();
   for (const auto& [drift, report_path, graph_path, finding, outcome] : result.drifts) {
     drifts.push(Json::object({{"method", drift.method},
@@ -24,7 +41,7 @@ Json json_of(const schedule::Import& result) {
                               {"finding", or_null(finding)},
                               {"outcome", outcome}}));
   }
-  Json json = Json::object({{"graphs", graphs}, {"drifts", drifts}});
+  Json json = Json::object({{"graphs", graphs}, {"drifts", drifts}, {"broken_edges", broken}});
   return json.set("warnings", Json::list(result.warnings)).set("errors", Json::list(result.errors));
 }
 
@@ -47,7 +64,7 @@ ExitCode run(CommandLine& line) {
   // Importing needs no PyTorch, so it is only an error that none ran if the user named one.
   if (!result.target_error.empty() && !(target.python.empty() && target.patches.empty()))
     throw HarnessError(result.target_error);
-  return kClean;
+  return result.shows_a_fault() ? kFindings : kClean;
 }
 
 }  // namespace

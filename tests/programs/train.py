@@ -121,6 +121,34 @@ def custom():
     print("sum", torch.compile(mix)(torch.randn(12, 8)).sum().item().hex(), "then", torch.rand(()).item().hex())
 
 
+def aliased():
+    """Buffers that alias each other, of which only some are returned: views by fallback kernels, and a `cat`."""
+
+    def rotate(x, w):
+        z = torch.view_as_complex((x @ w).view(8, 4, 2))
+        return torch.view_as_real(z * z).view(8, 8) @ w
+
+    def join(x, w):
+        both = torch.cat([x @ w, w @ x])
+        return both, both @ w
+
+    def both_ends(x, w):
+        y = x @ w
+        return y, torch.view_as_complex(y.view(8, 4, 2)).conj() * 2
+
+    step(lambda x: rotate(x, x.T), torch.randn(8, 8))
+    for function in join, both_ends:
+        torch.compile(function)(torch.randn(8, 8), torch.randn(8, 8))
+
+
+def regions():
+    @torch.compiler.nested_compile_region
+    def layer(x, w):
+        return x @ w @ w
+
+    torch.compile(lambda x, w: layer(layer(x, w), w))(torch.randn(4, 4), torch.randn(4, 4))
+
+
 def branching():
     def choose(flag, x):
         return torch.cond(flag, lambda x: x @ x, lambda x: x @ x @ x, [x])

@@ -19,9 +19,9 @@ constexpr std::size_t kMostRows = 40;
 class ReportReader {
  public:
   ReportReader(const Passage& passage, Drift& drift) : passage_(passage), lines_(passage), drift_(drift) {
-    // A last line without a newline was cut short, and its figures may lack digits.
-    for (std::string_view line; !nodes_ended() && lines_.rest().contains('\n') && lines_.next(line);)
-      add(trimmed(line));
+    // A last line without a newline may have been cut in a figure, unless it closes a pair of them.
+    const auto is_whole = [](std::string_view rest) { return rest.contains('\n') || trimmed(rest).ends_with(')'); };
+    for (std::string_view line; !nodes_ended() && is_whole(lines_.rest()) && lines_.next(line);) add(trimmed(line));
     if (drift.candidate.empty() || drift.group.empty() || !has_peaks_)
       passage.fail(passage.first_line, "the recompute error ends before it has named the move and its peaks");
   }
@@ -128,7 +128,8 @@ void size_inputs_by_figures(IrDump& dump, const std::vector<Drift::Row>& rows) {
   std::map<std::size_t, std::vector<std::pair<std::string_view, IrDump::Input*>>> dying;
   for (auto& [name, input] : dump.inputs) {
     input.freeable = false;
-    if (!is_never_freed(name) && last_reader.contains(name)) dying[last_reader[name]].emplace_back(name, &input);
+    if (!is_never_freed(dump.bare(name)) && last_reader.contains(name))
+      dying[last_reader[name]].emplace_back(dump.bare(name), &input);
   }
   const Timeline own = timeline_of(dump);
   const auto freed = [](const Step& step) {
@@ -178,7 +179,9 @@ Drift parse_drift(const Passage& passage, std::string_view method, const Hints& 
     if (dump.nodes.size() != drift.rows.size()) throw InputError("the figures are not those of the nodes");
     size_inputs_by_figures(dump, drift.rows);
     undo_move(dump, drift);
+    // The drift needs the order that the pass had reached, whatever that breaks.
     drift.before_move = graph_of(dump, name);
+    drift.before_move->broken = broken_edges(dump);
     drift.before_move->source = drift.source;
   } catch (const InputError& error) {
     drift.why_no_graph = error.what();

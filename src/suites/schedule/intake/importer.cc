@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "src/base/activity.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
@@ -45,9 +46,11 @@ class FileImporter {
   void read(const FileContent& file, bool named) {
     const std::string_view content = file.bytes;
     const Passage whole = {content, source_};
-    if (read_artifacts(whole, [&](const Artifact& artifact) { take(artifact); }) != 0) {
+    const Activity importing("importing " + source_);
+    const LogExtent log = read_artifacts(whole, [&](const Artifact& artifact) { take(artifact); });
+    if (log.records != 0) {
       result_.saw_trace_log = true;
-      if (!warned_ && (file.cut_short || !content.ends_with('\n'))) warn_cut_short("");
+      if (!warned_ && (file.cut_short || log.ends_in_a_record)) warn_cut_short("");
       return;
     }
     if (read_printed_drifts(whole)) return;
@@ -96,6 +99,8 @@ class FileImporter {
       const std::string sibling = text("{}/{}", parent_folder(path_), name);
       if (path_ != "-" && path_exists(sibling)) hints.learn(read_text(sibling));
     }
+    if (const std::string code = parent_folder(path_) + "/output_code.py"; path_ != "-" && path_exists(code))
+      hints.learn_returned(read_text(code));
     return hints;
   }
 
@@ -103,10 +108,16 @@ class FileImporter {
     // Each graph's folder in torch_compile_debug has files of the same two names.
     const std::string folder = file_name(parent_folder(path_));
     const bool is_usual = stem().starts_with("ir_p") && !folder.empty() && !folder.starts_with('.');
-    Imported imported =
-        graph_of(parse_ir_dump(whole, hints_beside()), is_usual ? folder + "-" + stem().substr(3) : stem());
+    Imported imported = graph_with_every_edge(parse_ir_dump(whole, hints_beside()),
+                                              is_usual ? folder + "-" + stem().substr(3) : stem());
     if (stem().contains("post_fusion"))
       imported.notes.emplace_back("ir_post_fusion.txt has the order that the reorder passes chose, not their input.");
+    if (!imported.subgraph.empty()) {
+      result_.warnings.push_back(
+          text("{} holds only the subgraph {}, and not the model: Inductor writes each branch, loop body or region "
+               "over the model's dump. `peakfuzz capture` records them all",
+               source_, display(imported.subgraph)));
+    }
     result_.graphs.push_back(std::move(imported));
   }
 
@@ -163,7 +174,7 @@ class FileImporter {
       } else if (artifact.name.ends_with(kDriftSuffix)) {
         add_drift(payload, drifting_method(artifact.name), hints, compile, compile + "drift");
       } else if (artifact.name == kNodesArtifact && !artifact.cut_short && !trimmed(artifact.payload).empty()) {
-        result_.graphs.push_back(graph_of(parse_ir_dump(payload, hints), compile + "before_overlap"));
+        result_.graphs.push_back(graph_with_every_edge(parse_ir_dump(payload, hints), compile + "before_overlap"));
         result_.graphs.back().source = place;
       }
     } catch (const InputError& error) {

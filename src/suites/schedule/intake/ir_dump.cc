@@ -17,12 +17,15 @@ struct Heading {
   std::string_view type;  // Of the IR inside.
 };
 
-// From: op0: SchedulerNode(ComputedBuffer)
+// From: op0: SchedulerNode(ComputedBuffer). A fused node's class can have any name, and so can another program's line.
 std::optional<Heading> heading_in(std::string_view line) {
   if (line.starts_with("snode[")) line.remove_prefix(line.find(']') + 1);
   const std::string_view name = leading_word(line);
   line.remove_prefix(name.size());
-  if (name.empty() || !consume(line, ": ") || !leading_word(line).ends_with("SchedulerNode")) return std::nullopt;
+  if (name.empty() || !consume(line, ": ")) return std::nullopt;
+  const std::string_view node_class = leading_word(line);
+  const bool looks_fused = is_node_name(name) && !node_class.empty() && line.substr(node_class.size()).starts_with('(');
+  if (!node_class.ends_with("SchedulerNode") && !looks_fused) return std::nullopt;
   const auto type = between(line, "(", ")");
   return type ? std::optional(Heading{name, *type}) : std::nullopt;
 }
@@ -59,13 +62,15 @@ class Parser {
     for (std::string_view line; lines_.next(line);) at_line(lines_.number(), [&] { add(line); });
     if (dump_.nodes.empty()) passage_.fail(passage_.first_line, "there are no scheduler nodes here");
     require_whole();
+    dump_.subgraph = subgraph_of(dump_.nodes.front().name);
     find_inputs();
+    settle_returned_aliases(dump_, hints_);
     dump_.source = passage_.source;
     return std::move(dump_);
   }
 
  private:
-  enum class Part : std::uint8_t { kOther, kUnmet, kMet, kOutputs, kMutations };
+  enum class Part : std::uint8_t { kOther, kUnmet, kMet, kOutputs, kMutations, kAliases };
 
   template <class Work>
   void at_line(std::size_t line, Work work) const {
@@ -78,24 +83,27 @@ class Parser {
 
   void add(std::string_view line) {
     if (const auto heading = heading_in(line)) return start_node(*heading);
-    if (dump_.nodes.empty()) return;
-    IrDump::Node& node = dump_.nodes.back();
     const std::string_view owner = leading_word(trimmed(line));
     std::string_view rest = trimmed(line).substr(owner.size());
+    if (rest.starts_with(".unmet_dependencies =") && !names_.contains(owner))
+      throw InputError(text("the node {0} has no first line, such as `{0}: SchedulerNode(...)`", owner));
+    if (dump_.nodes.empty()) return;
+    IrDump::Node& node = dump_.nodes.back();
     if (rest.starts_with(".snodes[")) {
       next_is_part_ = true;
     } else if (owner.ends_with("_layout") && consume(rest, " = ")) {
       if (const auto tensor = tensor_in(rest)) tensors_.emplace(owner.substr(0, owner.rfind('_')), *tensor);
-    } else if (owner == node.name && consume(rest, ".")) {
+    } else if (owner == node.name && !in_part_ && consume(rest, ".")) {
       start_field(node, rest);
     }
     if (part_ == Part::kUnmet || part_ == Part::kMet) add_dependencies(node, line);
-    if (part_ == Part::kOutputs || part_ == Part::kMutations) add_to_outputs(node, line);
+    if (part_ == Part::kOutputs || part_ == Part::kMutations || part_ == Part::kAliases) add_to_outputs(node, line);
   }
 
   void start_node(const Heading& heading) {
     part_ = Part::kOther;
-    if (!std::exchange(next_is_part_, false) || dump_.nodes.empty()) {
+    in_part_ = std::exchange(next_is_part_, false);
+    if (!in_part_) {
       if (dump_.nodes.size() == kMaxNodes) throw InputError("more than the limit of 5 million nodes");
       if (!dump_.nodes.empty() && !dump_.nodes.back().whole)
         throw InputError(text("{} starts before the outputs of {} have ended", heading.name, dump_.nodes.back().name));
@@ -161,8 +169,15 @@ class Parser {
     if (consume(rest, ".layout = ")) return add_output(node, owner, rest);
     if (node.outputs.empty()) return;
     IrDump::Output& output = node.outputs.back();
-    if (owner == output.name) part_ = rest.starts_with(".mutations") ? Part::kMutations : Part::kOutputs;
-    if (part_ == Part::kMutations && line.contains('\'')) {
+    if (owner == output.name) {
+      part_ = rest.starts_with(".mutations") ? Part::kMutations
+              : rest.starts_with(".aliases") ? Part::kAliases
+                                             : Part::kOutputs;
+    }
+    if (part_ == Part::kAliases) {
+      const std::vector<std::string> pieces = split(line, '\'');
+      for (std::size_t i = 1; i + 1 < pieces.size(); i += 2) output.aliases.push_back(pieces[i]);
+    } else if (part_ == Part::kMutations && line.contains('\'')) {
       line = line.substr(0, line.rfind('\''));
       output.mutates = line.substr(line.rfind('\'') + 1);
     } else if (line.contains("NodeUser(node=OUTPUT")) {
@@ -174,11 +189,12 @@ class Parser {
 
   void add_output(IrDump::Node& node, std::string_view name, std::string_view layout) {
     IrDump::Output output = {.name = std::string(name), .member = name == latest_member_};
+    output.has_layout = !layout.starts_with("NoneLayout");
     output.tuple = layout.starts_with("MultiOutputLayout");
     if (const auto tensor = tensor_in(layout)) {
       output.size = product_of(tensor->sizes, item_bytes(tensor->dtype), hints_.symbols);
       if (output.size == 0 && tensor->sizes.contains('u')) unsized_.push_back(output.name);
-    } else if (!output.tuple && !layout.starts_with("NoneLayout")) {
+    } else if (!output.tuple && output.has_layout) {
       throw InputError(text("the layout of {} has no type and size", output.name));
     }
     node.outputs.push_back(std::move(output));
@@ -210,18 +226,19 @@ class Parser {
     for (const IrDump::Node& node : dump_.nodes) {
       for (const IrDump::Dependency& read : node.dependencies) {
         const bool is_constant = read.name.contains("constant") || read.name.contains("_frozen_param");
-        const bool is_removed = read.name.starts_with("buf") && whole_number(std::string_view(read.name).substr(3));
+        const std::string_view bare = dump_.bare(read.name);
+        const bool is_removed = bare.starts_with("buf") && whole_number(bare.substr(3));
         if (!read.met || made.contains(read.name) || is_removed || (is_constant && !hints_.inputs.contains(read.name)))
           continue;
         IrDump::Input& input = dump_.inputs[read.name];
-        input.freeable = !is_never_freed(read.name) && (!read.name.starts_with("tangents") || hints_.frees_tangents());
+        input.freeable = !is_never_freed(bare) && (!bare.starts_with("tangents") || hints_.frees_tangents());
         const auto tensor = tensors_.find(read.name);
         if (tensor == tensors_.end()) continue;
         const std::string& sizes = input.freeable && read.sizes ? *read.sizes : tensor->second.sizes;
         at_line(read.line, [&] { input.size = product_of(sizes, item_bytes(tensor->second.dtype), hints_.symbols); });
       }
     }
-    const auto is_tangent = [](const auto& input) { return input.first.starts_with("tangents"); };
+    const auto is_tangent = [&](const auto& input) { return dump_.bare(input.first).starts_with("tangents"); };
     if (hints_.release.empty() && std::ranges::any_of(dump_.inputs, is_tangent))
       dump_.notes.emplace_back("The release is unknown, so tangents count as not freeable, as from PyTorch 2.10 on.");
   }
@@ -232,6 +249,7 @@ class Parser {
   IrDump dump_;
   Part part_ = Part::kOther;
   bool next_is_part_ = false;  // Of a fused node.
+  bool in_part_ = false;       // The only part of a fused node has that node's name.
   std::string_view latest_member_;
   std::set<std::string_view> names_;
   std::map<std::string, Hints::Tensor, std::less<>> tensors_;
@@ -239,6 +257,11 @@ class Parser {
 };
 
 }  // namespace
+
+std::string_view IrDump::bare(std::string_view name) const {
+  std::string_view rest = name;
+  return !subgraph.empty() && consume(rest, subgraph) && consume(rest, "_") ? rest : name;
+}
 
 bool has_ir_nodes(std::string_view text) {
   Lines lines({text});
@@ -252,9 +275,7 @@ IrDump parse_ir_dump(const Passage& passage, const Hints& hints) { return Parser
 
 bool is_never_freed(std::string_view input) {
   const auto starts = [&](std::string_view prefix) { return input.starts_with(prefix); };
-  // An input of a subgraph carries the subgraph's name first.
-  return std::ranges::any_of(std::array{"primals_", "arg", "fwd_rng_state", "bwd_rng_state"}, starts) ||
-         (input.contains("graph_") && input.contains("_arg"));
+  return std::ranges::any_of(std::array{"primals_", "arg", "fwd_rng_state", "bwd_rng_state"}, starts);
 }
 
 }  // namespace peakfuzz::schedule::intake

@@ -39,7 +39,10 @@ class Builder {
       notes.push_back(text("In this order {} had already been moved above an ordering edge, which is left out.",
                            some_of(overtaking_)));
     }
-    return {writer_.finish(name, dump_.source), dump_.source, std::move(notes)};
+    return {.graph = writer_.finish(graph_name(name, dump_.subgraph), dump_.source),
+            .source = dump_.source,
+            .notes = std::move(notes),
+            .subgraph = dump_.subgraph};
   }
 
  private:

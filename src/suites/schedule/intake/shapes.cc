@@ -198,6 +198,18 @@ void Hints::learn(std::string_view python) {
   }
 }
 
+void Hints::learn_returned(std::string_view python) {
+  Lines lines({python});
+  bool in_partition = false;  // What a partition returns may only be on its way to the next one.
+  for (std::string_view line; lines.next(line);) {
+    line = trimmed(line);
+    if (consume(line, "def ")) in_partition = line.starts_with("partition_");
+    if (in_partition || !consume(line, "return (")) continue;
+    for (; !line.empty(); line.remove_prefix(std::max<std::size_t>(1, leading_word(line).size())))
+      returned.emplace(leading_word(line));
+  }
+}
+
 bool Hints::frees_tangents() const {
   std::string_view rest = release;
   return consume(rest, "2.") && whole_number(leading_word(rest)).value_or(10) < 10;

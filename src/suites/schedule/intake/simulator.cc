@@ -70,6 +70,13 @@ class SimulatorFile {
     }
   }
 
+  // Empty unless all nodes are Inductor's, and of one subgraph.
+  std::string subgraph() const {
+    const std::string_view first = nodes_.empty() ? "" : subgraph_of(nodes_.front().name);
+    const auto shares_it = [&](const ListedNode& node) { return subgraph_of(node.name) == first; };
+    return std::string(std::ranges::all_of(nodes_, shares_it) ? first : "");
+  }
+
   Graph graph(const std::string& name) {
     GraphWriter writer;
     for (const ListedNode& node : nodes_) writer.add_node(node_json(node));
@@ -154,13 +161,17 @@ std::vector<std::string> losses_of(const Graph& graph) {
 }  // namespace
 
 Imported parse_simulator(std::string_view json_text, const std::string& name, const std::string& source) {
-  return {SimulatorFile(json_text, source).graph(name),
+  SimulatorFile file(json_text, source);
+  const std::string subgraph = file.subgraph();
+  return {file.graph(graph_name(name, subgraph)),
           source,
           {"The simulator JSON has no node kinds and no running times. Every node is compute, so the overlap methods "
            "have nothing to move.",
            "It has no ordering edges and does not mark mutations, so an order that would change a value passes the "
            "checks.",
-           "It lists only the freeable inputs, and no origins."}};
+           "It lists only the freeable inputs, and no origins."},
+          {},
+          subgraph};
 }
 
 std::string simulator_text(const Graph& graph, std::vector<std::string>& losses) {

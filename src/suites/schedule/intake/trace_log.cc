@@ -20,12 +20,27 @@ std::string md5(std::string_view bytes) {
   return MD5Data(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), digits.data());
 }
 
+constexpr std::string_view kStampShape = "0000 00:00:00";
+
+bool fits(char seen, char wanted) { return wanted == '0' ? seen >= '0' && seen <= '9' : seen == wanted; }
+
 // Where the stamp of a record, such as "V0102 03:", starts.
 std::size_t stamp_in(std::string_view line) {
-  constexpr std::string_view kShape = "0000 00:00:00";
-  const auto fits = [](char seen, char wanted) { return wanted == '0' ? seen >= '0' && seen <= '9' : seen == wanted; };
-  const auto found = std::ranges::search(line.substr(std::min<std::size_t>(1, line.size())), kShape, fits);
+  const auto found = std::ranges::search(line.substr(std::min<std::size_t>(1, line.size())), kStampShape, fits);
   return found.empty() ? std::string_view::npos : found.begin() - line.begin() - 1;
+}
+
+// Whether a line that is no record could be the start of one. Records have the level V.
+bool starts_a_record(std::string_view line) {
+  if (const std::size_t stamp = stamp_in(line); stamp != std::string_view::npos) {
+    const std::size_t place_end = line.find(']', stamp);
+    const std::string_view message = place_end == std::string_view::npos ? "" : trimmed(line.substr(place_end + 1));
+    return line[stamp] == 'V' && (message.empty() || message.starts_with('{'));
+  }
+  const std::size_t level = line.rfind('V');
+  if (level == std::string_view::npos || (level > 0 && !leading_word(line.substr(level - 1)).empty())) return false;
+  const std::string_view rest = line.substr(level + 1);
+  return std::ranges::equal(rest, kStampShape.substr(0, rest.size()), fits);
 }
 
 std::optional<std::int64_t> integer_in(const Json& record, std::string_view key) {
@@ -53,26 +68,33 @@ class LogReader {
  public:
   explicit LogReader(const std::function<void(const Artifact&)>& take) : take_(take) {}
 
-  void add(std::string_view line, std::size_t number) {
+  // Returns whether the line is a whole record, or part of a payload.
+  bool add(std::string_view line, std::size_t number) {
     line.remove_prefix(line.rfind('\r') + 1);  // A progress bar leaves its text before ours.
     if (const std::size_t tab = line.find('\t'); tab != std::string_view::npos) {
-      if (Stream* stream = stream_of(line.substr(0, tab))) return extend(*stream, line.substr(tab + 1), number);
+      if (Stream* stream = stream_of(line.substr(0, tab))) {
+        extend(*stream, line.substr(tab + 1), number);
+        return true;
+      }
     }
     const std::size_t object = line.find("] {\"");
     const std::size_t stamp = object == std::string_view::npos ? object : stamp_in(line.substr(0, object));
-    if (stamp == std::string_view::npos) return;
+    if (stamp == std::string_view::npos) return false;
     Json record;
     try {
       record = parse_json(line.substr(object + 2), "");
     } catch (const InputError&) {
-      return;  // Another program's line, or the point at which the log was cut.
+      return false;  // Another program's line, or the point at which the log was cut.
     }
     start(record, line.substr(0, stamp), number);
+    return true;
   }
 
   std::size_t finish() {
     for (Stream& stream : streams_) {
-      stream.artifact.cut_short = !stream.followed && md5(stream.exact) != stream.digest;
+      // A payload that ends in a newline has a last line of just a tab, which goes when a log's end is trimmed.
+      stream.artifact.cut_short =
+          !stream.followed && md5(stream.exact) != stream.digest && md5(stream.exact + '\n') != stream.digest;
       take_(stream.artifact);
     }
     return records_;
@@ -126,11 +148,14 @@ class LogReader {
 
 }  // namespace
 
-std::size_t read_artifacts(const Passage& log, const std::function<void(const Artifact&)>& take) {
+LogExtent read_artifacts(const Passage& log, const std::function<void(const Artifact&)>& take) {
   LogReader reader(take);
   Lines lines(log);
-  for (std::string_view line; lines.next(line);) reader.add(line, lines.number());
-  return reader.finish();
+  bool ends_in_a_record = false;
+  for (std::string_view line; lines.next(line);) {
+    if (!reader.add(line, lines.number()) && lines.rest().empty()) ends_in_a_record = starts_a_record(line);
+  }
+  return {reader.finish(), ends_in_a_record};
 }
 
 }  // namespace peakfuzz::schedule::intake

@@ -25,8 +25,13 @@ struct Artifact {
   bool cut_short = false;
 };
 
-// Offers each payload in turn, and returns the number of records: 0 for a text that is no such log. Other lines may be
-// mixed in, and a launcher may have put a prefix, such as [rank1]:, before each line of each process.
-std::size_t read_artifacts(const Passage& log, const std::function<void(const Artifact&)>& take);
+struct LogExtent {
+  std::size_t records = 0;  // None in a text that is no such log.
+  bool ends_in_a_record = false;
+};
+
+// Offers each payload in turn. Other lines may be mixed in, and a launcher may have put a prefix, such as [rank1]:,
+// before each line of each process.
+LogExtent read_artifacts(const Passage& log, const std::function<void(const Artifact&)>& take);
 
 }  // namespace peakfuzz::schedule::intake

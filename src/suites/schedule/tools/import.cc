@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "src/base/error.h"
@@ -38,7 +39,7 @@ std::string file_stem(std::string_view name) {
 WrittenGraph write_graph(const intake::Imported& imported, const Settings& settings, const std::string& out) {
   const std::string path = unused_path(text("{}/{}", out, file_stem(imported.graph.labels().graph)), ".json");
   write_file(path, graph_text(imported.graph, imported.settings.overridden_by(settings)));
-  return {path, imported.graph.node_count(), imported.source, imported.notes};
+  return {path, imported.graph.node_count(), imported.source, imported.notes, imported.subgraph, imported.broken};
 }
 
 // Runs the graphs of logged drifts on a PyTorch, since the native passes don't have its faults.
@@ -93,7 +94,22 @@ class DriftMinimizer {
   std::string target_error_;
 };
 
+std::string broken_edges_text(const WrittenGraph& graph) {
+  constexpr std::size_t kMostShown = 20;
+  if (graph.broken.empty()) return "";
+  std::string out = text("\nThe compile that wrote {} broke {}:\n", graph.source, counted(graph.broken.size(), "edge"));
+  for (const intake::BrokenEdge& edge : std::span(graph.broken).first(std::min(graph.broken.size(), kMostShown)))
+    out += text("  {}{}, line {}: {}\n", edge.check, edge.hazard ? " (a hazard)" : "", edge.line, edge.headline());
+  return out + text("To look for the pass at fault: peakfuzz check {} --python PATH\n", shell_word(graph.path));
+}
+
 }  // namespace
+
+bool Import::shows_a_fault() const {
+  return std::ranges::any_of(graphs, [](const WrittenGraph& graph) {
+    return !std::ranges::all_of(graph.broken, &intake::BrokenEdge::hazard);
+  });
+}
 
 std::string Import::description() const {
   std::vector<std::vector<std::string>> rows;
@@ -104,11 +120,14 @@ std::string Import::description() const {
       if (!std::ranges::contains(notes, note)) notes.push_back(note);
       marks += text("[{}]", std::ranges::find(notes, note) - notes.begin() + 1);
     }
-    rows.push_back({display(graph.path), counted(graph.nodes, "node"), "from " + graph.source, marks});
+    rows.push_back({display(graph.path),
+                    counted(graph.nodes, "node") + (graph.subgraph.empty() ? "" : " of a subgraph"),
+                    "from " + graph.source, marks});
   }
   std::string out = text("Imported {}.\n{}", counted(rows.size(), "graph"), rows.empty() ? "" : table(rows));
   if (!notes.empty()) out += "\nWhat the sources could not tell:\n";
   for (std::size_t i = 0; i < notes.size(); ++i) out += text("  [{}] {}\n", i + 1, notes[i]);
+  for (const WrittenGraph& graph : graphs) out += broken_edges_text(graph);
   for (const WrittenDrift& one : drifts)
     out += text("\n{}\n{}\nThis report is {}\n", one.drift.report(), one.outcome, display(one.report_path));
   return out;

@@ -24,6 +24,8 @@ struct WrittenGraph {
   std::size_t nodes = 0;
   std::string source;
   std::vector<std::string> notes;  // What the source could not tell.
+  std::string subgraph;
+  std::vector<intake::BrokenEdge> broken;
 };
 
 struct WrittenDrift {
@@ -41,6 +43,8 @@ struct Import {
   std::vector<std::string> errors;  // Why some graph, or any at all, could not be read. The rest are written.
   std::string target_error;         // Why the target could not run, if a drift needed it.
 
+  // Whether a dump's order breaks an edge that no setting lets it break.
+  bool shows_a_fault() const;
   // What is appended to import.txt.
   std::string description() const;
 };
