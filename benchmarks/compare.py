@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import bounds
 import campaigns
 import passes
 from common import Setup, TargetResult, print_table
@@ -16,6 +17,8 @@ PARTS = {
     "sizes": passes.generated_graphs,
     "raise": passes.raising,
     "scaling": passes.scaling,
+    "check": bounds.check_time,
+    "signals": bounds.signals,
     "campaign": campaigns.rates,
     "jobs": campaigns.two_jobs,
     "memory": campaigns.memory,

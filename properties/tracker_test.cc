@@ -120,6 +120,24 @@ TEST(IncrementalTracker, FollowsTheOracleThroughAnyMoves) {
   EXPECT_TRUE(holds({.most_nodes = 14}, [&](const Sample& sample) { assert_follows_model(tracker, sample); }));
 }
 
+TEST(Oracle, GivesTheSameTimelineAfterAMoveAsAfresh) {
+  EXPECT_TRUE(holds({.most_nodes = 14}, [](const Sample& sample) {
+    Model model = {std::make_shared<Plan>(sample.graph()), sample, starting_order(sample.graph())};
+    oracle::Memory following(sample.graph());
+    following.timeline(model.order);
+    Random random(sample.graph().edge_count());
+    for (int attempt = 0; attempt < 200; ++attempt) {
+      const std::size_t first = random.below(model.order.size());
+      const Move move = {{first, first + 1 + random.below(4)},
+                         random.percent(50) ? Direction::kRaise : Direction::kSink};
+      if (!model.allows(move)) continue;
+      model.order = model.moved(move);
+      RC_ASSERT(std::ranges::equal(following.timeline_after_move(model.order, move.window),
+                                   oracle::Memory(sample.graph()).timeline(model.order)));
+    }
+  }));
+}
+
 TEST(IncrementalTracker, APlantedFaultFalsifiesThatAndShrinks) {
   for (const std::string_view name : {"last-user-stale", "one-handover-only", "prediction-after-freeing"}) {
     const auto fault = std::ranges::find(tracker_faults(), name, &PlantedFault<Injection>::name);

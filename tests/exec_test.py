@@ -1,5 +1,6 @@
 """`--target exec:`, with a worker that is right, slightly wrong, or badly behaved."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -104,6 +105,19 @@ class MisbehaviourTest(CommandTest):
     def test_one_that_prints_noise(self):
         self.assertIn("scheduling a gemm", self.survived("babble", "crash"))
 
+    def test_one_that_prints_blank_lines_for_ever(self):
+        worker = target("--on-gemm", "stall")
+        summary = self.json("replay", self.write("g.json", GEMM), *worker, "--timeout", "0.3s", expect=FINDINGS)
+        self.assertEqual(kinds(summary["findings"]), {("swap", "timeout")})
+
+    def test_one_that_never_ends_its_line(self):
+        worker = target("--on-gemm", "ramble")
+        with self.running("replay", self.write("g.json", GEMM), *worker, "--timeout", "10m") as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual(os.waitstatus_to_exitcode(status), FINDINGS)
+        self.assertIn("printed a line of over 32 MiB", (self.folder / "stderr").read_text())
+        self.assertLess(usage.ru_maxrss, 400 << 10)  # In KiB. The figure starts from the size of this process.
+
     def test_one_that_eats_memory(self):
         self.assertIn("--worker-memory", self.survived("hoard", "crash", "--worker-memory", "64M", "--timeout", "10m"))
 
@@ -142,6 +156,9 @@ class StartTest(CommandTest):
 
     def test_a_missing_program(self):
         self.cannot_start("./absent", "./absent")
+
+    def test_a_first_line_that_never_ends(self):
+        self.cannot_start("cat /dev/zero", "a line of over 32 MiB")
 
     def test_another_protocol(self):
         self.cannot_start("""echo '{"protocol": 2, "methods": []}'; cat""", "protocol")

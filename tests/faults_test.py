@@ -1,11 +1,12 @@
 """Planted faults are found, minimized, told apart and replayed."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
-from support import BINARY, FINDINGS, RAISE, ROOT, SINK, CommandTest, kinds, of_check
+from support import BINARY, FINDINGS, RAISE, ROOT, SINK, CommandTest, kinds, of_check, sharded_graph
 
 GEMM, TUPLE = "passed-gemm-never-frees", "passed-tuple-never-frees"
 FAULTS = {fault["name"]: fault for fault in json.loads(subprocess.check_output([BINARY, "list", "faults", "--json"]))}
@@ -21,6 +22,11 @@ RARE_MOVES = [
     "passed-sync-never-frees",
     "short-group-array",
     "short-handover-array",
+]
+IN_THE_TRACKER = [
+    name
+    for name, fault in FAULTS.items()
+    if fault["method"] in (RAISE, SINK, "simple_overlap") and fault["check"] in ("drift", "prediction", "budget")
 ]
 RARE = [*RARE_MOVES, "later-results-ignored", "overlap-hides-inputs"]
 
@@ -38,6 +44,16 @@ def planting(name):
     return "--suite", FAULTS[name]["suite"], "--plant", name, "--method", FAULTS[name]["method"]
 
 
+def among_2000_nodes(case):
+    """Puts a model after the case's nodes. It has no bytes, so that it changes no budget."""
+    model = json.loads(
+        re.sub(r'"(x|w\d+|b\d+|op\d+)"', r'"model_\1"', json.dumps(sharded_graph(2000 - len(case["nodes"]))))
+    )
+    for buffer in model["inputs"] + [output for spec in model["nodes"] for output in spec["outputs"]]:
+        buffer.pop("size", None)
+    return case | {key: case.get(key, []) + model[key] for key in ("inputs", "nodes", "outputs")}
+
+
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_is_found_by_its_check_minimized_and_replayed(commands, name):
     method, check = FAULTS[name]["method"], FAULTS[name]["check"]
@@ -47,6 +63,10 @@ def test_a_planted_fault_is_found_by_its_check_minimized_and_replayed(commands, 
     assert finding["nodes"] <= 8
     assert kinds(commands.json("replay", finding["path"], expect=FINDINGS)["findings"]) == {(method, check)}
     assert commands.json("replay", finding["path"], "--target", "native")["findings"] == []
+    if name in IN_THE_TRACKER:
+        large = commands.write("large.json", among_2000_nodes(commands.read(finding["path"], "case.json")))
+        summary = commands.json("replay", large, "--plant", name, "--method", method, expect=FINDINGS)
+        assert (method, check, 2000) in {(f["method"], f["check"], f["nodes"]) for f in summary["findings"]}
 
 
 @pytest.mark.parametrize("entry", json.loads(RELEASED.read_bytes())["entries"], ids=lambda entry: entry["note"])

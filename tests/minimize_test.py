@@ -2,7 +2,19 @@
 
 import signal
 
-from support import EXAMPLE, FINDINGS, INTERRUPTED, PATIENCE, SINK, CommandTest, kinds, of_check
+from support import (
+    CANNOT_RUN,
+    EXAMPLE,
+    FINDINGS,
+    INTERRUPTED,
+    PATIENCE,
+    SINK,
+    CommandTest,
+    kinds,
+    of_check,
+    python_command,
+    sharded_graph,
+)
 
 PLANT = ("--plant", "last-user-stale", "--method", SINK)
 
@@ -40,6 +52,16 @@ class MinimizeTest(CommandTest):
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(PATIENCE), INTERRUPTED)
         self.peakfuzz("estimate", "small.json")
+
+    def test_the_time_limit_holds_while_a_large_case_is_first_judged(self):
+        large = self.write("large.json", sharded_graph(20_000))
+        self.refused("minimize", large, "--time", "0.05s", "-o", "small.json", naming=["--time"], expect=CANNOT_RUN)
+        self.assertFalse((self.folder / "small.json").exists())
+
+    def test_the_time_limit_holds_while_a_worker_hangs(self):
+        worker = "--target", "exec:" + python_command("worker.py", "--hang"), "--timeout", "1h"
+        flags = "--time", "0.2s", "-o", "small.json"
+        self.refused("minimize", self.write("g.json", EXAMPLE), *worker, *flags, naming=["--time"], expect=CANNOT_RUN)
 
     def test_it_stays_on_the_chosen_check_of_a_target(self):
         path = of_check(self.fuzz(*PLANT, "--nodes", "30..40", runs=500), "drift")[0]["path"]

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import runpy
 import shlex
 import subprocess
 import sys
@@ -44,6 +45,11 @@ EXAMPLE = graph(
     outputs=["b2"],
 )
 EXAMPLE_ESTIMATE = {"peak": 640, "timeline": [[576, 576], [576, 512], [640, 128]]}
+
+
+def sharded_graph(nodes):
+    """The graph of the benchmarks, in which the iterative passes make a move for many pairs of nodes."""
+    return runpy.run_path(str(ROOT / "benchmarks/sharded_graph.py"))["sharded_graph"](nodes)
 
 
 def python_command(program, *arguments):
@@ -122,13 +128,12 @@ class CommandTest(unittest.TestCase):
         return result.stderr
 
     @contextlib.contextmanager
-    def running(self, *arguments):
+    def running(self, *arguments, **options):
         """Starts a command whose output goes to the files `stdout` and `stderr`."""
         with open(self.folder / "stdout", "wb") as stdout, open(self.folder / "stderr", "wb") as stderr:
             command = [BINARY, *map(str, arguments)]
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, cwd=self.folder, env=self.environment
-            )
+            streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+            process = subprocess.Popen(command, cwd=self.folder, env=self.environment, **streams | options)
         try:
             yield process
         finally:

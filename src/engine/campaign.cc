@@ -106,10 +106,10 @@ class Campaign {
     for (std::uint64_t i = 0; i < options_.block; ++i) {
       number = (block * options_.block + i) * options_.shards + options_.shard;
       if (number >= options_.runs || stopped()) return false;
+      const TimeLimit limit(seconds_for_a_case());
       const CasePtr judged = source_(number);
       if (judged == nullptr) continue;
       const InPhase checking(Phase::kChecking);
-      const TimeLimit limit(seconds_for_a_case());
       features.clear();
       std::vector<Outcome> outcomes;
       const Query query = {.thorough = options_.thorough,

@@ -144,6 +144,30 @@ TEST(Triage, CarriesOnWithAMinimizationThatWasCutShort) {
   EXPECT_EQ(findings[0].original->text(), "xaybz");
 }
 
+// Ends only when it is cut short.
+struct EndlessJudge final : ToyJudge {
+  std::vector<Failure> judge(const Case& judged, const Query& /*query*/) override {
+    while (judged.text() != "quick") stop_if_due();
+    return {};
+  }
+};
+
+TEST(Minimizer, LeavesACandidateWhenItsTimeIsUp) {
+  EndlessJudge judge;
+  FailingCase failing = {word("abc"), {}};
+  EXPECT_FALSE(minimize_failure(WordSuite({}), judge, failing, {.seconds = 0.05}).complete);
+  EXPECT_EQ(failing.shown_by->text(), "abc");
+}
+
+TEST(Campaign, DropsACaseThatOutlastsItsTime) {
+  const WordSuite suite({});
+  Triage triage(suite, {});
+  Judges judges;
+  judges.push_back(std::make_unique<EndlessJudge>());
+  const auto source = [](std::uint64_t number) { return word(number == 0 ? "quick" : "endless"); };
+  EXPECT_EQ(run_campaign(source, judges, triage, {.seconds = 0.05, .drops_late_cases = true}).cases, 1U);
+}
+
 TEST(Triage, KeepsCountingOnceItStopsTellingCombinationsApart) {
   const WordSuite suite({"a"});
   WordJudge judge({"a"});

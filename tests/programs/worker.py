@@ -10,7 +10,7 @@ import time
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after", "hides-last-move"])
 parser.add_argument("--peak-error", type=int, default=0, help="bytes to add to the reported peak")
-parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble"])
+parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble", "stall", "ramble"])
 parser.add_argument("--hang", action="store_true", help="answer no request")
 parser.add_argument("--log", help="a file that gets each request")
 parser.add_argument("--pids", help="a file that gets the ids of this process and of a child that it starts")
@@ -82,6 +82,11 @@ def misbehave():
         sys.exit("last words")
     if flags.on_gemm == "babble":
         print("scheduling a gemm...", flush=True)
+    while flags.on_gemm == "stall":
+        print(flush=True)
+        time.sleep(0.01)
+    while flags.on_gemm == "ramble":
+        sys.stdout.write('{"order": ' * 10_000)
     _hoard = b"x" * (128 << 20) if flags.on_gemm == "hoard" else None
     if flags.pids:
         append(flags.pids + ".stuck", "")

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/random.h"
 #include "src/engine/guided/frontier.h"
@@ -60,7 +61,12 @@ std::size_t breed(std::string_view input, std::string_view mate, std::span<std::
   Parent parent = random.percent(90) ? shared.frontier.pick(random) : Parent();
   if (parent.start == nullptr) parent = {case_of_input(*shared.setup.suite, input)};
   for (int attempt = 0; attempt < 8; ++attempt) {
-    Parent child = mutant_of(parent, mate, random);
+    Parent child;
+    try {
+      child = mutant_of(parent, mate, random);
+    } catch (const Interrupted&) {
+      break;  // It can't be thrown through libFuzzer. The next test ends the search.
+    }
     std::string text = child.start->text();
     if (text.size() > out.size() || text == input) continue;
     std::ranges::copy(text, out.begin());

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "src/base/clock.h"
 #include "src/suites/program/case.h"
 #include "src/suites/program/ir/rules.h"
 
@@ -51,7 +52,10 @@ class Builder {
   }
 
   Program build(std::size_t operations) && {
-    for (std::size_t tries = 0; planned() < operations && tries < 8 * operations; ++tries) add(any_kind(), operations);
+    for (std::size_t tries = 0; planned() < operations && tries < 8 * operations; ++tries) {
+      stop_if_due();
+      add(any_kind(), operations);
+    }
     if (program_.operations.empty()) add(OpKind::kFallback, operations);
     for (std::uint64_t i = random_.skewed(0, 2); i > 0; --i) program_.outputs.push_back(any_tensor());
     if (random_.percent(8)) return mended(std::move(program_));

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <utility>
+
 #include "src/suites/schedule/testing/graphs.h"
 
 namespace peakfuzz::schedule {
@@ -85,6 +87,34 @@ TEST_F(Checks, SeeDriftFarFromTheMove) {
   ASSERT_THAT(verdict("C A D W B"), ElementsAre("drift"));
   EXPECT_EQ(failures[0].cause.symptom, "the tracked memory is wrong: too high after freeing, outside the move");
   EXPECT_EQ(evidence_as<FigureEvidence>(failures[0]).value_or(FigureEvidence{}).step, 4);
+}
+
+TEST_F(Checks, SeeADriftThatALaterMoveHeals) {
+  move(0, "C A", {{2, 2}, {6, 2}}, 6);
+  move(0, "A C", {{4, 0}, {2, 2}, {3, 3}}, 4);
+  move(2, "D", {{3, 2}}, 0);
+  ASSERT_THAT(verdict("A C D W B"), ElementsAre("drift"));
+  EXPECT_EQ(evidence_as<OrderEvidence>(failures[0]).value_or(OrderEvidence{}).move, 2);
+}
+
+TEST_F(Checks, SeeAMovedStepWhoseFiguresWereNotUpdated) {
+  move(0, "C A", {{2, 2}}, 6);
+  EXPECT_THAT(verdict("C A D W B"), ElementsAre("drift"));
+}
+
+TEST_F(Checks, SeeAMoveThatBreaksTheOrderUnlessItIsDeclined) {
+  for (const auto& [order, check] : {std::pair("W D C", "dependency"),
+                                     {"D D", "permutation"},
+                                     {"B D", "permutation"},
+                                     {"stranger", "permutation"}}) {
+    answer.clear();
+    move(1, order, {}, 99, false);
+    move(0, "C A", {{2, 2}, {6, 2}}, 6);
+    EXPECT_THAT(verdict("C A D W B"), IsEmpty()) << order;
+    answer.clear();
+    move(1, order, {}, 99);
+    EXPECT_THAT(verdict("A C D W B"), ElementsAre(check)) << order;
+  }
 }
 
 TEST_F(Checks, SeeAMispredictionOfADeclinedMove) {
