@@ -97,6 +97,12 @@ class ConfirmTest(CommandTest):
         self.assertIn("estimate_peak_memory gives", verdict["why"])
         self.assertEqual(verdict["target"], "torch 2.9.1")
 
+    def test_an_input_is_sized_by_a_partial_read_in_a_real_compile(self):
+        self.environment["CXX"] = "clang++"
+        summary = self.findings("2.14.1", CASES / "estimate-partial-read.json", "--method", "estimate")
+        verdict = self.json("confirm", summary["findings"][0]["path"], expect=FINDINGS)
+        self.assertRegex(verdict["why"], r"'kernel#1'\], estimate_peak_memory gives")
+
     def test_a_native_finding_has_no_compile(self):
         summary = self.fuzz("--plant", "last-user-stale", "--method", "sink_waits_iterative", "--fail-fast", runs=20000)
         path = summary["findings"][0]["path"]

@@ -21,6 +21,7 @@ from support import (
 )
 
 CASES = ROOT / "corpus/known/cases"
+SCHEDULE = ("--suite", "schedule")
 IMPORTS = "from torch._inductor import comms, memory\n"
 # The program suite's compiles read the last setting, which must not pass for a run of the function.
 NEVER_RUNS = """
@@ -42,6 +43,7 @@ class Release:
         """Returns the summary, once the repro.py of each finding has failed by its assertion."""
         summary = self.torch("check", CASES, expect=FINDINGS)
         self.assertIn(self.release, summary["target"])
+        self.assertIn(["freeable input", "partial read"], [finding["conditions"] for finding in summary["findings"]])
         scripts = [self.folder / finding["path"] / "repro.py" for finding in summary["findings"] + summary["hazards"]]
         command = [torch_python(self.release), "-I", PROGRAMS / "run_scripts.py", *scripts]
         subprocess.run(command, check=True, capture_output=True, cwd=self.folder, timeout=PATIENCE)
@@ -80,6 +82,18 @@ class Torch214Test(Release, CommandTest):
         summary = self.torch("fuzz", *flags, expect=FINDINGS)
         self.assertEqual(of_check(summary, "parity"), [])
         self.assertGreater(summary["counts"]["checks"]["parity"], 2000)
+
+    def test_a_campaign_finds_the_input_that_is_sized_by_a_partial_read(self):
+        summary = self.torch("fuzz", *SCHEDULE, "--method", "estimate", "--runs", 200, "--seed", 1, expect=FINDINGS)
+        [finding] = [finding for finding in summary["findings"] if "partial read" in finding["conditions"]]
+        self.assertEqual((finding["check"], finding["nodes"], finding["realistic"]), ("estimate", 1, True))
+
+    def test_a_fix_in_how_edges_are_drawn_mends_every_guard_and_changes_nothing_else(self):
+        flags = (*SCHEDULE, "--method", RAISE, "--nodes", "2..8", "--runs", 150, "--seed", 1)
+        result = self.torch("diff", "--patch", PROGRAMS / "tag_guards.py", *flags, expect=CLEAN)
+        self.assertIn((RAISE, "ordering"), kinds(result["fixed"]))
+        self.assertNotIn("ordering", {finding["check"] for finding in result["findings"]})
+        self.assertNotIn((RAISE, "collective-order"), kinds(result["fixed"]))
 
     def test_a_guided_search_aims_at_single_methods_and_tries_a_deep_graph(self):
         flags = ("--engine", "libfuzzer", "--method", "dfs", "--method", "bfs", "--runs", 300, "--seed", 1)
@@ -129,6 +143,12 @@ class Torch29Test(Release, CommandTest):
         cases = [self.read(finding["path"], "case.json") for finding in of_check(summary, "estimate")]
         self.assertTrue(any(case["outputs"] for case in cases))
         self.assertTrue(any(spec.get("after") for case in cases for spec in case["nodes"]))
+
+    def test_diff_sees_a_pass_that_takes_every_weak_edge_for_fake(self):
+        patch = self.write("patch.py", IMPORTS + "comms._is_fake_dep = lambda dep: isinstance(dep, comms.WeakDep)\n")
+        flags = (*SCHEDULE, "--method", RAISE, "--nodes", "2..8", "--runs", 150, "--seed", 1)
+        result = self.torch("diff", "--patch", patch, *flags, expect=FINDINGS)
+        self.assertEqual(kinds(result["broke"]), {(RAISE, "ordering")})
 
     def test_it_lacks_the_ordering_faults_of_later_releases(self):
         cases = [CASES / f"{name}.json" for name in ("ordering-raise", "ordering-sink", "hazard-collective-order")]

@@ -86,6 +86,20 @@ class CaptureTest(unittest.TestCase):
         self.assertEqual(read(recorded.graphs[0].with_name("compile.json"))["config_omitted"], ["estimate_op_runtime"])
 
     @forked
+    def test_an_input_keeps_its_size_when_its_last_reader_reads_one_row(self):
+        def loss(x, v, a, w):
+            y = x @ v
+            return ((y[0] * a).sin() @ w + (y @ w).sum(0)).sum()
+
+        learned = torch.randn(8, requires_grad=True), torch.randn(8, 8, requires_grad=True)
+        with capture(self.folder) as recorded:
+            torch.compile(loss)(torch.randn(32, 8), torch.randn(8, 8), *learned).backward()
+        graph = read(recorded.graphs[1])
+        self.assertIn({"name": "mm", "size": 1024, "freeable": True}, graph["inputs"])
+        readers = [node for node in graph["nodes"] if "mm" in node["reads"]]
+        self.assertEqual(readers[-1]["read_sizes"], {"mm": 32})
+
+    @forked
     def test_a_failure_of_ours_never_reaches_the_script(self):
         x = torch.randn(4, 4)
         with mock.patch.object(_graph, "graph_of", side_effect=KeyError("gone")):

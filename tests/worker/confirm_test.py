@@ -59,7 +59,8 @@ class CompileTest(unittest.TestCase):
         preload()
         scratch = tempfile.TemporaryDirectory()
         cls.addClassCleanup(scratch.cleanup)
-        cls.job = Job({"finding": {}, "cases": {}, "scratch": scratch.name, "seconds": 600}, [], None)
+        request = {"finding": {}, "cases": {}, "scratch": scratch.name, "seconds": 600, "trust": False}
+        cls.job = Job(request, [], None)
         cls.traits = probe_lowering(cls.job)
 
     def run_script(self, text):
@@ -79,6 +80,8 @@ class CompileTest(unittest.TestCase):
             (real,), forecast = self.compile(program, SINK, "permutation").facts["graphs"], graph_of(program, traits)
             self.assertEqual(*([(n["name"], n.get("kind", "compute")) for n in g["nodes"]] for g in (real, forecast)))
             self.assertEqual(truth(real), truth(forecast))
+            details = [[(n.get("collective"), "weak_reads" in n) for n in g["nodes"]] for g in (real, forecast)]
+            self.assertEqual(*details)
 
     def test_each_check_shows_its_fault_and_only_that(self):
         steps = [spec["name"] for spec in graph_of(program_of(CHAINS), self.traits)["nodes"]]

@@ -23,6 +23,7 @@ RAISE, SINK = "reorder_communication_preserving_peak_memory", "sink_waits_iterat
 HAS_SIMPLE_OVERLAP = hasattr(comms, "simple_overlap")
 HAS_BUDGETS = hasattr(comms, "_calculate_potential_peak_memory_reorder")
 COUNTS_OUTPUTS = hasattr(memory, "peak_memory_from_buf_info_list")
+FIXES = pathlib.Path(__file__).resolve().parents[1] / "programs"
 IMPORTS = "from torch._inductor import comms, config, memory, scheduler\n"
 
 
@@ -138,6 +139,14 @@ def truth(case, order=None):
 FIRST_NODE_DRIFT = graph(node("A"), node("C", "i", kind="collective"), wait("W", "c"), inputs={"i": 1})
 # The collective may only start after A, by a fake dependency.
 GUARDED = graph(node("A"), node("C", kind="collective", after="a"), wait("W", "c"), node("B", size=9))
+# The same in Inductor's shapes: the collective overwrites what A reads.
+OVERWRITTEN = graph(
+    node("P"),
+    node("A", "p"),
+    node("C", "p", kind="collective", after="a", mutates="p"),
+    wait("W", "c"),
+    node("B", size=9),
+)
 # Every iterative pass moves something here, and keeps its books right.
 MOVABLE = graph(node("P", size=9), node("A"), node("C", kind="collective"), wait("W", "c"), node("B"))
 

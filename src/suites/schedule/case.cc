@@ -24,9 +24,16 @@ struct BufferFeature {
   bool (*holds)(const Buffer&);
 };
 
-constexpr std::array<NodeFeature, 9> kNodeFeatures = {{
+constexpr std::array<NodeFeature, 13> kNodeFeatures = {{
     {"gemm", [](const Graph& graph, NodeId node) { return graph[node].kind == Kind::kGemm; }},
     {"sync collective", [](const Graph& graph, NodeId node) { return graph[node].kind == Kind::kSyncCollective; }},
+    {"reduce-scatter",
+     [](const Graph& graph, NodeId node) { return graph[node].collective == CollectiveOp::kReduceScatter; }},
+    {"all-to-all", [](const Graph& graph, NodeId node) { return graph[node].collective == CollectiveOp::kAllToAll; }},
+    {"weak read",
+     [](const Graph& graph, NodeId node) { return std::ranges::any_of(graph.read_details(node), &ReadDetail::weak); }},
+    {kPartialRead,
+     [](const Graph& graph, NodeId node) { return !std::ranges::all_of(graph.read_details(node), &ReadDetail::weak); }},
     {"effect", [](const Graph& graph, NodeId node) { return graph[node].effect != Effect::kNone; }},
     {"running times", [](const Graph& graph, NodeId node) { return graph[node].runtime_ns != 0; }},
     {"process groups", [](const Graph& graph, NodeId node) { return graph[node].group != 0; }},
@@ -68,7 +75,9 @@ Complexity ScheduleCase::complexity() const {
   for (const NodeId node : graph.nodes()) {
     for (const NodeFeature& feature : kNodeFeatures) traits += feature.holds(graph, node) ? 1 : 0;
     traits += (is_communication(graph[node].kind) ? 1 : 0) + graph.after(node).size();
+    traits += (graph[node].collective != CollectiveOp::kUnstated ? 1 : 0) + graph.read_details(node).size();
     reals += real_cost(graph[node].runtime_ns);
+    for (const ReadDetail& read : graph.read_details(node)) bytes += size_cost(read.size);
   }
   for (const BufferId id : graph.buffers()) {
     const Buffer& buffer = graph[id];

@@ -14,6 +14,7 @@
 namespace peakfuzz::schedule {
 
 inline constexpr std::string_view kAfterEdgeOnInput = "after edge on an input";
+inline constexpr std::string_view kPartialRead = "partial read";
 
 // A graph, and the settings that it runs under.
 class ScheduleCase final : public Case {

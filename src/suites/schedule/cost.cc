@@ -170,6 +170,7 @@ Graph repeated(const Graph& motif, std::size_t copies) {
     for (Draft::Node node : one.nodes) {
       const bool is_source = std::ranges::all_of(node.reads, [&](BufferId read) { return motif[read].is_input(); });
       for (auto* list : {&node.reads, &node.after, &node.outputs}) std::ranges::for_each(*list, shift);
+      std::ranges::for_each(node.read_details, shift, &ReadDetail::buffer);
       if (in_series && is_source) node.reads.push_back(before);
       if (is_collective(node.kind)) node.after.push_back(last_collective);
       if (!node.outputs.empty()) last_result = node.outputs.back();

@@ -48,6 +48,23 @@ std::string buffers_text(const Graph& graph, IdRange<BufferId> buffers) {
   return list.empty() ? "-" : join(list, ", ");
 }
 
+std::string reads_text(const Graph& graph, NodeId node) {
+  if (graph.read_details(node).empty()) return names(graph, graph.reads(node));
+  std::vector<std::string> list;
+  for (const BufferId read : graph.reads(node)) {
+    list.push_back(display(graph.name(read)));
+    if (const ReadDetail* detail = graph.detail(node, read))
+      list.back() += detail->weak ? " (weak)" : text(" ({} B of it)", detail->size);
+  }
+  return join(list, " ");
+}
+
+std::string kind_text(const Node& node) {
+  const std::string_view kind = kKindNames[index_of(node.kind)];
+  if (node.collective == CollectiveOp::kUnstated) return std::string(kind);
+  return text("{} ({})", kind, kCollectiveOpNames[index_of(node.collective)]);
+}
+
 std::string group_text(const Graph& graph, NodeId node) {
   const std::size_t group = graph[node].group;
   if (group == 0) return "-";
@@ -69,11 +86,11 @@ std::string graph_section(const Graph& graph, const Settings& settings) {
   for (const NodeId node : graph.nodes()) {
     const std::string origin = graph.origin(node);
     const Effect effect = graph[node].effect;
-    rows.push_back({display(graph.name(node)), std::string(kKindNames[index_of(graph[node].kind)]),
+    rows.push_back({display(graph.name(node)), kind_text(graph[node]),
                     effect == Effect::kNone ? "-" : std::string(kEffectNames[index_of(effect)]),
                     group_text(graph, node), graph[node].runtime_ns == 0 ? "-" : text("{}", graph[node].runtime_ns),
-                    names(graph, graph.reads(node)), names(graph, graph.after(node)),
-                    buffers_text(graph, graph.outputs(node)), origin.empty() ? "-" : origin});
+                    reads_text(graph, node), names(graph, graph.after(node)), buffers_text(graph, graph.outputs(node)),
+                    origin.empty() ? "-" : origin});
   }
   std::string out = "The graph, in its starting order:\n";
   if (!graph.inputs().empty()) out += text("  inputs: {}\n", buffers_text(graph, graph.inputs()));

@@ -111,7 +111,8 @@ Cause canonical_cause(Cause minimized) {
   const bool stale = needs(kLastUserChangedEarlier) || needs(kMovedBefore);
   if (stale) std::erase_if(conditions, [](const std::string& c) { return c == kLargeGroup || c == kLastUserChanges; });
   // A fault that also needs some feature of the graph is more likely about that feature than about stale state.
-  if (minimized.check != Check("crash") && ((stale && conditions.size() == 1) || needs(kAfterEdgeOnInput))) {
+  const bool wrong_sizes = needs(kAfterEdgeOnInput) || needs(kPartialRead);
+  if (minimized.check != Check("crash") && ((stale && conditions.size() == 1) || wrong_sizes)) {
     minimized.drop_detail();
   }
   return minimized;

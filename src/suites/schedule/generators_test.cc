@@ -42,7 +42,7 @@ TEST(Generator, SwitchesEachFeatureOnAndOffInBothKindsOfShape) {
       if (generated->realistic()) ++in_realistic[condition];
     }
   }
-  EXPECT_EQ(in_any.size(), 15 + kSettingCount);
+  EXPECT_EQ(in_any.size(), 19 + kSettingCount);
   for (const auto& [condition, cases] : in_any) EXPECT_LT(cases, kCases * 9 / 10) << condition;
   // Inductor has no stated sizes, no node without outputs, and no `after` edge on an input.
   EXPECT_EQ(in_realistic.size(), in_any.size() - 3);

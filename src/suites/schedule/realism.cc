@@ -58,6 +58,12 @@ class RealismChecker {
                                [&](BufferId read) { return graph_.storage(read) == graph_.storage(buffer); });
   }
 
+  bool overwrites_a_read_of(NodeId node, NodeId earlier) const {
+    return std::ranges::any_of(graph_.reads(earlier), [&](BufferId read) {
+      return writes_storage(node, read) && !graph_.is_weak(earlier, read);
+    });
+  }
+
   // Inductor prunes edges that others imply, so this looks for a path.
   bool follows(NodeId later, NodeId earlier) const {
     std::vector<bool> seen(index_of(later) - index_of(earlier));
@@ -90,6 +96,9 @@ class RealismChecker {
 
   std::string_view reads(NodeId node) {
     for (const BufferId read : graph_.reads(node)) {
+      if (graph_.is_weak(node, read)) continue;
+      if (graph_.detail(node, read) != nullptr && !may_be_a_generated_kernel(graph_, node))
+        return "reads a part of a buffer, but is no generated kernel";
       const NodeId source = producer(read);
       const bool in_flight =
           source != kNoNode && graph_[source].kind == Kind::kCollective && awaited_by_[source] == kNoNode;
@@ -118,7 +127,8 @@ class RealismChecker {
     if (std::ranges::none_of(graph_.reads(awaited), shared))
       return "is a wait that does not read its collective's input";
     const auto own = [&](BufferId read) {
-      return writes_storage(node, read) || reads_storage(awaited, read) || producer(read) == awaited;
+      return writes_storage(node, read) || reads_storage(awaited, read) || producer(read) == awaited ||
+             graph_.is_weak(node, read);
     };
     return std::ranges::all_of(graph_.reads(node), own) ? "" : "is a wait that reads an unrelated buffer";
   }
@@ -136,14 +146,19 @@ class RealismChecker {
       if (earlier == kNoNode) return "has an `after` edge on an input";
       if (is_communication(graph_[earlier].kind) && is_collective(graph_[node].kind)) continue;
       if (orders_an_effect(graph_[earlier], graph_[node])) continue;
-      const auto overwritten = [&](BufferId read) { return writes_storage(node, read); };
-      if (std::ranges::none_of(graph_.reads(earlier), overwritten)) return "has an `after` edge that guards no write";
+      if (!overwrites_a_read_of(node, earlier)) return "has an `after` edge that guards no write";
+    }
+    for (const ReadDetail& read : graph_.read_details(node)) {
+      if (read.weak && !overwrites_a_read_of(node, producer(read.buffer)))
+        return "has a weak read that guards no write";
     }
     return "";
   }
 
   std::string_view writes(NodeId node) {
-    for (const BufferId read : graph_.reads(node)) readers_[graph_.storage(read)].push_back(node);
+    for (const BufferId read : graph_.reads(node)) {
+      if (!graph_.is_weak(node, read)) readers_[graph_.storage(read)].push_back(node);
+    }
     for (const BufferId output : graph_.outputs(node)) {
       if (graph_[output].mutates == kNoBuffer) continue;
       const BufferId storage = graph_.storage(output);

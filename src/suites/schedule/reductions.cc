@@ -114,6 +114,26 @@ void give_outputs(Draft& draft, std::size_t begin, std::size_t end) {
   }
 }
 
+std::size_t detail_count(const Case& whole) {
+  std::size_t count = 0;
+  for (const NodeId node : graph_of(whole).nodes()) count += graph_of(whole).read_details(node).size();
+  return count;
+}
+
+template <void (*Edit)(ReadDetail&)>
+void each_detail(Draft& draft, std::size_t begin, std::size_t end) {
+  std::size_t place = 0;
+  for (Draft::Node& node : draft.nodes) {
+    for (ReadDetail& detail : node.read_details) {
+      if (place >= begin && place < end) Edit(detail);
+      ++place;
+    }
+  }
+}
+
+void plain_read(ReadDetail& detail) { detail.buffer = kNoBuffer; }
+void read_one_byte(ReadDetail& detail) { detail.size = std::min<Bytes>(detail.size, 1); }
+
 void rename(Draft& draft, std::size_t /*begin*/, std::size_t /*end*/) { draft.forget_names(); }
 
 void no_repeat(Draft& draft, std::size_t /*begin*/, std::size_t /*end*/) { draft.repeat = Repeat::kNone; }
@@ -125,6 +145,7 @@ void after_to_reads(Draft::Node& node) {
   node.reads.insert(node.reads.end(), node.after.begin(), node.after.end());
   node.after.clear();
 }
+void unstated_collective(Draft::Node& node) { node.collective = CollectiveOp::kUnstated; }
 void default_group(Draft::Node& node) { node.group = 0; }
 void no_runtime(Draft::Node& node) {
   node.runtime_ns = 0;
@@ -180,6 +201,9 @@ constexpr std::array kReductions = {
     Reduction{"ranks agree elsewhere", figure_count, edit_draft<differ_only_in_figures>},
     Reduction{"no repeat", once, edit_draft<no_repeat>},
     on_nodes<no_effect>("no effect"),
+    on_nodes<unstated_collective>("any collective"),
+    Reduction{"plain reads", detail_count, edit_draft<each_detail<plain_read>>},
+    Reduction{"read one byte", detail_count, edit_draft<each_detail<read_one_byte>>},
     on_nodes<no_runtime>("no running time"),
     on_buffers<not_returned>("drop graph outputs"),
     on_buffers<not_freeable>("keep inputs"),

@@ -17,6 +17,7 @@
 #include "src/suites/schedule/reorder/methods.h"
 #include "src/suites/schedule/targets/faults.h"
 #include "src/suites/schedule/targets/target.h"
+#include "src/suites/schedule/variants.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -57,7 +58,13 @@ class ScheduleSuite final : public Suite {
     const Settings settings = options_.vary_settings ? random_settings(graph, random) : Settings();
     // In percent. Effects pin so many nodes in place that most cases find more without them.
     constexpr unsigned kWithEffects = 8;
-    return admit(random.percent(kWithEffects) ? with_effects(graph, random) : std::move(graph), settings);
+    if (random.percent(kWithEffects)) graph = with_effects(graph, random);
+    // These are rare too, since an estimator that gets them wrong hides the faults of the passes.
+    constexpr unsigned kWithPartialReads = 10;
+    constexpr unsigned kWithWeakReads = 8;
+    if (random.percent(kWithPartialReads)) graph = with_partial_reads(graph, random);
+    if (!graph.has_effects() && random.percent(kWithWeakReads)) graph = guards_as_reads(graph).value_or(graph);
+    return admit(std::move(graph), settings);
   }
 
   CasePtr mutate(const Case& any, Random& random) const override {
@@ -103,10 +110,12 @@ class ScheduleSuite final : public Suite {
     if (tests_estimators_ && !is_command && is_plain) return make_case(std::move(graph), settings);
     Draft draft = is_plain ? Draft(graph) : Draft(on_rank(graph, 0));
     draft.repeat = Repeat::kNone;
-    // An `after` edge on an input orders nothing, and can only upset the accounting. Where the estimators are not under
-    // test, their fault would be charged to the method that happened to call them.
+    // An `after` edge on an input, or a partial read of one, can only upset the accounting. Where the estimators are
+    // not under test, their fault would be charged to the method that happened to call them.
+    const auto is_unfair = [&](BufferId buffer) { return !tests_estimators_ && graph[buffer].is_input(); };
     for (Draft::Node& node : draft.nodes) {
-      std::erase_if(node.after, [&](BufferId buffer) { return !tests_estimators_ && graph[buffer].is_input(); });
+      std::erase_if(node.after, is_unfair);
+      std::erase_if(node.read_details, [&](const ReadDetail& read) { return is_unfair(read.buffer); });
     }
     // A worker may keep its figures in doubles, as JavaScript does.
     return make_case(draft.build(is_command ? Bytes{1} << 52 : kMaxTotalBytes), settings);

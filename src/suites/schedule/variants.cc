@@ -44,6 +44,12 @@ std::optional<GraphFile> scaled(const Graph& graph, Settings settings) {
     if (buffer.size_alloc) *buffer.size_alloc *= kFactor;
     if (buffer.size_free) *buffer.size_free *= kFactor;
   }
+  for (Draft::Node& node : draft.nodes) {
+    for (ReadDetail& read : node.read_details) {
+      if (read.size > kMaxTotalBytes / kFactor) return std::nullopt;
+      read.size *= kFactor;
+    }
+  }
   return GraphFile{draft.build(), settings};
 }
 
@@ -61,7 +67,9 @@ std::optional<Graph> guards_as_reads(const Graph& graph) {
     if (!draft) draft.emplace(graph);
     Draft::Node& node = draft->nodes[index_of(edge.later)];
     std::erase(node.after, edge.through);
+    if (std::ranges::contains(graph.reads(edge.later), edge.through)) continue;
     node.reads.push_back(edge.through);
+    node.read_details.push_back({.buffer = edge.through, .weak = true});
   }
   if (!draft) return std::nullopt;
   // A new read can make an edge between collectives a guard.

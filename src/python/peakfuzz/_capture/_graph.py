@@ -12,6 +12,7 @@ from torch.utils._ordered_set import OrderedSet
 from peakfuzz._capture._collectives import bytes_of, group_of
 from peakfuzz._capture._origin import origin_of
 from peakfuzz._suite import Json
+from peakfuzz.schedule._real_nodes import node_details, whole_size
 from peakfuzz.schedule._settings import Settings, home_of
 from peakfuzz.schedule._sizes import stated_sizes
 
@@ -99,6 +100,7 @@ class _Builder:
         earlier = {self.storage[name] for name in reads}
         outputs = [self._output(buffer, earlier) for buffer in node.get_outputs()]
         spec = {"name": node.get_name(), "kind": _kind(node), "reads": list(reads)}
+        spec |= node_details(node, spec)
         if after := list(dict.fromkeys(dep.name for dep in deps if dep.name not in reads)):
             spec["after"] = after
         if utils.contains_collective(node) and (group := group_of(node)) is not None:
@@ -110,10 +112,10 @@ class _Builder:
 
     def _add_input(self, name: str) -> None:
         if name not in self.storage:
-            freeable = self._freeable.get(name)
-            value = self._lowering.graph_inputs_original.get(name)
-            size = bytes_of(value) if freeable is None else int(freeable.mpi_buffer.size_free)
-            self.inputs[name] = {"name": name, "size": size, "freeable": freeable is not None}
+            # Inductor's own figure for a freeable input is only the size of its last read.
+            freeable = name in self._freeable
+            size = whole_size(name) if freeable else bytes_of(self._lowering.graph_inputs_original.get(name))
+            self.inputs[name] = {"name": name, "size": size, "freeable": freeable}
             self.storage[name] = name
 
     def _output(self, buffer: Any, held: set[str]) -> Json:

@@ -8,8 +8,8 @@ import torch
 from torch.utils._ordered_set import OrderedSet
 
 from peakfuzz._suite import Json
-from peakfuzz.schedule import _probes
 from peakfuzz.schedule._case import Case, is_stand_in
+from peakfuzz.schedule._edges import guards_are_fake
 from peakfuzz.schedule._settings import Settings
 
 
@@ -28,14 +28,16 @@ class InductorPass:
         hello.update(name="torch", version=str(torch.__version__))
         hello.update(settings=self._settings.defaults, fixed_settings=self._settings.fixed)
         # A pass is not to blame for ignoring a kind of edge that this release never shows it.
-        hello["methods"][0]["guards_as_reads"] = not _probes.write_after_read_is_fake()
+        hello["methods"][0]["guards_as_reads"] = not guards_are_fake()
 
     def answer(self, request: Json) -> Json:
         self._settings.apply(request.get("settings") or {})
-        # An `after` edge on an input orders nothing, and upsets PyTorch's estimators, which is not the pass's fault.
+        # An `after` edge on an input or a partial read of one upsets the estimators, which is not the pass's fault.
         inputs = {item["name"] for item in request["graph"].get("inputs", [])}
         for node in request["graph"]["nodes"]:
             node["after"] = [name for name in node.get("after", []) if name not in inputs]
+            if sizes := node.get("read_sizes"):
+                node["read_sizes"] = {name: size for name, size in sizes.items() if name not in inputs}
         case = Case(request["graph"])
         with case as staged:
             nodes, graph = list(staged.nodes), staged.graph

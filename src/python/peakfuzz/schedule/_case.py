@@ -10,6 +10,7 @@ from torch._inductor.graph import GraphLowering
 from torch._inductor.virtualized import V
 
 from peakfuzz._suite import Json
+from peakfuzz.schedule._edges import draw_edges
 from peakfuzz.schedule._ir_fields import fill_ir_fields, override_sizes
 from peakfuzz.schedule._staging import plan, stage
 
@@ -36,9 +37,12 @@ def release_memory() -> None:
 class Case:
     """Use as a context manager, which gives the staged graph as if it were new."""
 
-    def __init__(self, graph: Json) -> None:
+    def __init__(self, graph: Json, inductor_draws: bool = True) -> None:
         self.staged = stage(graph)
         fill_ir_fields(self.staged, graph)
+        if inductor_draws and any(node.get("after") or node.get("weak_reads") for node in graph["nodes"]):
+            with V.set_graph_handler(self.staged.graph):
+                draw_edges(self.staged, graph)
         self.names: list[str] = [node["name"] for node in graph["nodes"]]
         self.name_of = dict(zip(self.staged.nodes, self.names, strict=True))
         self._sizes = override_sizes(self.staged, graph)

@@ -51,8 +51,14 @@ def _by_a_program(job: Job) -> Confirmation:
     cause = CauseMatcher(job)
     if job.finding["check"] == "crash" and cause.own_evidence and "exception" not in cause.own_evidence:
         return Confirmation(None, "The fault ends the process, which leaves no evidence of where it happened.")
-    # A program for which Inductor generates a kernel is of no use, and would take ten times as long.
-    config.cpp.cxx = ("no-compiler-is-needed",)
+    # These fields bend a program's sizes and steps, so they stay only if the minimized case could not lose them.
+    needless = {"read_sizes", "collective"}.difference(*job.cases["case.json"]["nodes"])
+    for node in (node for case in job.cases.values() for node in case["nodes"]):
+        for field in needless:
+            node.pop(field, None)
+    if "read_sizes" in needless:
+        # A program for which Inductor generates a kernel is then of no use, and would take ten times as long.
+        config.cpp.cxx = ("no-compiler-is-needed",)
     return _Confirmer(job, cause).confirm()
 
 
@@ -113,7 +119,9 @@ class _Confirmer:
     def _real_evidence(self, program: Program, graphs: list[Json]) -> Json | None:
         """What the checks find in the graph that the pass was given, if it has the finding's cause."""
         graph = merged(*graphs) if len(graphs) == 2 else next(iter(graphs), None)
-        if graph is None or any(node["name"].startswith("kernel#") for node in graph["nodes"]):
+        if graph is None or any(
+            n["name"].startswith("kernel#") and n["name"] not in program.labels() for n in graph["nodes"]
+        ):
             return None
         effects = dict(zip(program.labels(), (step.effect for step in program.steps), strict=True))
         for node in graph["nodes"]:

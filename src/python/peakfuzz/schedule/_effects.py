@@ -13,6 +13,7 @@ from torch._inductor import comms, scheduler
 from torch._inductor.virtualized import V
 
 from peakfuzz._suite import Json
+from peakfuzz.schedule._edges import drawn_dependencies, storages
 from peakfuzz.schedule._ir_fields import fill_ir_fields
 from peakfuzz.schedule._staging import stage
 
@@ -25,26 +26,27 @@ def has_effects(graph: Json) -> bool:
     return any("effect" in node for node in graph["nodes"])
 
 
-def with_inductors_edges(graph: Json) -> Json:
+def with_inductors_edges(graph: Json, analyse: bool) -> Json:
+    """`analyse` says whether `compute_dependencies` can run on stand-ins."""
     maker = {out["name"]: node for node in graph["nodes"] for out in node.get("outputs", [])}
-    storage: dict[str, str] = {}
-    for node in graph["nodes"]:
-        for out in node.get("outputs", []):
-            if "mutates" in out:
-                storage[out["name"]] = storage.get(out["mutates"], out["mutates"])
+    storage = storages(graph)
 
     def stays(earlier: Json, later: Json) -> bool:
         touched = [*earlier.get("reads", []), *(out["name"] for out in earlier["outputs"])]
         written = {storage[out["name"]] for out in later.get("outputs", []) if "mutates" in out}
-        return not _only_effects_order(earlier, later) or any(storage.get(name, name) in written for name in touched)
+        return not _only_effects_order(earlier, later) or any(storage[name] in written for name in touched)
 
     nodes = [
         node | {"after": [name for name in node.get("after", []) if name not in maker or stays(maker[name], node)]}
         for node in graph["nodes"]
     ]
-    for later, name in _edges_added(graph | {"nodes": nodes}):
+    added, joined = _edges_added(graph | {"nodes": nodes}, analyse)
+    for later, name in added:
         if "effect" in nodes[later] or "effect" in maker[name]:
             nodes[later]["after"].append(name)
+    for node, stated, earlier in zip(nodes, graph["nodes"], joined, strict=False):
+        lost = [name for name in stated.get("after", []) if name not in node["after"]]
+        node["after"] += [name for name in lost if maker[name]["name"] in earlier]
     return graph | {"nodes": nodes}
 
 
@@ -56,24 +58,30 @@ def _only_effects_order(earlier: Json, later: Json) -> bool:
     return communicates and not roles <= _POINT_TO_POINT and not roles <= _COLLECTIVE
 
 
-def _edges_added(graph: Json) -> list[tuple[int, str]]:
-    """Runs the scheduler's own ordering steps, as patched. Returns each new edge as a step and a buffer."""
+def _edges_added(graph: Json, analyse: bool) -> tuple[list[tuple[int, str]], list[set[str]]]:
+    """Runs the scheduler's own ordering steps, as patched.
+
+    Returns each new edge as a step and a buffer, and the nodes that `compute_dependencies` puts before each step.
+    """
     case = stage(graph)
     fill_ir_fields(case, graph)
     owner, name_of = case.graph.scheduler, {staged: name for name, staged in case.names.items()}
     before = [{dep.name for dep in node.unmet_dependencies} for node in case.nodes]
+    drawn = []
     with V.set_graph_handler(case.graph):
-        if all(node.get_outputs() for node in case.nodes):  # It needs outputs, which every real node has.
+        if all(node.get_outputs() for node in case.nodes):  # These need outputs, which every real node has.
+            drawn = drawn_dependencies(case) if analyse else []
             comms.decide_global_ordering_of_comms(case.nodes, case.buffers, owner.name_to_fused_node)
         for step in vars(scheduler.Scheduler):
             if re.fullmatch(r"_enforce_\w+_ordering", step):
                 getattr(owner, step)()
-    return [
+    added = [
         (step, name_of[dep.name])
         for step, node in enumerate(case.nodes)
         for dep in node.unmet_dependencies
         if dep.name not in before[step]
     ]
+    return added, [{case.buffers[dep.name].defining_op_name() for dep in deps} for deps in drawn]
 
 
 @functools.cache

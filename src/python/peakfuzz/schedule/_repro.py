@@ -12,9 +12,10 @@ from peakfuzz._quoting import call, constant, lazily
 from peakfuzz._scripts import repro_script
 from peakfuzz._suite import Json
 from peakfuzz.schedule._checks import CHECKS, needed_evidence
+from peakfuzz.schedule._edges import draw_edges, ordering_edges, staged_with_inductors_edges
 from peakfuzz.schedule._effects import has_effects
 from peakfuzz.schedule._estimates import BREAKAGES, estimate
-from peakfuzz.schedule._ir_fields import fully_staged
+from peakfuzz.schedule._ir_fields import fully_staged, staged_with_read_sizes
 from peakfuzz.schedule._methods import BEST_OF, METHODS, OWN_STAGING, rebind_sorts
 from peakfuzz.schedule._runs import PassRun, Probe, Timeline, just_call, labels_of, new_run, probe_for, true_timeline
 from peakfuzz.schedule._settings import under_settings
@@ -24,19 +25,25 @@ from peakfuzz.schedule._staging import staged
 Runner = Callable[[Json], list[PassRun]]
 
 
-def script(request: Json, patches: list[str]) -> str:
+def script(request: Json, patches: list[str], inductor_draws: bool) -> str:
     check, evidence = request["check"], request.get("evidence") or {}
     graph = _constant("GRAPH", (evidence.get("graphs") or [request["graph"]])[0])
+    has_edges = any(any(ordering_edges(each)) for each in evidence.get("graphs") or [request["graph"]])
+    staging: Any = fully_staged  # As in the worker.
+    if inductor_draws and has_edges:
+        staging = functools.partial(fully_staged, draw_edges=draw_edges)
     if "validator" in evidence:
         fault = call(find_accepted_breakage, graph, BREAKAGES[evidence["given"]][1])
     elif check in ("crash", "timeout"):
         is_estimate = request["method"] == "estimate"
-        work = call(run_estimators, graph) if is_estimate else call(_runner(request, fully_staged, just_call), graph)
+        work = (
+            call(run_estimators, staging, graph) if is_estimate else call(_runner(request, staging, just_call), graph)
+        )
         fault = call(find_crash, lazily(work), float(evidence.get("seconds", 10)) if check == "timeout" else None)
     else:
         # Nothing else happens on this graph, so a wrong figure counts at any move.
         needed = {} if check in ("drift", "prediction") else needed_evidence(check, evidence)
-        fault = call(CHECKS[check].find, _runs(request, graph, bool(patches)), needed)
+        fault = call(CHECKS[check].find, _runs(request, graph, staging, bool(patches)), needed)
     steps = [call(rebind_sorts)] if patches and BEST_OF in request["method"].split("+") else []
     return repro_script(request, patches, under_settings("SETTINGS", request.get("settings") or {}, fault), steps)
 
@@ -51,16 +58,16 @@ def _constant(name: str, graph: Json) -> Json:
     return constant(name, {"inputs": graph.get("inputs", []), "nodes": nodes, "outputs": graph.get("outputs", [])})
 
 
-def _runs(request: Json, graph: Json, is_patched: bool) -> list[PassRun]:
+def _runs(request: Json, graph: Json, complete: Any, is_patched: bool) -> list[PassRun]:
     check, evidence = request["check"], request.get("evidence") or {}
     # An edge that is only broken between two moves takes the same probe as a drift.
     probe = probe_for("drift" if "move" in evidence else check, evidence)
-    is_short = _short_staging_will_do(request, probe if request["method"] == "estimate" else just_call)
+    staging = _shortest_staging(request, complete, probe if request["method"] == "estimate" else just_call)
     truth = None
     if CHECKS[check].needs_truth:
         trusted = check != "estimate" and not is_patched and _pytorch_estimates_rightly(request["graph"])
         truth = pytorchs_timeline if trusted else naive_timeline
-    runner = _runner(request, staged if is_short else fully_staged, probe, truth)
+    runner = _runner(request, staging, probe, truth)
     runs = call(runner, graph)
     if evidence.get("graphs"):
         return call(last_of_each, runs, call(runner, _constant("GRAPH_2", evidence["graphs"][1])))
@@ -83,18 +90,32 @@ def _runner(request: Json, staging: Any, probe: Probe, truth: Any = None) -> Run
     return stages[0] if len(stages) == 1 else functools.partial(run_pipeline, stages)
 
 
-def _short_staging_will_do(request: Json, probe: Probe) -> bool:
-    """Whether the passes do the same without the rest of the IR, which would lengthen the script by half."""
+def _shortest_staging(request: Json, complete: Any, probe: Probe) -> Any:
+    """The first on which the passes do the same as on the `complete` one, which would double the script's length."""
     graph, methods = request["graph"], request["method"].split("+")
     if request["check"] in ("cost", "rank-divergence") or OWN_STAGING.keys() & methods:
-        return False
-    if has_effects(graph) or inexpressible_sizes(graph):
-        return False
-    try:
-        short, full = (_runner(request, staging, probe)(graph) for staging in (staged, fully_staged))
-    except Exception:
-        return False
-    return all(a.get(key) == b.get(key) for a, b in zip(short, full, strict=True) for key in ("order", "estimates"))
+        return complete
+    needs_ir = has_effects(graph) or inexpressible_sizes(graph)
+    short = staged_with_read_sizes if any("read_sizes" in node for node in graph["nodes"]) else staged
+    shorter: list[Any] = [fully_staged] if needs_ir else [short, fully_staged]
+    # A fix may lie in how Inductor draws the broken edge, so the script must leave that to Inductor.
+    if complete is not fully_staged and request["check"] == "ordering" and _is_inductors_edge(request):
+        shorter = [] if needs_ir or len(methods) > 1 else [staged_with_inductors_edges]
+
+    def outcome(staging: Any) -> object:
+        try:
+            return [(run.get("order"), run.get("estimates")) for run in _runner(request, staging, probe)(graph)]
+        except Exception as error:
+            return error  # It equals no other outcome.
+
+    expected = outcome(complete)
+    return next((staging for staging in shorter if outcome(staging) == expected), complete)
+
+
+def _is_inductors_edge(request: Json) -> bool:
+    names, broken = [node["name"] for node in request["graph"]["nodes"]], request["evidence"]
+    drawn = [(names[earlier], names[later]) for earlier, later, _, _, due in ordering_edges(request["graph"]) if due]
+    return (broken["earlier"], broken["later"]) in drawn
 
 
 def _pytorch_estimates_rightly(graph: Json) -> bool:
@@ -163,9 +184,9 @@ def repeat(run: Callable[[], list[PassRun]], times: int) -> list[PassRun]:
     return [run()[-1] for _ in range(times)]
 
 
-def run_estimators(graph: Json) -> Json:
+def run_estimators(staging: Any, graph: Json) -> Json:
     windows = [(first, last) for last in range(len(graph["nodes"]))[:50] for first in range(last + 1)]
-    with fully_staged(graph) as case:
+    with staging(graph) as case:
         return estimate(case, None, windows)
 
 

@@ -44,10 +44,10 @@ def make_buffer(name: str, spec: Any, cls: Any = ir.Buffer) -> Any:
 
 
 def make_node(owner: Any, spec: Any, names: dict[str, str]) -> Any:
-    """`after` holds Inductor's fake dependencies, which order a node but keep nothing alive."""
     outputs = [make_buffer(names[out["name"]], out) for out in spec.get("outputs", [])]
-    reads = OrderedSet(StarDep(names[name]) for name in spec.get("reads", []))
-    reads.update(WeakDep(names[name], outputs[0].name if outputs else "", True) for name in spec.get("after", []))
+    first, weak = outputs[0].name if outputs else "", spec.get("weak_reads", [])
+    reads = OrderedSet(WeakDep(names[n], first) if n in weak else StarDep(names[n]) for n in spec.get("reads", []))
+    reads.update(WeakDep(names[name], first, True) for name in spec.get("after", []))  # Fake: they keep nothing alive.
     read_writes = ReadWrites(reads, OrderedSet(StarDep(out.name) for out in outputs), OrderedSet())
     cls, kernel = KERNELS[spec.get("kind", "compute")]
     op = bare(cls, name=spec["name"], operation_name=spec["name"], python_kernel_name=kernel, op_overload=None)

@@ -1,5 +1,6 @@
 """Internal: answers the requests of the `schedule` suite."""
 
+import contextlib
 from types import CodeType
 
 from torch._inductor import comms, memory, scheduler
@@ -10,6 +11,7 @@ from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.schedule import _debug_check, _probes, _repro
 from peakfuzz.schedule._case import Case, is_stand_in, release_memory
+from peakfuzz.schedule._edges import guards_are_fake, sample_edges
 from peakfuzz.schedule._effects import has_effects, with_inductors_edges
 from peakfuzz.schedule._estimates import ESTIMATORS, VALIDATORS, estimate
 from peakfuzz.schedule._methods import BEST_OF, METHODS, OWN_STAGING, rebind_sorts
@@ -47,6 +49,7 @@ class ScheduleSuite:
         self._observer.attach()
         self._unobserved = {name: why for name in self._iterative if (why := self._why_unobserved(name))}
         self._observer.detach()
+        self._why_own_edges = _why_inductor_cannot_draw()
 
     def attach(self, patches: Patches) -> Json:
         self._patches = patches
@@ -66,15 +69,16 @@ class ScheduleSuite:
         lacking += [name for name in OWN_STAGING if name not in self._own]
         not_tested = [{"what": name, "why": "this PyTorch does not have it"} for name in lacking]
         not_tested += [{"what": f"drift and prediction of {m}", "why": why} for m, why in self._unobserved.items()]
-        try:
-            guards_are_fake = _probes.write_after_read_is_fake()
-        except Exception as error:
-            guards_are_fake = True
-            why = f"compute_dependencies failed on stand-ins ({error!r}), so they are assumed to be"
-            not_tested.append({"what": "whether write-after-read edges are fake", "why": why})
+        sample_edges.cache_clear()
+        fake_guards = True
+        if self._why_own_edges:
+            not_tested.append({"what": "the edges that compute_dependencies draws", "why": self._why_own_edges})
+        else:
+            with contextlib.suppress(Exception):  # A patch broke it, and the cases will report that.
+                fake_guards = guards_are_fake()
         return {
             "extensions": ["same_graph", "estimate", "explain", "count"],
-            "methods": [_describe(name, guards_are_fake) for name in METHODS if _has(name)]
+            "methods": [_describe(name, fake_guards) for name in METHODS if _has(name)]
             + [{"name": name, "budget": own.budget, "sampled": True, **own.traits} for name, own in self._own.items()],
             "settings": self._settings.defaults | {own.budget: own.default_budget for own in self._own.values()},
             "fixed_settings": self._settings.fixed,
@@ -109,7 +113,8 @@ class ScheduleSuite:
             return dict(reply, steps=counted.get("steps"))
         own_edges = self._has_effects and method in METHODS and METHODS[method].on_by_default
         if own_edges not in self._cases:
-            self._cases[own_edges] = Case(with_inductors_edges(self._graph) if own_edges else self._graph)
+            graph = self._with_effect_edges(self._graph) if own_edges else self._graph
+            self._cases[own_edges] = Case(graph, inductor_draws=not self._why_own_edges)
         case = self._cases[own_edges]
 
         if method == "estimate":
@@ -134,10 +139,13 @@ class ScheduleSuite:
         first = METHODS.get(request["method"].split("+")[0])
         if first and first.on_by_default and has_effects(request["graph"]):
             evidence = request.get("evidence") or {}
-            graphs = [with_inductors_edges(graph) for graph in evidence.get("graphs", [])]
-            request = request | {"graph": with_inductors_edges(request["graph"])}
+            graphs = [self._with_effect_edges(graph) for graph in evidence.get("graphs", [])]
+            request = request | {"graph": self._with_effect_edges(request["graph"])}
             request["evidence"] = evidence | {"graphs": graphs}
-        return _repro.script(request, self._patches.sources)
+        return _repro.script(request, self._patches.sources, inductor_draws=not self._why_own_edges)
+
+    def _with_effect_edges(self, graph: Json) -> Json:
+        return with_inductors_edges(graph, analyse=not self._why_own_edges)
 
     def _answer_with_moves(self, case: Case, method: str) -> Json:
         order, recording = self._record(case, method)
@@ -172,18 +180,26 @@ class ScheduleSuite:
         return None
 
 
+def _why_inductor_cannot_draw() -> str | None:
+    try:
+        sample_edges()
+    except Exception as error:
+        return f"it failed on stand-ins ({error!r}), so the passes get plain fake dependencies"
+    return None
+
+
 def _has(method: str) -> bool:
     return hasattr(METHODS[method].module, METHODS[method].function)
 
 
-def _describe(name: str, guards_are_fake: bool) -> Json:
+def _describe(name: str, fake_guards: bool) -> Json:
     method = METHODS[name]
     description: Json = {"name": name, "invariant": ["repeat", "rename", "scale"]}
     if method.budget is not None:
         description["budget"] = method.budget
     if method.on_by_default:
         description["own_effect_edges"] = True
-    if method.skips_fake_dependencies and not guards_are_fake:
+    if method.skips_fake_dependencies and not fake_guards:
         description["guards_as_reads"] = True
     return description
 

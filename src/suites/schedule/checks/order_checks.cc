@@ -68,8 +68,9 @@ std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later)
                          : "one is a conditional with collectives inside, and ranks that disagree on their order hang"};
 }
 
-void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::size_t move) {
+void report_edge(Run& run, oracle::Edge edge, const Order& order, std::size_t move) {
   const Graph& graph = run.graph();
+  if (edge.kind == EdgeKind::kRead && graph.is_weak(edge.later, edge.through)) edge.kind = EdgeKind::kValueGuard;
   Check check = Check("collective-order");
   std::string_view symptom = "a collective passes a wait that it is chained to";
   std::string_view why = "it is chained to that wait";
@@ -90,7 +91,7 @@ void report_edge(Run& run, const oracle::Edge& edge, const Order& order, std::si
   } else if (edge.kind == EdgeKind::kValueGuard) {
     check = Check("ordering");
     symptom = chain_like ? "a value guard between collectives is broken" : kGuardBroken;
-    why = "an `after` edge guards a value between them, so the program can compute a wrong result";
+    why = "an edge guards a value between them, so the program can compute a wrong result";
   } else if (edge.kind == EdgeKind::kCollectiveOrder) {
     symptom = allowed ? "collectives change order, as a setting allows" : "collectives change order";
     why = "they are chained collectives, and ranks that disagree on their order hang";

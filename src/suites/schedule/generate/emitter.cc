@@ -111,6 +111,11 @@ Value Emitter::collective(Value source, bool in_place) {
     result = new_value(add_node(kind, sources, new_buffer()).outputs.front());
   }
   Draft::Node& node = draft_.nodes.back();
+  if (!in_place) {
+    const auto size = [&](Value value) { return draft_.buffers[tensors_[value].storage].size; };
+    if (size(result) < size(source)) node.collective = CollectiveOp::kReduceScatter;
+    if (size(result) == size(source)) node.collective = CollectiveOp::kAllToAll;
+  }
   if (random_.percent(mix_.other_group)) node.group = static_cast<std::uint32_t>(random_.between(1, 2));
   if (last_collective_ != kNoBuffer && !random_.percent(mix_.missing_edge)) {
     node.after.push_back(its_wait_ != kNoBuffer && random_.percent(mix_.chained_through_wait) ? its_wait_

@@ -199,4 +199,18 @@ Graph with_effects(const Graph& graph, Random& random) {
   return draft.build();
 }
 
+Graph with_partial_reads(const Graph& graph, Random& random) {
+  const unsigned chance = random.one_of({15U, 40U, 70U});
+  Draft draft(graph);
+  for (const NodeId node : graph.nodes()) {
+    if (!may_be_a_generated_kernel(graph, node)) continue;
+    for (const BufferId read : graph.reads(node)) {
+      const Bytes whole = graph[graph.storage(read)].size;
+      if (whole > 1 && random.percent(chance))
+        draft.nodes[index_of(node)].read_details.push_back({.buffer = read, .size = random_part(whole, random)});
+    }
+  }
+  return draft.build();
+}
+
 }  // namespace peakfuzz::schedule

@@ -22,4 +22,7 @@ Graph generate_graph(const GraphFamily& family, std::size_t nodes, Random& rando
 // Makes some plain compute nodes sends, receives, conditionals or random draws.
 Graph with_effects(const Graph& graph, Random& random);
 
+// Has some of its kernels read only a part of a buffer.
+Graph with_partial_reads(const Graph& graph, Random& random);
+
 }  // namespace peakfuzz::schedule

@@ -82,6 +82,10 @@ double random_runtime(Random& random) {
   return random.percent(10) ? whole / 10 : whole;
 }
 
+Bytes random_part(Bytes whole, Random& random) {
+  return random.percent(25) ? whole - 1 : std::max<Bytes>(whole >> random.between(1, 10), 1);
+}
+
 double random_value(Setting setting, const Graph& graph, Random& random) {
   switch (info(setting).type) {
     case SettingType::kFlag:

@@ -55,6 +55,8 @@ struct Mix {
 };
 
 double random_runtime(Random& random);
+// At least one byte of `whole`, which has two or more, and not all.
+Bytes random_part(Bytes whole, Random& random);
 // A value that matters for this graph.
 double random_value(Setting setting, const Graph& graph, Random& random);
 Settings random_settings(const Graph& graph, Random& random);

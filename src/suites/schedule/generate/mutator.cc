@@ -140,6 +140,22 @@ void change_effect(Editor& editor) {
   editor.any_node().effect = effect;
 }
 
+void change_collective(Editor& editor) {
+  const auto op = static_cast<CollectiveOp>(editor.random.below(kCollectiveOpNames.size()));
+  editor.any_node().collective = op;
+}
+
+// A read becomes a weak one, a partial one or a plain one.
+void change_read(Editor& editor) {
+  Draft::Node& node = editor.any_node();
+  if (node.reads.empty()) return;
+  const BufferId read = editor.random.pick(node.reads);
+  if (std::erase_if(node.read_details, [&](const ReadDetail& detail) { return detail.buffer == read; }) != 0) return;
+  const Bytes whole = editor.draft.buffers[read].size;
+  const bool weak = whole < 2 || editor.random.percent(50);
+  node.read_details.push_back({read, weak, weak ? 0 : random_part(whole, editor.random)});
+}
+
 using Mutation = void (*)(Editor&);
 
 Mutation pick_mutation(Random& random) {
@@ -147,7 +163,7 @@ Mutation pick_mutation(Random& random) {
     Mutation mutation;
     std::uint64_t percent;
   };
-  constexpr std::array<Weighted, 12> kMutations = {{{add_node, 6},
+  constexpr std::array<Weighted, 14> kMutations = {{{add_node, 6},
                                                     {add_collective_with_wait, 3},
                                                     {clone_node, 6},
                                                     {repeat_node, 5},
@@ -158,7 +174,9 @@ Mutation pick_mutation(Random& random) {
                                                     {share_reads, 8},
                                                     {overwrite_read, 4},
                                                     {redraw_sizes, 5},
-                                                    {change_effect, 2}}};
+                                                    {change_effect, 2},
+                                                    {change_collective, 1},
+                                                    {change_read, 1}}};
   std::uint64_t roll = random.below(100);
   for (const Weighted& one : kMutations) {
     if (roll < one.percent) return one.mutation;
@@ -216,6 +234,14 @@ Graph finish(Editor& editor, std::size_t most_nodes) {
   // Without this limit, repeated cloning would double a node's buffers without end.
   for (Draft::Node& node : draft.nodes) {
     for (auto* list : {&node.reads, &node.outputs}) list->resize(std::min(list->size(), most_nodes + kSpareEdges));
+  }
+  // A buffer that has shrunk to the size of a partial read is read whole.
+  for (Draft::Node& node : draft.nodes) {
+    std::erase_if(node.read_details, [&](const ReadDetail& read) {
+      if (read.weak) return false;
+      const BufferId target = draft.buffers[read.buffer].mutates;
+      return read.size >= draft.buffers[target == kNoBuffer ? read.buffer : target].size;
+    });
   }
   draft.forget_names();
   return draft.build();

@@ -113,8 +113,21 @@ class Builder {
       }
     }
     if (is_communication(node.kind) || parts_.buffers.size() == first_output) parts_.nodes[id].effect = Effect::kNone;
+    if (node.kind != Kind::kCollective) parts_.nodes[id].collective = CollectiveOp::kUnstated;
+    for (const ReadDetail& detail : node.read_details) add_detail(detail);
     parts_.reads.end_row();
     parts_.after.end_row();
+  }
+
+  // For the newest node, whose reads are the newest row.
+  void add_detail(ReadDetail detail) {
+    detail.buffer = existing(detail.buffer);
+    if (detail.buffer == kNoBuffer || listed_in_[detail.buffer] != row_) return;
+    const bool is_plain = detail.weak ? parts_.buffers[detail.buffer].is_input()
+                                      : detail.size == parts_.buffers[storage_[detail.buffer]].size;
+    if (is_plain) return;
+    parts_.read_details.resize(parts_.nodes.size());
+    parts_.read_details.back().push_back(detail);
   }
 
   void add_labels() {
@@ -156,6 +169,7 @@ Draft::Draft(const Graph& graph)
     Node& node = nodes.emplace_back(Node{graph[id]});
     node.reads.assign(graph.reads(id).begin(), graph.reads(id).end());
     node.after.assign(graph.after(id).begin(), graph.after(id).end());
+    node.read_details.assign(graph.read_details(id).begin(), graph.read_details(id).end());
     for (const BufferId output : graph.outputs(id)) node.outputs.push_back(output);
     if (!labels.nodes.empty()) node.name = labels.nodes[id];
     if (!labels.origins.empty()) node.origin = labels.origins[id];
@@ -179,6 +193,7 @@ void Draft::redirect(const IdVector<BufferId, BufferId>& replacement) {
   for (Node& node : nodes) {
     std::ranges::for_each(node.reads, follow);
     std::ranges::for_each(node.after, follow);
+    std::ranges::for_each(node.read_details, follow, &ReadDetail::buffer);
   }
   for (Buffer& buffer : buffers) {
     follow(buffer.mutates);

@@ -20,6 +20,7 @@ struct Draft {
     std::string name;
     Json origin;
     std::vector<double> other_runtimes_ns;  // See OtherRanks, as for `other_sizes`.
+    std::vector<ReadDetail> read_details;   // One counts while `reads` lists its buffer.
   };
   struct Buffer : schedule::Buffer {
     std::string name;

@@ -85,6 +85,15 @@ void require_sound_effect(const Graph& graph, NodeId node) {
   if (graph.outputs(node).empty()) refuse(graph, node, "effect needs an output, which later nodes can come after");
 }
 
+void require_sound_details(const Graph& graph, NodeId node) {
+  if (graph[node].collective != CollectiveOp::kUnstated && graph[node].kind != Kind::kCollective)
+    refuse(graph, node, "collective is for nodes of the kind collective");
+  for (const ReadDetail& read : graph.read_details(node)) {
+    if (read.weak && graph[read.buffer].is_input())
+      refuse(graph, node, text("weak_reads names {}, an input, which orders nothing", quoted(graph.name(read.buffer))));
+  }
+}
+
 void require_bounded_sizes(const Graph& graph) {
   Bytes total = 0;
   for (const BufferId id : graph.buffers()) {
@@ -122,15 +131,36 @@ Graph::Graph(GraphParts parts) : parts_(std::move(parts)), first_output_(parts_.
     storage_.push_back(buffer.mutates < id ? storage_[buffer.mutates] : id);
   }
   for (std::size_t i = 1; i < first_output_.size(); ++i) first_output_[i] += first_output_[i - 1];
+  for (std::vector<ReadDetail>& row : parts_.read_details) {
+    std::ranges::stable_sort(row, {}, &ReadDetail::buffer);
+    row.erase(std::ranges::unique(row, {}, &ReadDetail::buffer).begin(), row.end());
+  }
 
   for (const NodeId node : nodes()) {
     for (const BufferId buffer : reads(node)) require_earlier(*this, node, "reads", buffer);
     for (const BufferId buffer : after(node)) require_earlier(*this, node, "after", buffer);
     for (const BufferId output : outputs(node)) require_sound_output(*this, node, output);
     require_sound_effect(*this, node);
+    require_sound_details(*this, node);
   }
   require_bounded_sizes(*this);
   if (auto after = with_implied_edges(*this)) parts_.after = std::move(*after);
+}
+
+std::span<const ReadDetail> Graph::read_details(NodeId node) const {
+  if (index_of(node) >= parts_.read_details.size()) return {};
+  return parts_.read_details[node];
+}
+
+const ReadDetail* Graph::detail(NodeId node, BufferId read) const {
+  const std::span<const ReadDetail> details = read_details(node);
+  const auto found = std::ranges::lower_bound(details, read, {}, &ReadDetail::buffer);
+  return found != details.end() && found->buffer == read ? &*found : nullptr;
+}
+
+bool Graph::is_weak(NodeId node, BufferId read) const {
+  const ReadDetail* found = detail(node, read);
+  return found != nullptr && found->weak;
 }
 
 std::size_t Graph::rank_count() const {
@@ -168,6 +198,13 @@ std::string Graph::origin(NodeId node) const {
   const std::string line = join(parts, " ");
   const bool plain = !line.empty() && std::ranges::all_of(line, [](char c) { return c >= ' ' && c <= '~'; });
   return plain ? line : origin.line();
+}
+
+bool may_be_a_generated_kernel(const Graph& graph, NodeId node) {
+  for (const BufferId output : graph.outputs(node)) {
+    if (graph[output].tuple || graph[output].member_of != kNoBuffer) return false;
+  }
+  return graph[node].kind == Kind::kCompute && graph[node].effect == Effect::kNone;
 }
 
 }  // namespace peakfuzz::schedule

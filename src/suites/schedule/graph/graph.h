@@ -38,6 +38,11 @@ inline constexpr std::array<std::string_view, 5> kEffectNames = {"none", "send",
 
 constexpr bool communicates(Effect effect) { return effect != Effect::kNone && effect != Effect::kRandom; }
 
+// Which collective a node of that kind calls. No method of ours depends on it.
+enum class CollectiveOp : std::uint8_t { kUnstated, kAllGather, kAllReduce, kReduceScatter, kAllToAll };
+inline constexpr std::array<std::string_view, 5> kCollectiveOpNames = {"", "all_gather", "all_reduce", "reduce_scatter",
+                                                                       "all_to_all"};
+
 // A graph may stand for many copies of itself, on which a method's cost is measured.
 enum class Repeat : std::uint8_t { kNone, kSideBySide, kInSeries };
 inline constexpr std::array<std::string_view, 3> kRepeatNames = {"none", "side_by_side", "in_series"};
@@ -47,6 +52,7 @@ inline constexpr std::size_t kMaxRanks = 1024;
 struct Node {
   Kind kind = Kind::kCompute;
   Effect effect = Effect::kNone;
+  CollectiveOp collective = CollectiveOp::kUnstated;
   std::uint32_t group = 0;  // The process group. 0 is the default one.
   double runtime_ns = 0;
 };
@@ -66,6 +72,14 @@ struct Buffer {
   // An upper bound on this buffer's share of any byte total. It is capped just past kMaxTotalBytes, so it can't
   // overflow.
   Bytes extent() const;
+};
+
+// Says that a read is not a plain one of the whole buffer. Either way, it orders its node and keeps all of the buffer
+// alive, so neither the oracle nor a native method needs to know.
+struct ReadDetail {
+  BufferId buffer = kNoBuffer;
+  bool weak = false;  // It uses no data, and only guards a value: a WeakDep that is not fake.
+  Bytes size = 0;     // The bytes that it covers, if it is not weak.
 };
 
 // Names are for files and people. An empty list stands for default names, which generated graphs use.
@@ -91,6 +105,7 @@ struct GraphParts {
   Rows<NodeId, BufferId> reads;  // Without repeats, as is `after`.
   Rows<NodeId, BufferId> after;
   Labels labels;
+  IdVector<NodeId, std::vector<ReadDetail>> read_details;  // It may end early. Each names one of its node's reads.
   OtherRanks other_ranks;
   Repeat repeat = Repeat::kNone;
 };
@@ -115,6 +130,11 @@ class Graph {
   IdRange<BufferId> outputs(NodeId node) const {
     return {first_output_[index_of(node)], first_output_[index_of(node) + 1]};
   }
+  // In the order of their buffers.
+  std::span<const ReadDetail> read_details(NodeId node) const;
+  // Null for a plain read.
+  const ReadDetail* detail(NodeId node, BufferId read) const;
+  bool is_weak(NodeId node, BufferId read) const;
   // The buffer that first held the storage: itself, unless it mutates.
   BufferId storage(BufferId buffer) const { return storage_[buffer]; }
 
@@ -134,5 +154,8 @@ class Graph {
   std::vector<std::uint32_t> first_output_;
   IdVector<BufferId, BufferId> storage_;
 };
+
+// Whether Inductor could have generated the node's code. It knows which part of a buffer only such a node reads.
+bool may_be_a_generated_kernel(const Graph& graph, NodeId node);
 
 }  // namespace peakfuzz::schedule

@@ -2,6 +2,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include "src/base/error.h"
@@ -32,6 +33,9 @@ constexpr auto kNodeFields = std::to_array<FieldName>({{"name"},
                                                        {"group", "process_group"},
                                                        {.name = "origin", .is_label = true},
                                                        {"reads", "inputs input args deps dependencies uses"},
+                                                       {"read_sizes", "partial_reads"},
+                                                       {"weak_reads", "weak_deps"},
+                                                       {"collective"},
                                                        {"after"},
                                                        {"outputs", "writes results buffers size"}});
 constexpr auto kOutputFields = std::to_array<FieldName>({{"name"},
@@ -200,8 +204,10 @@ class Reader {
     return buffer.json().find("size") != nullptr ? buffer.member("size").natural() : 0;
   }
 
-  BufferId mention(const Field& name) {
-    const auto number = static_cast<BufferId>(names_.number(name_in(name)));
+  BufferId mention(const Field& name) { return mention(name_in(name)); }
+
+  BufferId mention(const std::string& name) {
+    const auto number = static_cast<BufferId>(names_.number(name));
     if (index_of(number) == defined_.size()) {
       defined_.push_back(false);
       listed_in_.push_back(0);
@@ -257,6 +263,24 @@ class Reader {
     rows.end_row();
   }
 
+  // For the newest node, whose reads are the newest row.
+  void add_read_details(const Field& node) {
+    const auto add = [&](const Field& place, const std::string& name, bool weak, Bytes size) {
+      const BufferId number = mention(name);
+      if (listed_in_[number] != row_) place.fail(text("is about {}, which reads does not name", quoted(name)));
+      parts_.read_details.resize(parts_.nodes.size());
+      parts_.read_details.back().push_back({number, weak, size});
+    };
+    for (const Field& name : node.items("weak_reads")) add(name, name.string(), true, 0);
+    const auto sizes = node.find("read_sizes");
+    if (!sizes) return;
+    for (const std::string& name : sizes->keys()) {
+      const Field size = sizes->member(name);
+      if (size.natural() > kMaxTotalBytes) size.fail("is past the limit of 2^62 bytes");
+      add(size, name, false, size.natural());
+    }
+  }
+
   std::uint32_t group_number(const Field& group) {
     const std::uint32_t number = group_names_.number(group.json().line());
     if (number == parts_.labels.groups.size()) parts_.labels.groups.push_back(group.json());
@@ -271,6 +295,8 @@ class Reader {
     Node node;
     if (const auto kind = field.find("kind")) node.kind = kind->choice<Kind>(kKindNames);
     if (const auto effect = field.find("effect")) node.effect = effect->choice<Effect>(kEffectNames);
+    if (const auto op = field.find("collective"))
+      node.collective = static_cast<CollectiveOp>(1 + op->choice<int>(std::span(kCollectiveOpNames).subspan(1)));
     if (const auto runtime = field.find("runtime_ns")) node.runtime_ns = runtime_in(*runtime);
     if (const auto group = field.find("group")) node.group = group_number(*group);
     const NodeId id = parts_.nodes.add(node);
@@ -283,6 +309,7 @@ class Reader {
       parts_.other_ranks.runtimes_ns.back() = other_ranks_in(*runtimes, runtime_in);
     }
     add_row(field, "reads", parts_.reads);
+    add_read_details(field);
     add_row(field, "after", parts_.after);
     for (const Field& output : field.items("outputs")) add_output(output, id);
   }
@@ -314,6 +341,7 @@ class Reader {
     };
     std::ranges::for_each(parts_.reads.all(), resolve);
     std::ranges::for_each(parts_.after.all(), resolve);
+    for (std::vector<ReadDetail>& row : parts_.read_details) std::ranges::for_each(row, resolve, &ReadDetail::buffer);
     for (Buffer& buffer : parts_.buffers) {
       resolve(buffer.mutates);
       resolve(buffer.member_of);

@@ -67,6 +67,40 @@ Graph parsed(std::string_view members) {
   return parse_graph(text(R"({{"format": "peakfuzz.graph", "version": 1, {}}})", members), "f").graph;
 }
 
+std::string refusal_of_node(std::string_view fields) {
+  try {
+    parsed(text(R"("inputs": [{{"name": "x"}}], "nodes": [{{"name": "A", "reads": ["x"], {}}}])", fields));
+    return "accepted";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+TEST(ReadDetails, AreRefusedByPlaceAndCause) {
+  EXPECT_THAT(refusal_of_node(R"("read_sizes": {"y": 1})"), HasSubstr("read_sizes.y is about \"y\", which reads does"));
+  EXPECT_THAT(refusal_of_node(R"("read_sizes": {"x": -1})"), HasSubstr("read_sizes.x is negative"));
+  EXPECT_THAT(refusal_of_node(R"("read_sizes": [1])"), HasSubstr("read_sizes must be"));
+  EXPECT_THAT(refusal_of_node(R"("weak_reads": ["y"])"), HasSubstr("weak_reads[0] is about \"y\""));
+  EXPECT_THAT(refusal_of_node(R"("weak_reads": ["x"])"), HasSubstr("an input"));
+  EXPECT_THAT(refusal_of_node(R"("collective": "all_reduce")"), HasSubstr("for nodes of the kind collective"));
+  EXPECT_THAT(refusal_of_node(R"("kind": "collective", "collective": "sum")"), HasSubstr("not all_gather, all_reduce"));
+}
+
+TEST(ReadDetails, SurviveAFileAndADraftWhileTheirReadsDo) {
+  const Graph graph = parsed(R"("inputs": [{"name": "x", "size": 8}], "nodes": [
+      {"name": "A", "kind": "collective", "collective": "reduce_scatter", "reads": ["x"], "outputs": [{"name": "a"}]},
+      {"name": "B", "reads": ["a", "x"], "weak_reads": ["a"], "read_sizes": {"x": 2}}])");
+  const std::string written = graph_text(Draft(graph).build());
+  EXPECT_THAT(written, HasSubstr(R"("weak_reads": ["a"], "read_sizes": {"x": 2})"));
+  EXPECT_THAT(written, HasSubstr(R"("collective": "reduce_scatter")"));
+  EXPECT_EQ(graph_text(parse_graph(written, "f").graph), written);
+
+  Draft draft(graph);
+  draft.nodes.erase(draft.nodes.begin());
+  draft.buffers[draft.inputs.front()].size = 2;
+  EXPECT_TRUE(draft.build().read_details(NodeId{0}).empty());
+}
+
 // B overwrites the name that A makes, but reads only the input. Whoever reads `b` keeps the bytes of `a` alive.
 TEST(ImpliedEdges, KeepAMutationBehindANameThatFreesBytes) {
   constexpr std::string_view kMembers = R"("inputs": [{{"name": "x"}}], "nodes": [

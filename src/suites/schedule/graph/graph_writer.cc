@@ -67,6 +67,7 @@ class Writer {
     out_.append("{\"name\": ").append(quoted(graph_.name(id)));
     member("kind", kKindNames[index_of(node.kind)]);
     if (node.effect != Effect::kNone) member("effect", kEffectNames[index_of(node.effect)]);
+    if (node.collective != CollectiveOp::kUnstated) member("collective", kCollectiveOpNames[index_of(node.collective)]);
     if (node.runtime_ns != 0) member("runtime_ns", Json(node.runtime_ns));
     if (const auto& runtimes = graph_.other_ranks().runtimes_ns; !runtimes.empty() && !runtimes[id].empty())
       member("other_runtimes_ns", Json::list(runtimes[id]));
@@ -75,10 +76,25 @@ class Writer {
              node.group <= labels.groups.size() ? labels.groups[node.group - 1] : Json(text("group{}", node.group)));
     }
     member("reads", graph_.reads(id));
+    if (!graph_.read_details(id).empty()) read_details(id);
     if (!graph_.after(id).empty()) member("after", graph_.after(id));
     member("outputs", graph_.outputs(id));
     if (!labels.origins.empty() && !labels.origins[id].is_null()) member("origin", labels.origins[id]);
     out_ += '}';
+  }
+
+  void read_details(NodeId id) {
+    std::vector<BufferId> weak;
+    std::string sizes;
+    for (const ReadDetail& read : graph_.read_details(id)) {
+      if (read.weak) {
+        weak.push_back(read.buffer);
+      } else {
+        sizes += text("{}{}: {}", sizes.empty() ? "" : ", ", quoted(graph_.name(read.buffer)), read.size);
+      }
+    }
+    if (!weak.empty()) member("weak_reads", weak);
+    if (!sizes.empty()) out_.append(", \"read_sizes\": {").append(sizes).append("}");
   }
 
   // Writes a member that is not the first of its object.

@@ -122,8 +122,10 @@ void merge_nodes(Draft& draft, std::size_t begin, std::size_t end) {
     const Draft::Node& node = draft.nodes[i];
     into.reads.insert(into.reads.end(), node.reads.begin(), node.reads.end());
     into.after.insert(into.after.end(), node.after.begin(), node.after.end());
+    into.read_details.insert(into.read_details.end(), node.read_details.begin(), node.read_details.end());
     into.outputs.insert(into.outputs.end(), node.outputs.begin(), node.outputs.end());
     if (into.kind == Kind::kCompute) into.kind = node.kind;
+    if (into.collective == CollectiveOp::kUnstated) into.collective = node.collective;
     if (into.effect == Effect::kNone) into.effect = node.effect;
     if (into.origin.is_null()) into.origin = node.origin;
   }

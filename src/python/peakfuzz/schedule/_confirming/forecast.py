@@ -9,6 +9,7 @@ import dataclasses
 
 from peakfuzz._suite import Json
 from peakfuzz.schedule._confirming.program import COLLECTIVES, UNIT_BYTES, Program, Step
+from peakfuzz.schedule._ir_fields import COLLECTIVE_KERNELS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,10 +75,15 @@ class _Forecast:
             self._newest(out["name"]) for t in step.writes for node in self._readers[t] for out in node["outputs"]
         ]
         after = [self._newest(name) for name in self._chain] if step.kind in COLLECTIVES else []
+        weak = [] if self._traits.guards_are_fake else [name for name in dict.fromkeys(guards) if name not in reads]
         (after if self._traits.guards_are_fake else reads).extend(guards)
         node: Json = {"name": label, "kind": step.kind, "reads": list(dict.fromkeys(reads))}
+        if step.kind == "slice":
+            node |= {"kind": "compute", "read_sizes": {reads[0]: self._sized(step.result)["size"]}}
+        if step.kind == "collective":
+            node["collective"] = next(op for op in COLLECTIVE_KERNELS if op in label)
         node["after"] = [name for name in dict.fromkeys(after) if name not in reads]
-        extras = {"runtime_ns": step.runtime, "group": step.group, "effect": step.effect}
+        extras = {"runtime_ns": step.runtime, "group": step.group, "effect": step.effect, "weak_reads": weak}
         node |= {key: value for key, value in extras.items() if value}
         if step.other_runtime is not None:
             node["other_runtimes_ns"] = [step.other_runtime]

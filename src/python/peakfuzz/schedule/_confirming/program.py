@@ -13,7 +13,10 @@ COLLECTIVES = ("collective", "sync_collective")
 
 @dataclasses.dataclass(eq=False)
 class Step:
-    """A collective reads one tensor and makes one, or writes one in place. A wait writes that result."""
+    """A collective reads one tensor and makes one, or writes one in place. A wait writes that result.
+
+    A `slice` multiplies the start of one tensor by another. It is the one step for which Inductor generates a kernel.
+    """
 
     name: str
     kind: str = "compute"
@@ -80,6 +83,8 @@ class Program:
             return even[result] if result in even and not uneven else "all_to_all_single"
         if step.effect == "conditional":
             return "cond"
+        if step.kind == "slice":
+            return "kernel"
         if step.kind == "gemm":
             return "addmm" if len(step.reads) == 2 else "mm"
         return {"collective": "all_reduce_", "sync_collective": "shard_dim_alltoall", "wait": "wait_tensor"}.get(
@@ -112,6 +117,10 @@ def repair(program: Program) -> Program:
     for step in program.steps:
         if step.kind == "sync_collective":
             program.copy_size(step.reads[0], step.result)
+    for step in [step for step in program.steps if step.kind == "slice"]:
+        sizes = [program.sizes[name] for name in step.reads + step.makes]
+        if step.writes or len(step.reads) != 2 or not sizes[0] > sizes[1] == sizes[2]:
+            step.kind = "compute"
     _return_dead_results(program)
     return program
 

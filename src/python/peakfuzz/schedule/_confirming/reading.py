@@ -80,7 +80,9 @@ class _Reader:
         if re.fullmatch(r"op[0-9]{1,6}", step.origin) and all(other.name != step.origin for other in program.steps):
             step.name = step.origin
         unpacked = {out["member_of"] for out in outputs if "member_of" in out}
-        step.reads = [t for name in node.get("reads", []) if name not in unpacked for t in self._tensors(name)]
+        weak = node.get("weak_reads", [])
+        operands = [name for name in node.get("reads", []) if name not in unpacked and name not in weak]
+        step.reads = [tensor for name in operands for tensor in self._tensors(name)]
         # Beside a mutation, an empty output is only the name that Inductor gives the operation.
         mutates = any("mutates" in out for out in outputs)
         for out in outputs:
@@ -95,9 +97,23 @@ class _Reader:
             program.steps.append(step)
         if step.kind == "collective":
             self._in_flight.update((step.writes or step.makes)[:1])
-        for name in node.get("after", []):
+            if node.get("collective") == "reduce_scatter" and step.reads and step.makes:
+                program.sizes[step.reads[0]] = 2 * program.sizes[step.result]
+        for name in (*weak, *node.get("after", [])):
             if name in self._producer:
                 self._guard(self._producer[name], step)
+        for name, size in node.get("read_sizes", {}).items():
+            for tensor in self._tensors(name)[:1]:
+                self._add_slice(tensor, size)
+
+    def _add_slice(self, tensor: str, size: int) -> None:
+        """A custom operation reads all of a tensor, so a kernel that reads a part follows it."""
+        program = self._program
+        program.sizes[tensor] = max(2, program.sizes[tensor])
+        # The factor is a gradient in a backward graph, which keeps the product from moving to the forward graph.
+        factor, units = program.new_input(), min(max(1, math.ceil(size / self._unit)), program.sizes[tensor] - 1)
+        program.sizes[factor] = units
+        program.steps.append(program.new_step("slice", reads=[tensor, factor], makes=[program.new_tensor(units)]))
 
     def _add_output(self, step: Step, out: Json, beside_a_mutation: bool) -> None:
         name = out["name"]

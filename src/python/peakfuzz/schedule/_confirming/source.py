@@ -110,6 +110,8 @@ class _Writer:
                 return f"{result} = conditional({step.name}, {_listed(step.reads + extra)}, {group})"
             arguments = [_listed(step.reads + extra)] + ([_listed(step.writes)] if step.writes else [])
             return f"{', '.join(step.makes)} = " * bool(step.makes) + f"{step.name}({', '.join(arguments)})"
+        if step.kind == "slice":
+            return f"{result} = {step.reads[0]}[: {self._floats[result]}] * {step.reads[1]}"
         if step.kind == "gemm":
             weight = self._input(f"weight_{step.name}", self._floats[result])
             operands = [f"{name}[:1]" for name in step.reads[1:]]

@@ -16,6 +16,7 @@ from peakfuzz._scripts import Shown
 from peakfuzz._suite import Json
 from peakfuzz.confirm._compiling import compiled, measured_peak
 from peakfuzz.schedule._methods import SORTS, rebind_sorts
+from peakfuzz.schedule._real_nodes import node_details
 from peakfuzz.schedule._runs import PassRun, Probe, labels_of, new_run, true_timeline
 
 # Given a compile in which the fault shows, says what harm it does when the program runs, if any.
@@ -60,6 +61,7 @@ def describe(nodes: Any, label: dict[Any, str]) -> dict[str, Any]:
                 inputs[dep.name] = size | {"freeable": dep.name in freeable}
             edges = spec["after" if getattr(dep, "is_fake", False) else "reads"]
             edges += [dep.name] * (dep.name not in edges)
+        spec |= node_details(node, spec)
         if "collective" in kind:
             spec["group"] = str(node.node.constant_args[-1])
         spec["runtime_ns"] = comms.estimate_op_runtime(node)
