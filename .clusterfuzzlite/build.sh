@@ -4,16 +4,21 @@
 # $CXX and $CXXFLAGS go unused: the libraries come from conda-forge, and were built for its libstdc++, not for the
 # image's libc++.
 set -euo pipefail
-if [[ "${SANITIZER:-address}" != address || "${FUZZING_ENGINE:-libfuzzer}" != libfuzzer ]]; then
-  echo "build.sh: only libfuzzer with SANITIZER=address is supported; that build has UBSan too." >&2
-  exit 1
-fi
+# The fuzz configuration has both sanitizers, and ClusterFuzzLite refuses a target that has any but the one it asked for.
+case "${FUZZING_ENGINE:-libfuzzer} ${SANITIZER:-address}" in
+  "libfuzzer address") other=undefined ;;
+  "libfuzzer undefined") other=address ;;
+  *)
+    echo "build.sh: only libfuzzer with SANITIZER=address or SANITIZER=undefined is supported." >&2
+    exit 1
+    ;;
+esac
 
 labels="$(tools/bazel query 'kind(cc_binary, //fuzz:all)')"
 mapfile -t targets <<<"$labels"
 # The image that runs them has no environment, so they may need only glibc.
-tools/bazel build --config=fuzz --linkopt=-l:libstdc++.a --linkopt=-static-libstdc++ --linkopt=-static-libgcc \
-  "${targets[@]}"
+tools/bazel build --config=fuzz --copt="-fno-sanitize=$other" --linkopt="-fno-sanitize=$other" \
+  --linkopt=-l:libstdc++.a --linkopt=-static-libstdc++ --linkopt=-static-libgcc "${targets[@]}"
 
 for target in "${targets[@]}"; do
   name="${target#*:}"

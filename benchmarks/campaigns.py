@@ -122,10 +122,14 @@ def watch_memory(command: list[str], minutes: float) -> tuple[Json, list[list[fl
 
 def memory(setup: Setup) -> list[TargetResult]:
     # A worker that a busy machine made time out would start afresh, and so hide its growth.
-    flags = ["--jobs", 1, "--time", f"{setup.minutes * 60}s", "--timeout", "20m"]
+    flags = ["--jobs", 1, "--time", f"{setup.minutes * 60}s"]
+    flags_of = {target: flags + ([] if target == "native" else ["--timeout", "20m"]) for target in TARGETS}
     rows, results = [], []
     with ThreadPoolExecutor() as pool:
-        runs = [pool.submit(watch_memory, fuzz_command(setup, target, *flags), setup.minutes) for target in TARGETS]
+        runs = [
+            pool.submit(watch_memory, fuzz_command(setup, target, *flags_of[target]), setup.minutes)
+            for target in TARGETS
+        ]
     for target, run in zip(TARGETS, runs, strict=True):
         summary, parts = run.result()
         # A probe on a long chain holds hundreds of MiB for a second, so the most in one part is a matter of chance.

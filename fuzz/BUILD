@@ -11,6 +11,7 @@ cc_own_library(
     srcs = ["target.cc"],
     hdrs = ["target.h"],
     deps = [
+        "//src/base:archive",
         "//src/engine/guided",
         "//src/report",
         "//src/suites",

@@ -15,10 +15,10 @@ void read(std::string_view input) {
   if (schedule::intake::read_compile(as_file(input))) return;
   const Json summary = parse_json(input, "input");
   Merger merger;
-  for (int copy = 0; copy < 2; ++copy) merger.add_run(Field(summary, "input"), as_file(input));
+  for (int copy = 0; copy < 2; ++copy) merger.add_run(Field(summary, "input"), as_file(input), "run");
   try {
     const Json merged = merger.summary();
-    Merger().add_run(Field(merged, "merged"), as_file(input));
+    Merger().add_run(Field(merged, "merged"), as_file(input), "all");
     const RunReport run = RunReport::of(merged);
     require(!junit_xml(run).empty() && !markdown_summary(run).empty(), "a merged run can be told");
     parse_json(sarif_log(run, "/"), "the SARIF log");

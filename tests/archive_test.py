@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import tarfile
+import zipfile
 
 from support import EXAMPLE, FINDINGS, ROOT, CommandTest, kinds
 
@@ -96,6 +97,27 @@ class ArchiveTest(CommandTest):
                 self.assertEqual(self.replayed(self.pack(under=under, dialect=dialect)), FAULT)
         plain = gzip.decompress((self.folder / "a.tar.gz").read_bytes())
         self.assertEqual(self.replayed(self.write("a.tar", plain)), FAULT)
+
+    def zip(self, *extra, method=zipfile.ZIP_DEFLATED):
+        with zipfile.ZipFile(self.folder / "a.zip", "w", method) as archive:
+            for file in (V1 / "finding").iterdir():
+                archive.write(file, f"out/é f/{file.name}")
+            for name in extra:
+                archive.writestr(name, "x" * 1000)
+        return "a.zip"
+
+    def test_a_zip_file(self):
+        for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            self.assertEqual(self.replayed(self.zip(method=method)), FAULT)
+        for method in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+            self.refused("replay", self.zip(method=method), naming=["a.zip", "only deflation"])
+        self.refused("replay", self.zip("../escaped"), naming=["leads out"])
+        link = zipfile.ZipInfo("link")
+        link.external_attr = 0o120777 << 16
+        self.refused("replay", self.zip(link), naming=["link", "not a file"])
+        whole = (self.folder / self.zip("pad", method=zipfile.ZIP_STORED)).read_bytes()
+        self.refused("replay", self.write("cut.zip", whole[:-100]), naming=["cut.zip", "cut short"])
+        self.refused("replay", self.write("bad.zip", whole.replace(b"xxxx", b"xxxy", 1)), naming=["pad", "corrupt"])
 
     def test_it_cannot_write_outside_its_folder(self):
         outside = self.folder / "escaped"

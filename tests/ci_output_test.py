@@ -1,10 +1,27 @@
 """--junit, --sarif and --markdown."""
 
 import re
+import shlex
+import subprocess
 import urllib.parse
 from xml.etree import ElementTree
 
-from support import CANNOT_RUN, CLEAN, FINDINGS, PROGRAMS, RAISE, ROOT, SINK, CommandTest, python_command, torch_python
+from support import (
+    BINARY,
+    CANNOT_RUN,
+    CLEAN,
+    ENDLESS,
+    EXAMPLE,
+    FINDINGS,
+    PATIENCE,
+    PROGRAMS,
+    RAISE,
+    ROOT,
+    SINK,
+    CommandTest,
+    python_command,
+    torch_python,
+)
 
 FILES = ("--junit", "ci/junit.xml", "--sarif", "ci/log.sarif", "--markdown", "ci/page.md")
 STALE = ("--plant", "last-user-stale")
@@ -22,7 +39,7 @@ class CiOutputTest(CommandTest):
         log = self.read("ci/log.sarif")
         self.assertEqual(log["version"], "2.1.0")
         [run] = log["runs"]
-        for result in run["results"]:
+        for result in run.get("results", []):
             self.assertEqual(run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"], result["ruleId"])
         return run
 
@@ -83,6 +100,70 @@ class CiOutputTest(CommandTest):
             self.assertEqual(len(self.junit("error")), 1)
             self.assertFalse(self.sarif()["invocations"][0]["executionSuccessful"])
             self.assertIn("could not run", self.page())
+            self.assertNotIn("results", self.sarif())
+
+    def assert_not_green(self, words):
+        [error] = self.junit("error").values()
+        self.assertIn(words, error.get("message"))
+        self.assertFalse(self.sarif()["invocations"][0]["executionSuccessful"])
+        self.assertNotIn("results", self.sarif())
+        self.assertIn("could not run", self.page())
+
+    def test_a_bad_command_line_replaces_a_green_report(self):
+        for words in (("fuzz", "--tiem"), ("fuzz", "--runs", "many"), ("fuz",), ("check",), ("fuzz", "--seed", "")):
+            with self.subTest(words):
+                self.fuzz("--method", "dfs", *FILES, runs=5, expect=CLEAN)
+                message = self.refused(*words, *FILES, naming=[])
+                self.assert_not_green(message.removeprefix("peakfuzz: ").strip())
+
+    def test_a_kill_or_a_closed_pipe_leaves_no_green_report(self):
+        endless = ("fuzz", *STALE, "--runs", ENDLESS, "--jobs", 1, *FILES, "--out")
+        self.fuzz("--method", "dfs", *FILES, runs=5, expect=CLEAN)
+        with self.running(*endless, "killed"):
+            self.wait_until(lambda: list(self.folder.glob("killed/*/finding.json")), "there is a finding")
+        self.assert_not_green("has not ended")
+        self.assertIn("has not ended", self.json("merge", "killed", "--out", "all", expect=CANNOT_RUN)["error"])
+
+        self.fuzz("--method", "dfs", *FILES, runs=5, expect=CLEAN)
+        self.shell(*endless, "piped", redirection="2>&1 | head -1")
+        self.assert_not_green("has not ended")
+
+    def shell(self, *arguments, redirection):
+        command = f"{shlex.join([str(BINARY), *map(str, arguments)])} {redirection}"
+        subprocess.run(command, shell=True, cwd=self.folder, env=self.environment, timeout=PATIENCE, check=True)
+
+    def test_a_log_that_the_shell_appends_to_keeps_its_lines(self):
+        for path, redirection in ("/dev/stdout", ">>"), ("/dev/stderr", "2>>"), ("/dev/fd/3", "3>>"), ("-", ">>"):
+            with self.subTest(path):
+                log = self.folder / self.write("ci.log", "an earlier step\n")
+                self.shell(
+                    "fuzz", "--method", "dfs", "--runs", 5, "--markdown", path, redirection=redirection + "ci.log"
+                )
+                self.assertTrue(log.read_text().startswith("an earlier step\n## peakfuzz: no findings"))
+                self.assertEqual(log.read_text().count("## peakfuzz"), 1)
+
+    def test_a_report_replaces_no_input(self):
+        case, patch = self.write("g.json", EXAMPLE), self.write("fix.py", "my fix")
+        self.refused("check", "--junit", case, "other.json", naming=["--junit", "peakfuzz.graph"])
+        self.refused("check", "--junit", case, naming=["CASE"])
+        self.refused("fuzz", "--patch", patch, "--markdown", "./" + patch, naming=["--markdown", "another argument"])
+        self.refused("export", case, "-o", case, naming=["the graph itself"])
+        self.refused("fuzz", "--sarif", "-", "--json", naming=["--sarif", "--json"])
+        self.assertEqual((self.read(case), (self.folder / patch).read_text()), (EXAMPLE, "my fix"))
+
+    def test_sarif_has_suppressions_on_every_result_and_a_fingerprint_for_each_cause(self):
+        self.fuzz(*STALE, "--method", SINK, "--write-known", "known.json", runs=300)
+        hashes = []
+        for seed in (1, 2):
+            self.fuzz(*STALE, "--known", "known.json", *FILES, runs=300, seed=seed, expect=None)
+            results = self.sarif()["results"]
+            self.assertEqual({len(result["suppressions"]) for result in results}, {0, 1})
+            prints = [result["partialFingerprints"] for result in results]
+            hashes.append({one["peakfuzzCause/v1"]: one["primaryLocationLineHash"] for one in prints})
+            self.assertEqual(len(set(hashes[-1].values())), len(results))
+        both = hashes[0].keys() & hashes[1].keys()
+        self.assertTrue(both)
+        self.assertEqual([hashes[0][cause] for cause in both], [hashes[1][cause] for cause in both])
 
     def test_a_file_that_cannot_be_written_is_refused_at_once(self):
         self.refused("fuzz", "--time", "1h", "--sarif", "tmp", naming=["tmp", "folder"])

@@ -3,8 +3,10 @@
 import re
 import shlex
 import subprocess
+import sys
+import textwrap
 
-from support import CLEAN, FINDINGS, ROOT, CommandTest
+from support import BINARY, CANNOT_RUN, CLEAN, FINDINGS, ROOT, SINK, CommandTest
 
 WORKER = ROOT / "examples/worker/worker.js"
 WORKFLOW = ROOT / "examples/github/peakfuzz.yml"
@@ -60,3 +62,33 @@ class ExamplesTest(CommandTest):
         run(merge, GITHUB_STEP_SUMMARY=self.write("page.md", ""))
         self.assertIn("Merged from 2 runs", (self.folder / "page.md").read_text())
         self.assertTrue(list((self.folder / "findings/corpus").iterdir()))
+
+    def test_the_workflow_uploads_no_known_finding(self):
+        text = WORKFLOW.read_text()
+        uploaded = re.search(r"sarif_file: (.*)", text)[1]
+        stale = ("--plant", "last-user-stale")
+        self.fuzz(*stale, "--method", SINK, "--write-known", "known.json", runs=300)
+        summary = self.fuzz(
+            *stale, "--known", "known.json", "--sarif", "findings/peakfuzz.sarif", runs=300, expect=None
+        )
+        for script in re.findall(r"shell: python\n +run: \|\n((?: {10}.*\n)+)", text):
+            subprocess.run([sys.executable, "-c", textwrap.dedent(script)], cwd=self.folder, check=True)
+        entries = summary["findings"] + summary["hazards"]
+        self.assertEqual({entry["known"] for entry in entries}, {True, False})
+        alerts = [one["partialFingerprints"]["peakfuzzCause/v1"] for one in self.read(uploaded)["runs"][0]["results"]]
+        self.assertCountEqual(alerts, [f"schedule/{entry['id']}" for entry in entries if not entry["known"]])
+
+    def test_the_slurm_recipe_with_a_stepped_array_and_one_task_again(self):
+        script = re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)[1]
+        script = script.replace("peakfuzz", shlex.quote(str(BINARY))).replace("20000", "40")
+
+        def submit(*tasks):
+            for task in tasks:
+                slurm = {"SLURM_ARRAY_TASK_ID": str(task), "SLURM_ARRAY_TASK_COUNT": str(len(tasks))}
+                subprocess.run(["sh", "-c", script], cwd=self.folder, env=self.environment | slurm, check=True)
+
+        submit(0, 2)
+        self.assertIn("1/4, 3/4", self.json("merge", "shards", "--out", "all", expect=CANNOT_RUN)["error"])
+        submit(1, 3)
+        submit(2)
+        self.assertEqual(self.json("merge", "shards", "--out", "all")["cases"], 40)

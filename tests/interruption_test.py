@@ -59,7 +59,7 @@ class InterruptionTest(CommandTest):
             out = f"out{limit}"
             self.with_file_limit(limit, *FUZZ, "--runs", 2000, "--out", out)
             self.assert_whole(out)
-            self.assertEqual(list((self.folder / out).glob(".*")), [])
+            self.assertEqual(list((self.folder / out).rglob(".staging*")), [])
 
     def test_a_full_disk_keeps_the_old_file(self):
         self.with_file_limit(100, "generate", "--nodes", 20, "--seed", 1, "-o", self.write("g.json", "old"))

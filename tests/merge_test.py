@@ -3,6 +3,7 @@
 import shutil
 
 from support import (
+    BAD_INPUT,
     CANNOT_RUN,
     CLEAN,
     EXAMPLE,
@@ -71,12 +72,12 @@ class MergeTest(CommandTest):
         shards = self.shards(*STALE, runs=400)
         expected = counts(self.merge("shards"))
         shutil.copytree(self.folder / shards[0], self.folder / "copy")
-        self.merge(*shards[:2], out="half")
+        self.merge(*shards[:2], out="half", expect=CANNOT_RUN)
         for folders in (["."], [*shards, shards[0], "copy"], ["half", *shards[1:]], ["all", "half"]):
             merged = self.merge(*folders)
             self.assertEqual((merged["cases"], counts(merged), merged["not_tested"]), (400, expected, []), folders)
         self.assertEqual(len(list((self.folder / "all").glob("*/finding.json"))), len(expected))
-        self.merge(*shards[1:3], out="middle")
+        self.merge(*shards[1:3], out="middle", expect=CANNOT_RUN)
         self.refused("merge", "half", "middle", "--out", "bad", naming=["summary.json", "twice"])
 
     def test_shards_may_share_a_folder(self):
@@ -87,9 +88,48 @@ class MergeTest(CommandTest):
 
     def test_clean_shards_count_and_a_missing_one_is_named(self):
         shards = self.shards("--method", "dfs", runs=40)
-        merged = self.merge(*shards[:3], expect=CLEAN)
+        merged = self.merge(*shards[:3], expect=CANNOT_RUN)
         self.assertEqual(merged["cases"], 30)
-        self.assertIn("3/4", merged["not_tested"][0]["why"])
+        self.assertIn("3/4", merged["error"])
+        self.merge("all", expect=CANNOT_RUN)
+        self.assertEqual(self.merge("all", shards[3], expect=CLEAN)["cases"], 40)
+
+    def test_an_earlier_run_does_not_speak_for_a_shard_that_could_not_run(self):
+        for layout in ("apart/{}", "together"):
+            for flags, code in ((("--target", "exec:false"), CANNOT_RUN), (("--tiem", "1m"), BAD_INPUT)):
+                with self.subTest(layout=layout, flags=flags):
+
+                    def shard(index, *more, expect=CLEAN, layout=layout):
+                        where = ("--shard", f"{index}/2", "--out", layout.format(index))
+                        self.peakfuzz("fuzz", "--method", "dfs", "--runs", 10, *where, *more, expect=expect)
+
+                    top = layout.partition("/")[0]
+                    shard(0), shard(1)
+                    self.merge(top, expect=CLEAN)
+                    shard(1, *flags, expect=code)
+                    self.assertIn("1/2", self.merge(top, expect=CANNOT_RUN)["error"])
+                    shard(1)
+                    self.assertEqual(self.merge("all", top, expect=CLEAN)["cases"], 10)
+
+    def test_a_method_is_untested_only_if_no_shard_reached_it(self):
+        def untested(summary):
+            return {gap["what"] for gap in summary["not_tested"]}
+
+        gaps = [untested(self.read(shard, "summary.json")) for shard in self.shards("--suite", "program", runs=4)]
+        self.assertGreater(set.union(*gaps), set.intersection(*gaps))
+        self.assertEqual(untested(self.merge("shards", expect=CLEAN)), set.intersection(*gaps))
+
+    def test_artifacts_are_zip_files(self):
+        shards = self.shards(*STALE, runs=400, of=2)
+        expected = counts(self.merge(*shards, out="plain"))
+        for number, shard in enumerate(shards):
+            shutil.make_archive(self.folder / f"downloads/{number}", "zip", self.folder / shard)
+        shutil.rmtree(self.folder / "shards")
+        self.assertEqual(counts(self.merge("downloads/0.zip", "downloads/1.zip", out="named")), expected)
+        merged = self.merge("downloads")
+        self.assertEqual(counts(merged), expected)
+        self.peakfuzz("replay", merged["findings"][0]["path"], expect=FINDINGS)
+        self.assertTrue(self.json("check", "downloads/0.zip", *STALE, expect=FINDINGS)["findings"])
 
     def test_a_shard_that_tested_nothing_fails_the_merge(self):
         self.peakfuzz("fuzz", "--runs", 1, "--shard", "1/2", "--out", "empty", expect=CANNOT_RUN)
@@ -106,6 +146,7 @@ class MergeTest(CommandTest):
         (self.folder / "killed/summary.json").unlink()
         shutil.rmtree(self.folder / "killed/.runs")
         self.assertEqual(counts(self.merge("killed")), counts(whole))
+        self.assertEqual(counts(self.merge("all", "killed")), counts(whole))
 
     def test_corpora_are_joined_wherever_they_lie(self):
         self.fuzz("--method", SINK, "--corpus", "a/corpus", "--out", "a", runs=20, expect=CLEAN)
@@ -125,7 +166,7 @@ class MergeTest(CommandTest):
         self.fuzz("--method", "dfs", "--corpus", "out", runs=5, expect=CLEAN)
 
     def test_a_summary_of_version_1(self):
-        merged = self.merge(ROOT / "tests/fixtures/v1/run")
+        merged = self.merge(ROOT / "tests/fixtures/v1/run", expect=CANNOT_RUN)  # It is one shard of two.
         self.assertEqual((merged["cases"], kinds(merged["findings"])), (200, FIXTURES_FAULTS))
 
     def test_bad_input_is_refused_before_anything_is_written(self):

@@ -294,9 +294,11 @@ class RunPageTest(PageTest):
         page.click("a.finding")
         self.assertIn("peakfuzz replay all/", page.text(".command"))
 
-    def test_runs_that_share_a_folder(self):
+    def test_the_findings_of_an_earlier_run_are_history(self):
         self.json("check", V1 / "finding", "--method", "raise_comms", "--plant", "third-read-ignored", expect=FINDINGS)
         self.json("check", self.write("g.json", EXAMPLE))
         page = self.report()
-        self.assertIn("earlier run", page.text(".findings"))
-        self.assertEqual(len(page.texts(".coverage .run")), 2)
+        self.assertEqual(page.text("h1"), "No findings")
+        self.assertIn("earlier run", page.text(".history"))
+        page.click(".history a.finding")
+        self.assertIn("peakfuzz replay peakfuzz-out/history/", page.text(".command"))

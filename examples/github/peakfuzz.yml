@@ -79,7 +79,7 @@ jobs:
         with:
           pattern: peakfuzz-shard-*
           path: shards
-      - name: Merge, and fail on a new finding
+      - name: Merge, and fail on a new finding or a missing shard
         run: >-
           peakfuzz merge shards --out findings
           --junit findings/junit.xml --sarif findings/peakfuzz.sarif --markdown "$GITHUB_STEP_SUMMARY"
@@ -98,8 +98,20 @@ jobs:
           name: peakfuzz-findings
           path: findings
           overwrite: true
+      - name: Leave out the known findings, since GitHub ignores suppressions
+        if: ${{ !cancelled() }}
+        shell: python
+        run: |
+          import json
+          with open("findings/peakfuzz.sarif", encoding="utf-8") as file:
+              log = json.load(file)
+          for run in log["runs"]:
+              if "results" in run:
+                  run["results"] = [result for result in run["results"] if not result["suppressions"]]
+          with open("alerts.sarif", "w", encoding="utf-8") as file:
+              json.dump(log, file)
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() }}
         with:
-          sarif_file: findings/peakfuzz.sarif
+          sarif_file: alerts.sarif
           category: peakfuzz

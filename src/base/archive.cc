@@ -3,9 +3,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <clocale>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -25,13 +27,28 @@ constexpr std::size_t kFolderBytes = 1 << 16;
 
 using Archive = std::unique_ptr<archive, decltype(&archive_free)>;
 
-// Returns null unless the bytes start like a tar file. They must outlive the result.
-Archive open_tar(std::string_view bytes) {
-  Archive tar(archive_read_new(), archive_free);
-  archive_read_support_format_tar(tar.get());
-  if (archive_read_open_memory(tar.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) tar.reset();
-  return tar;
+bool is_zip(std::string_view bytes) { return bytes.starts_with("PK\3\4"); }
+
+// Returns null unless the bytes are a zip file, or start like a tar file. They must outlive the result.
+Archive open_archive(std::string_view bytes) {
+  Archive opened(archive_read_new(), archive_free);
+  is_zip(bytes) ? archive_read_support_format_zip_seekable(opened.get())
+                : archive_read_support_format_tar(opened.get());
+  if (archive_read_open_memory(opened.get(), bytes.data(), bytes.size()) != ARCHIVE_OK) opened.reset();
+  return opened;
 }
+
+// libarchive converts a zip file's names to the thread's locale, and we run in C, which has only ASCII.
+class Utf8Locale {
+ public:
+  Utf8Locale() {
+    static const auto kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    uselocale(kUtf8);
+  }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() { uselocale(LC_GLOBAL_LOCALE); }
+};
 
 std::string_view last_error(const Archive& tar) {
   const char* message = archive_error_string(tar.get());
@@ -44,12 +61,13 @@ class Unpacker {
       : source_(display(path)), file_(read_file(path)), folder_(std::move(folder)) {}
 
   std::vector<std::string> unpack() {
-    if (file_.cut_short) fail("damaged archive: cut short");
-    if (tar_ == nullptr) fail("damaged archive: entry 1 has no valid header");
+    if (file_.cut_short || (archive_ == nullptr && is_zip(file_.bytes))) fail("damaged archive: cut short");
+    if (archive_ == nullptr) fail("damaged archive: entry 1 has no valid header");
     std::vector<std::string> files;
     for (std::size_t number = 1; archive_entry* entry = next_entry(number); ++number) {
       if (number > kMostEntries) fail(text("has more than the limit of {} entries", kMostEntries));
       const std::string name = checked_name(entry);
+      if (is_zip(file_.bytes)) check_packing(entry, name);
       if (archive_entry_filetype(entry) != AE_IFDIR) files.push_back(extract(name, archive_entry_size(entry)));
     }
     return files;
@@ -61,16 +79,17 @@ class Unpacker {
   // Returns null at the end of the archive.
   archive_entry* next_entry(std::size_t number) {
     archive_entry* entry = nullptr;
-    const int status = archive_read_next_header(tar_.get(), &entry);
+    const int status = archive_read_next_header(archive_.get(), &entry);
     if (status == ARCHIVE_EOF) {
       // libarchive also accepts an archive that stops between two entries, without the blocks that mark its end.
-      if (archive_filter_bytes(tar_.get(), 0) == archive_read_header_position(tar_.get()))
+      if (!is_zip(file_.bytes) &&
+          archive_filter_bytes(archive_.get(), 0) == archive_read_header_position(archive_.get()))
         fail("damaged archive: cut short");
       return nullptr;
     }
-    // A name that is not ASCII gets a warning, since we run in the C locale.
+    // A name that is not UTF-8 gets a warning.
     if ((status != ARCHIVE_OK && status != ARCHIVE_WARN) || archive_entry_pathname(entry) == nullptr)
-      fail(text("damaged archive: entry {} has no valid header: {}", number, quoted(last_error(tar_))));
+      fail(text("damaged archive: entry {} has no valid header: {}", number, quoted(last_error(archive_))));
     return entry;
   }
 
@@ -87,7 +106,14 @@ class Unpacker {
     return name;
   }
 
-  // The tar file's own size says too little, since a sparse entry can be of any size.
+  void check_packing(archive_entry* entry, const std::string& name) const {
+    if (archive_entry_is_encrypted(entry) != 0) fail(text("the entry {} is encrypted", quoted(name)));
+    const std::string_view format = archive_format_name(archive_.get());
+    if (!format.ends_with("(deflation)") && !format.ends_with("(uncompressed)"))
+      fail(text("the entry {} is {}, and only deflation is read; unpack the archive first", quoted(name), format));
+  }
+
+  // The archive's own size says too little, since a sparse or compressed entry can be of any size.
   void count(std::size_t bytes) {
     if (bytes > kMaxFileBytes - total_) fail("larger than the limit of 1 GiB once unpacked");
     total_ += bytes;
@@ -101,21 +127,39 @@ class Unpacker {
     }
     const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "wxe"), std::fclose);
     if (file == nullptr) fail(text("cannot unpack the entry {}: {}", quoted(name), std::strerror(errno)));
-    if (archive_read_data_into_fd(tar_.get(), fileno(file.get())) == ARCHIVE_OK) return path;
-    // libarchive gives damage to the archive one of these codes, and a failed write its own errno.
-    const int error = archive_errno(tar_.get());
-    if (error <= 0 || error == EILSEQ) fail(text("damaged archive: the entry {} is cut short", quoted(name)));
-    throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
+    // A zip file may hold more data than its header states, so each block is checked before it is written.
+    const void* block = nullptr;
+    std::size_t length = 0;
+    la_int64_t offset = 0;
+    for (int status = 0; (status = archive_read_data_block(archive_.get(), &block, &length, &offset)) != ARCHIVE_EOF;) {
+      if (status != ARCHIVE_OK || offset + length > size)
+        fail(text("damaged archive: the entry {} is cut short or corrupt", quoted(name)));
+      if (length == 0) continue;
+      if (std::fseek(file.get(), offset, SEEK_SET) != 0 || std::fwrite(block, length, 1, file.get()) != 1)
+        fail_to_write(path);
+    }
+    if (std::fflush(file.get()) != 0 || ftruncate(fileno(file.get()), static_cast<off_t>(size)) != 0)
+      fail_to_write(path);
+    return path;
   }
 
+  [[noreturn]] static void fail_to_write(const std::string& path) {
+    throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(errno)));
+  }
+
+  Utf8Locale locale_;
   std::string source_;
   FileContent file_;
-  Archive tar_ = open_tar(file_.bytes);
+  Archive archive_ = open_archive(file_.bytes);
   std::string folder_;
   std::size_t total_ = 0;
 };
 
 }  // namespace
+
+// tools/third_party/BUILD links this in place of the codecs that we leave out. To each of their callers it means
+// failure.
+extern "C" int peakfuzz_absent_codec() { return -1; }
 
 std::string tar_bytes(std::string_view folder, const std::vector<NamedText>& files) {
   constexpr time_t kYear2000 = 946'684'800;  // Some tar programs warn of a time of 0.
@@ -150,7 +194,7 @@ bool is_archive(const std::string& path) {
   if (path == "-" || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
   const std::string start = read_file(path, {.first_bytes = kHeaderBytes}).bytes;
   // libarchive takes a block of zeros for an empty archive.
-  return !start.starts_with('\0') && open_tar(start) != nullptr;
+  return is_zip(start) || (!start.starts_with('\0') && open_archive(start) != nullptr);
 }
 
 std::vector<std::string> unpack_archive(const std::string& path, const TempFolder& into) {

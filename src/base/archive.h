@@ -1,4 +1,4 @@
-// Writes and unpacks the tar files in which findings travel.
+// Writes and unpacks the tar files in which findings travel, and unpacks the zip files that CI systems hand out.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace peakfuzz {
 // Makes a tar file that has the files in one folder. The same files give the same bytes.
 std::string tar_bytes(std::string_view folder, const std::vector<NamedText>& files);
 
-// Whether `path` is a tar file, gzipped or not, under any name.
+// Whether `path` is a zip file, or a tar file that may be gzipped, under any name.
 bool is_archive(const std::string& path);
 
 // Unpacks plain files and folders, and returns the files' paths. Throws InputError for an archive that is damaged, too

@@ -5,6 +5,7 @@
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
+#include "src/base/flag_values.h"
 #include "src/base/json.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
@@ -37,6 +38,17 @@ TEST(Text, KeepsAUsersTextAsText) {
   EXPECT_EQ(peakfuzz::quoted("\ta\r\x7F"), R"("\u0009a\u000d\u007f")");
   EXPECT_EQ(shell_word("it's; rm"), R"('it'\''s; rm')");
   EXPECT_EQ(display("a b"), "\"a b\"");
+}
+
+TEST(FlagValues, TakeTimesAndSizesAsPeopleWriteThem) {
+  for (const char* time : {"5400", "1.5h", "1h30m", "90min", "1h 29m 60s", "0d1H30M"})
+    EXPECT_EQ(parse_seconds("--time", time), 5400) << time;
+  for (const char* time : {"1h30", "h", "0", "0s", "-1s", "1h-5m", "nan", "inf", "5 5", "1x"})
+    EXPECT_THAT([&] { parse_seconds("--time", time); }, refuses("--time takes")) << time;
+  for (const char* size : {"4G", "4GB", "4GiB", "4gb", "4Gi", "4 GB", "4096M", "4294967296", "4294967296B"})
+    EXPECT_EQ(parse_bytes("--size", size), std::int64_t{4} << 30) << size;
+  for (const char* size : {"GB", "0G", "4G4", "4X", "1e30"})
+    EXPECT_THAT([&] { parse_bytes("--size", size); }, refuses("--size takes")) << size;
 }
 
 TEST(Json, SurvivesBeingWritten) {

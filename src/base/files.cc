@@ -14,6 +14,7 @@
 
 #include "src/base/error.h"
 #include "src/base/scratch.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 
 namespace peakfuzz {
@@ -25,9 +26,8 @@ namespace fs = std::filesystem;
   throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
 }
 
-// Returns errno, or 0.
-int write_in_place(const std::string& path, std::string_view content) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+// Closes the descriptor, which may be the result of a call that failed. Returns errno, or 0.
+int write_and_close(int descriptor, std::string_view content) {
   if (descriptor < 0) return errno;
   int error = 0;
   while (!content.empty() && error == 0) {
@@ -36,6 +36,10 @@ int write_in_place(const std::string& path, std::string_view content) {
     if (count < 0 && errno != EINTR) error = errno;
   }
   return close(descriptor) != 0 && error == 0 ? errno : error;
+}
+
+int write_in_place(const std::string& path, std::string_view content) {
+  return write_and_close(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), content);
 }
 
 // Returns errno, or 0.
@@ -75,6 +79,10 @@ int swap_in(const std::string& staged, const std::string& aside, const std::stri
 void write_file(const std::string& path, std::string_view content) {
   const std::string packed = path.ends_with(".gz") ? gzip(content) : "";
   if (!packed.empty()) content = packed;
+  if (const auto descriptor = inherited_descriptor(path)) {
+    if (const int error = write_and_close(dup(*descriptor), content); error != 0) fail_to_write(path, error);
+    return;
+  }
   std::error_code ignored;
   // A device or a pipe can't be replaced, and a link must keep pointing at the file.
   const bool special = fs::is_other(path, ignored);
@@ -117,6 +125,7 @@ void require_writable_folder(const std::string& folder) {
 }
 
 void require_writable_file(const std::string& path) {
+  if (path == "-") return;
   if (is_folder(path)) throw InputError(text("cannot write {}: it is a folder", display(path)));
   if (path_exists(path)) return;
   require_writable_folder(parent_folder(path));

@@ -1,8 +1,10 @@
 #include "src/base/flag_values.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <initializer_list>
+#include <optional>
 
 #include "src/base/error.h"
 #include "src/base/text.h"
@@ -14,14 +16,20 @@ namespace {
   throw InputError(text("{} takes {}, not {}", flag, wanted, quoted(value)));
 }
 
-// A positive number times its unit, or 0.
-double with_unit(std::string_view value, std::initializer_list<std::pair<std::string_view, double>> units) {
+using Units = std::initializer_list<std::pair<std::string_view, double>>;
+
+// Takes a number and its unit from the start of `rest`, and returns their product. Nothing if they are not there.
+std::optional<double> take_quantity(std::string_view& rest, Units units) {
   double number = 0;
-  const char* end = std::from_chars(value.begin(), value.end(), number).ptr;
-  for (const auto& [suffix, factor] : units) {
-    if (std::string_view(end, value.end()) == suffix && number > 0 && number * factor < 1e18) return number * factor;
+  const auto [end, error] = std::from_chars(rest.begin(), rest.end(), number);
+  rest = {end, rest.end()};
+  std::string unit;
+  for (; !rest.empty() && std::isdigit(static_cast<unsigned char>(rest.front())) == 0; rest.remove_prefix(1)) {
+    if (rest.front() != ' ') unit += static_cast<char>(std::tolower(static_cast<unsigned char>(rest.front())));
   }
-  return 0;
+  const auto* found = std::ranges::find(units, unit, &Units::value_type::first);
+  const bool is_valid = error == std::errc() && found != units.end() && number >= 0 && number * found->second < 1e18;
+  return is_valid ? std::optional(number * found->second) : std::nullopt;
 }
 
 }  // namespace
@@ -36,16 +44,25 @@ std::uint64_t parse_count(std::string_view flag, std::string_view value, std::ui
 }
 
 double parse_seconds(std::string_view flag, std::string_view value) {
-  const double seconds = with_unit(value, {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
-  if (seconds <= 0) refuse(flag, value, "a time such as 30s, 5m or 1h");
-  return seconds;
+  const Units units = {{"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+  std::string_view rest = value;
+  // Only a number that stands alone may lack its unit, since 1h30 could mean minutes or seconds.
+  std::optional<double> seconds = take_quantity(rest, {{"", 1}});
+  if (!seconds || !rest.empty()) {
+    for (rest = value, seconds = 0; seconds && !rest.empty();)
+      seconds = take_quantity(rest, units).transform([&](double part) { return *seconds + part; });
+  }
+  if (!seconds || *seconds <= 0) refuse(flag, value, "a time such as 30s, 5m or 1h30m");
+  return *seconds;
 }
 
 std::int64_t parse_bytes(std::string_view flag, std::string_view value) {
-  const double bytes =
-      with_unit(value, {{"", 1}, {"K", 0x1p10}, {"M", 0x1p20}, {"G", 0x1p30}, {"MiB", 0x1p20}, {"GiB", 0x1p30}});
-  if (bytes < 1) refuse(flag, value, "a size such as 512M or 4G");
-  return static_cast<std::int64_t>(bytes);
+  std::string_view rest = value;
+  if (rest.ends_with('B') || rest.ends_with('b')) rest.remove_suffix(1);
+  if (rest.ends_with('i')) rest.remove_suffix(1);
+  const auto bytes = take_quantity(rest, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}});
+  if (!bytes || !rest.empty() || *bytes < 1) refuse(flag, value, "a size such as 512M or 4GB");
+  return static_cast<std::int64_t>(*bytes);
 }
 
 std::pair<std::uint64_t, std::uint64_t> parse_range(std::string_view flag, std::string_view value, std::uint64_t most) {

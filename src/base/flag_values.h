@@ -11,9 +11,9 @@
 namespace peakfuzz {
 
 std::uint64_t parse_count(std::string_view flag, std::string_view value, std::uint64_t least, std::uint64_t most);
-// "30s", "5m", "1.5h", "200ms", or plain seconds.
+// "30s", "1h30m", "1.5h", "200ms", or plain seconds.
 double parse_seconds(std::string_view flag, std::string_view value);
-// "512M", "4G", or plain bytes.
+// "512M", "4GB", "4GiB", or plain bytes. Each unit is a power of 1,024.
 std::int64_t parse_bytes(std::string_view flag, std::string_view value);
 // "2..40", or one number for both ends.
 std::pair<std::uint64_t, std::uint64_t> parse_range(std::string_view flag, std::string_view value, std::uint64_t most);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/cli/commands.h"
+#include "src/engine/finding_folder.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -25,8 +26,9 @@ ExitCode run(CommandLine& line) {
   CheckOptions options;
   take_bare_flags(line.words(), options.test.suite);
   line.many("CASE", options.paths, "", "Case files, findings, archives, or folders of them, such as a capture");
-  line.methods(options.test.suite).jobs(options.jobs).out(options.files.out).known(options.files);
+  line.methods(options.test.suite).jobs(options.jobs).run_folder(options.files.out).known(options.files);
   line.ci_files().judging(options.test).parse();
+  for (std::string& path : options.paths) path = resolve_finding(path);
   return line.output.finish(check(options, console()));
 }
 

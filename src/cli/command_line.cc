@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/workflows/run.h"
 
@@ -63,11 +62,11 @@ void CommandLine::parse() {
   } catch (const CLI::ParseError& error) {
     throw InputError(text("{}; see `peakfuzz {}--help`", error.what(), chosen_ == nullptr ? "" : words_.front() + " "));
   }
-  for (const std::string& path : {output.junit, output.sarif, output.markdown}) {
-    if (!path.empty()) require_writable_file(path);
-  }
-  parsed_ = true;
+  words_read_ = true;
+  check_report_files();
   for (const auto& step : after_parsing_) step();
+  parsed_ = true;
+  output.mark_unfinished();
 }
 
 }  // namespace peakfuzz

@@ -8,6 +8,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -46,6 +48,11 @@ class CommandLine {
   CommandLine& one(const std::string& name, std::string& value, const std::string& value_name, const std::string& help);
   CommandLine& many(const std::string& name, std::vector<std::string>& values, const std::string& value_name,
                     const std::string& help);
+  // Like many(), but one value may also hold several names, between commas.
+  CommandLine& names(const std::string& name, std::vector<std::string>& values, const std::string& value_name,
+                     const std::string& help);
+  // A file that the command replaces, or "-". It may be no other argument, and no case or other data of peakfuzz's.
+  CommandLine& report_file(const std::string& name, std::string& path, const std::string& help);
   // `read` is called if the flag was given, after the plain flags have their values.
   CommandLine& typed(const std::string& name, const std::string& value_name, const std::string& help, Reader read);
 
@@ -58,7 +65,9 @@ class CommandLine {
   CommandLine& campaign(TestOptions& test, CampaignChoice& choice);
   CommandLine& time(double& seconds, const char* help);
   CommandLine& jobs(std::size_t& count);
-  CommandLine& out(std::string& folder, const char* help = "Where findings go (default: peakfuzz-out)");
+  CommandLine& out(std::string& folder, const char* help);
+  // The --out of a command that saves a summary there.
+  CommandLine& run_folder(std::string& folder, const char* help = "Where findings go (default: peakfuzz-out)");
   CommandLine& known(FindingFiles& files);
   CommandLine& ci_files();
   CommandLine& trust(bool& given);
@@ -69,8 +78,11 @@ class CommandLine {
   void parse();
   // The value of a typed flag as it was written. Empty if it was not given.
   const std::string& given(const std::string& name) const { return typed_values_.at(name); }
-  // Whether the files for CI are known to be writable.
-  bool parsed() const { return parsed_; }
+  // The first of these flags that was given. Empty if none was.
+  std::string first_given(const std::vector<std::string>& names) const;
+  // Puts the error in the files for CI, and in the run's folder if the run could not do that itself, so that an earlier
+  // run's results are not taken for this one's.
+  void record_failure(const std::string& error);
 
  private:
   struct Flag {
@@ -80,6 +92,10 @@ class CommandLine {
     std::string help;
   };
 
+  // These two are in outputs.cc.
+  void check_report_files();
+  std::string written_value(std::string_view flag) const;
+
   std::span<const Command* const> commands_;
   std::vector<std::string> words_;
   const Command* chosen_ = nullptr;
@@ -87,7 +103,10 @@ class CommandLine {
   std::map<std::string, std::string> typed_values_;
   std::map<std::string, bool> switches_;  // The suites' own flags that take no value.
   std::vector<std::function<void()>> after_parsing_;
-  bool parsed_ = false;
+  std::vector<std::pair<std::string, std::string*>> report_files_;
+  std::optional<std::string> default_run_folder_;  // Nothing if the command saves no summary.
+  bool words_read_ = false;                        // The parser has accepted them.
+  bool parsed_ = false;                            // And so has each flag.
 };
 
 }  // namespace peakfuzz

@@ -2,6 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/engine/finding_folder.h"
 
 namespace peakfuzz {
 namespace {
@@ -10,14 +11,15 @@ ExitCode run(CommandLine& line) {
   ConfirmOptions options;
   line.one("FINDING", options.path, "",
            "A finding's folder or archive, or a capture that was made with --save-compile");
-  line.one("-o,--output", options.output, "FILE", "Write the program here too");
+  line.report_file("-o,--output", options.output, "Write the program here too");
   line.time(options.seconds, "Give up on a compile after this long (default: 10m)");
   line.judging(options.test, /*with_plants=*/false).trust(options.test.trust).parse();
+  options.path = resolve_finding(options.path);
   Json compiles;
   options.on_compile = [&](const ConfirmedCompile& compile) {
     const auto& [folder, finding, confirmation] = compile;
     const std::string see = finding.empty() ? "" : " See " + display(finding + "/report.txt");
-    (line.output.json ? say : print)(text("{}: {}{}\n", display(folder), confirmation.sentence(), see));
+    line.output.tell(text("{}: {}{}\n", display(folder), confirmation.sentence(), see));
     compiles.push(confirmation.json().set("folder", folder).set("finding", or_null(finding)));
   };
   const ConfirmResult result = confirm(options, console());
@@ -27,8 +29,9 @@ ExitCode run(CommandLine& line) {
   } else if (line.output.json) {
     print(json.set("program", or_null(result.program)).set("stored", result.stored).pretty());
   } else {
-    print(result.confirmation.sentence() + '\n');
-    if (!result.program.empty()) print(text("The program is {}\n", shell_word(result.program)));
+    line.output.tell(result.confirmation.sentence() + '\n');
+    if (!result.program.empty() && !line.output.stdout_is_taken)
+      print(text("The program is {}\n", shell_word(result.program)));
   }
   return !result.confirmation.confirmed ? kCouldNotRun : result.confirmation.shows_fault() ? kFindings : kClean;
 }

@@ -12,6 +12,7 @@
 #include "src/base/activity.h"
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/cli/watchdog.h"
 #include "src/engine/saved_summary.h"
@@ -109,9 +110,19 @@ void hide_long_work() {
   long_work_hidden = true;
 }
 
+void Output::tell(std::string_view readable) const { stdout_is_taken ? say(readable) : print(readable); }
+
 void Output::show(const Json& result, std::string_view readable) const {
   if (json) print(result.pretty());
-  json ? say(readable) : print(readable);
+  tell(readable);
+}
+
+void Output::mark_unfinished() const {
+  Output files = *this;
+  for (std::string* path : {&files.junit, &files.sarif, &files.markdown}) {
+    if (is_stream(*path)) path->clear();
+  }
+  files.write_ci_files({.error = kUnfinished});
 }
 
 void Output::write_ci_files(const RunReport& run) {

@@ -47,9 +47,13 @@ struct Output {
   std::string sarif;
   std::string markdown;
   bool ci_files_written = false;
+  bool stdout_is_taken = false;  // By --json, or by a file named "-".
 
-  // With --json, the readable form goes to standard error.
+  // Prints the text, or says it if standard output is taken.
+  void tell(std::string_view readable) const;
   void show(const Json& result, std::string_view readable) const;
+  // Until the run ends, its files for CI say that it has not. A kill then leaves no earlier run's result in them.
+  void mark_unfinished() const;
   void write_ci_files(const RunReport& run);
   // Writes the files for CI, and prints. Throws HarnessError if the run has an error.
   ExitCode finish(const RunReport& run, std::string_view readable);

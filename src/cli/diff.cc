@@ -21,11 +21,11 @@ std::string section(std::string_view title, const std::vector<Item>& items) {
 
 ExitCode run(CommandLine& line) {
   DiffOptions options;
-  line.campaign(options.test, options.campaign).out(options.out);
+  line.campaign(options.test, options.campaign).run_folder(options.out);
   line.one("--base-target", options.base.target, "TARGET", "The target before the change (default: as --target)");
   line.one("--base-python", options.base.python, "PATH", "The interpreter before the change (default: as --python)");
   line.many("--base-patch", options.base.patches, "FILE.py", "A patch for the base (default: none)");
-  line.many("--base-plant", options.base.plants, "FAULT", "A planted fault for the base (default: none)");
+  line.names("--base-plant", options.base.plants, "FAULT", "A planted fault for the base (default: none)");
   line.ci_files().judging(options.test).parse();
   const Diff result = diff(options, console());
   return line.output.finish(result.report, effort_text(result.report) + section("Fixed", result.fixed) +

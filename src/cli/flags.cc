@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <tuple>
+#include <utility>
 
 #include "src/base/error.h"
 #include "src/base/flag_values.h"
@@ -34,6 +35,17 @@ CommandLine& CommandLine::many(const std::string& name, std::vector<std::string>
   return *this;
 }
 
+CommandLine& CommandLine::names(const std::string& name, std::vector<std::string>& values,
+                                const std::string& value_name, const std::string& help) {
+  after_parsing_.emplace_back([&values, name] {
+    for (const std::string& list : std::exchange(values, {})) {
+      values.append_range(split(list, ','));
+      if (std::ranges::contains(values, "")) throw InputError(text("{}: {} has an empty name", name, quoted(list)));
+    }
+  });
+  return many(name, values, value_name + ",...", help);
+}
+
 CommandLine& CommandLine::typed(const std::string& name, const std::string& value_name, const std::string& help,
                                 Reader read) {
   std::string& value = typed_values_[name];
@@ -48,7 +60,7 @@ CommandLine& CommandLine::target(TargetChoice& choice, bool with_plants) {
   one("--python", choice.python, "PATH",
       "The interpreter that has torch (default: a wheel's own, or python3); implies --target torch");
   many("--patch", choice.patches, "FILE.py", "Run this after torch is imported; implies --target torch");
-  if (with_plants) many("--plant", choice.plants, "FAULT", "Put a fault from `list faults` into the native target");
+  if (with_plants) names("--plant", choice.plants, "FAULT", "Put a fault from `list faults` into the native target");
   typed("--timeout", "TIME", "How long a worker may take on a small case (default: 10s)",
         [&](const std::string& value) { choice.timeout_seconds = parse_seconds("--timeout", value); });
   typed("--worker-memory", "SIZE", "How much memory a worker may hold (default: 4G)",
@@ -61,19 +73,20 @@ CommandLine& CommandLine::settings(SuiteOptions& suite) {
 }
 
 CommandLine& CommandLine::judging(TestOptions& test, bool with_plants) {
+  target(test.target, with_plants).settings(test.suite);
+  names("--fail-on", test.fail_on, "CHECK", "Treat this check's hazards as findings");
   after_parsing_.emplace_back([&] {
     for (const std::string& name : test.fail_on) {
       if (find_check(name) == nullptr)
         throw InputError(text("--fail-on: no check is named {}; see `peakfuzz list checks`", quoted(name)));
     }
   });
-  target(test.target, with_plants).settings(test.suite);
-  return many("--fail-on", test.fail_on, "CHECK", "Treat this check's hazards as findings");
+  return *this;
 }
 
 // Also declares the flags that only one suite has. make_suite() refuses those of another suite than the run's.
 CommandLine& CommandLine::methods(SuiteOptions& suite, bool in_campaign) {
-  many("--method", suite.methods, "NAME", "A method, a pipeline A+B, or estimate (default: all)");
+  names("--method", suite.methods, "NAME", "A method, a pipeline A+B, or estimate (default: all)");
   for (const SuiteKind* kind : suites()) {
     for (const SuiteFlag& own : kind->flags) {
       if (own.campaigns_only && !in_campaign) continue;
@@ -101,7 +114,7 @@ CommandLine& CommandLine::cases(TestOptions& test, std::optional<std::uint64_t>&
 }
 
 CommandLine& CommandLine::campaign(TestOptions& test, CampaignChoice& choice) {
-  typed("--time", "TIME", "Such as 30s, 5m or 1h (default: 10s, unless --runs is given)",
+  typed("--time", "TIME", "Such as 30s, 5m or 1h30m (default: 10s, unless --runs is given)",
         [&](const std::string& value) { choice.seconds = parse_seconds("--time", value); });
   typed("--runs", "N", "Stop after this many cases",
         [&](const std::string& value) { choice.runs = parse_count("--runs", value, 1, kMostCount); });
@@ -121,7 +134,15 @@ CommandLine& CommandLine::jobs(std::size_t& count) {
 }
 
 CommandLine& CommandLine::out(std::string& folder, const char* help) {
-  return typed("--out", "DIR", help, [&](const std::string& value) { folder = without_final_slash(value); });
+  return typed("--out", "DIR", help, [&](const std::string& value) {
+    if (value == "-") throw InputError("--out takes a folder, and can't write to standard output");
+    folder = without_final_slash(value);
+  });
+}
+
+CommandLine& CommandLine::run_folder(std::string& folder, const char* help) {
+  default_run_folder_ = folder;
+  return out(folder, help);
 }
 
 CommandLine& CommandLine::known(FindingFiles& files) {
@@ -134,9 +155,9 @@ CommandLine& CommandLine::trust(bool& given) {
 }
 
 CommandLine& CommandLine::ci_files() {
-  one("--junit", output.junit, "FILE", "Write the result as JUnit XML");
-  one("--sarif", output.sarif, "FILE", "Write it as SARIF 2.1.0, for code scanning");
-  return one("--markdown", output.markdown, "FILE", "Write it as Markdown, for a job's page");
+  report_file("--junit", output.junit, "Write the result as JUnit XML");
+  report_file("--sarif", output.sarif, "Write it as SARIF 2.1.0, for code scanning");
+  return report_file("--markdown", output.markdown, "Write it as Markdown, for a job's page");
 }
 
 }  // namespace peakfuzz

@@ -8,15 +8,16 @@ namespace {
 ExitCode run(CommandLine& line) {
   TestOptions test = {.suite = {.vary_settings = false}};
   CampaignChoice choice;
-  std::string output;
+  std::string output = "-";
   line.cases(test, choice.seed, "Its size (default: 2..40)");
   line.one("-o,--output", output, "FILE", "Write it there, gzipped if the name ends in .gz").parse();
   const auto suite = test.make(test.kind(), {});
-  if (!output.empty()) require_writable_file(output);
+  require_writable_file(output);
   const std::uint64_t seed = choice.pick_seed();
   if (!choice.seed) say(text("Seed {}\n", seed));
   const std::string content = seeded_cases(*suite, seed)(0)->text();
-  output.empty() ? print(content) : write_file(output, content);
+  write_file(output, content);
+  if (line.output.json && output != "-") print(Json::object({{"path", output}, {"seed", seed}}).pretty());
   return kClean;
 }
 

@@ -2,6 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/engine/finding_folder.h"
 
 namespace peakfuzz {
 namespace {
@@ -12,11 +13,13 @@ ExitCode run(CommandLine& line) {
   line.one("GRAPH_OR_FINDING", options.path, "", "A graph file, a finding's folder, or an archive");
   line.out(options.out, "Gets index.html and a numbered folder (default: peakfuzz-debug)");
   line.flag("--archive", options.archive, "Also pack the folder into a .tar.gz that replay opens");
-  line.many("--method", options.view.suite.methods, "NAME", "A method or a pipeline A+B to compare (default: all)");
+  line.names("--method", options.view.suite.methods, "NAME", "A method or a pipeline A+B to compare (default: all)");
   line.time(options.view.solver_seconds, "How long to search for the lower bound (default: 2s)");
   line.flag("--trust", options.trust, "Also pack the patches and links of somebody else's finding");
   line.target(target).settings(options.view.suite).parse();
+  options.path = resolve_finding(options.path);
   options.view.suite.target = target.spec();
+  options.view_flag = line.first_given({"--method", "--target", "--python", "--patch", "--plant", "--set", "--time"});
   Inspection result = inspect(options, console());
   if (line.output.json) {
     result.record.set("folder", result.folder).set("page", result.page).set("archive", or_null(result.archive));

@@ -38,12 +38,10 @@ void anchor_python_path() {
   setenv("PYTHONPATH", join(entries, ":").c_str(), 1);
 }
 
-// A command that fails early still writes its files for CI, so that an earlier run's files are not taken for its own.
 ExitCode fail(CommandLine& line, ExitCode code, const char* message) {
   say(text("peakfuzz: {}\n", message));
-  if (!line.parsed() || line.output.ci_files_written) return code;
   try {
-    line.output.write_ci_files({.error = message});
+    line.record_failure(message);
   } catch (const std::exception& error) {
     say(text("peakfuzz: {}\n", error.what()));
   }

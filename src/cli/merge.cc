@@ -9,8 +9,8 @@ namespace {
 ExitCode run(CommandLine& line) {
   std::vector<std::string> folders;
   std::string out;
-  line.many("DIR", folders, "", "Folders of runs or of cases, or folders that hold such");
-  line.out(out, "Gets the findings, summary.json, index.html and corpus/").ci_files().parse();
+  line.many("DIR", folders, "", "Folders or zip files that hold runs or cases, at any depth");
+  line.run_folder(out, "Gets the findings, summary.json, index.html and corpus/").ci_files().parse();
   if (out.empty()) throw InputError("merge needs --out DIR");
   return line.output.finish(merge_runs(folders, out, console()));
 }

@@ -1,9 +1,14 @@
 #include "src/workflows/minimize.h"
 
+#include <optional>
+
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/files.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/engine/finding_folder.h"
 
 namespace peakfuzz {
 namespace {
@@ -11,17 +16,25 @@ namespace {
 ExitCode run(CommandLine& line) {
   MinimizeFileOptions options;
   line.one("CASE_OR_FINDING", options.path, "", "A case file, or a finding's folder or archive");
-  line.one("-o,--output", options.output, "FILE", "Gets each smaller case as it is found");
+  line.one("-o,--output", options.output, "FILE", "Gets each smaller case as it is found; - prints the last");
   line.one("--test", options.command, "COMMAND", "Gets a candidate's path as its last argument; exit 0 keeps it");
   line.one("--check", options.check, "CHECK", "Which failure to keep, if the case has several");
   line.time(options.seconds, "Give up after this long (default: 5m)");
   line.methods(options.test.suite).judging(options.test).trust(options.test.trust).parse();
   if (options.output.empty()) throw InputError("minimize needs -o FILE");
+  if (options.output == "-" && line.output.json) throw InputError("-o: standard output is taken by --json");
+  options.path = resolve_finding(options.path);
+  // A stream can't be rewritten as the case shrinks, so it gets only the last one.
+  const std::string output = options.output;
+  std::optional<TempFolder> scratch;
+  if (is_stream(output)) options.output = scratch.emplace().path() + "/case.json";
   const auto [result, original_nodes] = minimize_file(options, console());
-  say(text("{} has {}, down from {}, after {}.{}\n", display(options.output), counted(result.smallest->nodes(), "node"),
-           original_nodes, counted(result.attempts, "attempt"), result.complete ? "" : " Minimizing was cut short."));
+  if (scratch) write_file(output, read_bytes(options.output));
+  say(text("{} has {}, down from {}, after {}.{}\n", output == "-" ? "The case" : display(output),
+           counted(result.smallest->nodes(), "node"), original_nodes, counted(result.attempts, "attempt"),
+           result.complete ? "" : " Minimizing was cut short."));
   if (line.output.json) {
-    print(Json::object({{"path", options.output},
+    print(Json::object({{"path", output},
                         {"nodes", result.smallest->nodes()},
                         {"original_nodes", original_nodes},
                         {"attempts", result.attempts},

@@ -51,7 +51,7 @@ ExitCode run(CommandLine& line) {
   SuiteOptions options;
   double seconds = schedule::oracle::OptimumLimits().seconds;
   line.one("GRAPH", path, "", "A graph file, or - for standard input");
-  line.many("--method", options.methods, "NAME", "A method, a pipeline A+B, or optimal");
+  line.names("--method", options.methods, "NAME", "A method, a pipeline A+B, or optimal");
   line.time(seconds, "How long optimal may search (default: 10s)").target(choice).settings(options).parse();
   if (options.methods.size() != 1) throw InputError("reorder needs one --method; join several as A+B");
   const std::string& method = options.methods.front();

@@ -1,4 +1,5 @@
 #include "src/cli/commands.h"
+#include "src/engine/finding_folder.h"
 #include "src/workflows/check.h"
 
 namespace peakfuzz {
@@ -9,7 +10,7 @@ ExitCode run(CommandLine& line) {
   TestOptions test;
   line.one("FINDING", path, "", "A finding's folder or archive, which names its target, or a case file");
   line.methods(test.suite).ci_files().judging(test).trust(test.trust).parse();
-  return line.output.finish(replay(path, test, console()));
+  return line.output.finish(replay(resolve_finding(path), test, console()));
 }
 
 }  // namespace

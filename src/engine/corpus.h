@@ -15,9 +15,20 @@
 
 namespace peakfuzz {
 
+// A search that kept a case. What a case reaches depends on the target, so no other may call it redundant.
+struct Origin {
+  std::string target;                // With its version, and the flags that change what it does.
+  std::vector<std::string> methods;  // Empty means all.
+  bool operator==(const Origin&) const = default;
+};
+// A case file has them in `grown_on`, so that they go wherever it is copied. Empty if that is not known.
+using Origins = std::vector<Origin>;
+Origins origins_in(std::string_view case_file, std::string_view source);
+
 struct CorpusEntry {
   std::string path;
   CasePtr stored;
+  Origins origins;
 };
 
 // Every case file under the folder, which need not exist. Other suites' cases and other JSON are passed over, and named
@@ -25,8 +36,8 @@ struct CorpusEntry {
 std::vector<CorpusEntry> read_corpus(const Suite& suite, std::string_view format, const std::string& folder,
                                      std::vector<std::string>& skipped);
 
-// Returns whether the folder lacked it.
-bool add_to_corpus(const std::string& folder, std::string_view case_text);
+// Returns whether the folder lacked it. A case that is there gains the origins, unless its own are unknown.
+bool add_to_corpus(const std::string& folder, std::string_view case_text, const Origins& origins = {});
 // Whether add_to_corpus() chose the file's name.
 bool is_added_case(const std::string& path);
 

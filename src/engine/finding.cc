@@ -3,11 +3,13 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/engine/signature.h"
 
 namespace peakfuzz {
@@ -110,8 +112,7 @@ void save_finding(const Suite& suite, const TargetVersion& target, const Explana
     files.push_back({narrower_file(i), suite.standalone(*finding.narrower[i].shown_by)->text()});
   files.push_back({"report.txt", report_text(finding, context, target.name, explanation)});
   if (!context.target.is_native()) json.set("signature", signature_of(json, files));
-  files.push_back({kMainFile, json.pretty()});
-  write_folder(finding.path, files);
+  write_finding_folder(finding.path, std::move(json), std::move(files));
 }
 
 void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path) {

@@ -11,6 +11,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/finding.h"
+#include "src/engine/finding_folder.h"
 
 namespace peakfuzz {
 namespace {
@@ -65,14 +66,28 @@ const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const st
   return *group;
 }
 
-void Merger::add_run(const Field& summary, const std::string& folder) {
-  ++runs_;
+void Merger::add_errors(const Field& summary, const std::string& name) {
+  const RunScope scope = RunScope::of(summary);
+  if (const auto inherited = summary.find("errors")) {
+    for (const Field& entry : inherited->items())
+      errors_.push_back({entry["run"].string(), RunScope::of(entry), entry["error"].string(), true});
+  } else if (const auto error = summary.find("error")) {
+    errors_.push_back({summary.string("run", ""), scope, text("{}: {}", display(name), error->string())});
+  } else if (scope.shard) {
+    sound_shards_.push_back(scope);
+  }
+}
+
+void Merger::add_run(const Field& summary, const std::string& folder, const std::string& name) {
+  add_errors(summary, name);
+  if (summary.flag("unfinished", false)) return;
+  const auto runs = summary.find("runs");
+  runs_ += runs ? std::min<std::int64_t>(runs->natural(), std::numeric_limits<std::int32_t>::max()) : 1;
   const std::int64_t cases = summary["cases"].natural();
   if (cases > std::numeric_limits<std::int64_t>::max() - cases_) summary["cases"].fail("is too large to add up");
   cases_ += cases;
   seconds_ += summary["seconds"].number();
   interrupted_ |= summary.flag("interrupted", false);
-  if (const auto error = summary.find("error")) errors_.push_back(text("{}: {}", display(folder), error->string()));
   tally_.add(Tally::from_json(summary));
   for (const char* key : {"suite", "engine", "target"}) std::ignore = summary.string(key, "");
   for (const char* key : {"suite", "seed", "engine", "target"}) {
@@ -92,9 +107,9 @@ void Merger::add_run(const Field& summary, const std::string& folder) {
     failures_[suite].read((*failures)[suite]);
   for (const bool hazard : {false, true}) {
     for (const Field& entry : summary.items(hazard ? "hazards" : "findings")) {
-      const std::string name = file_name(entry.string("path", ""));
-      const std::string path = text("{}/{}", folder, name);
-      const bool is_there = !name.empty() && name != ".." && is_finding(path);
+      const std::string relative = folder_of_entry(entry);
+      const std::string path = resolve_finding(text("{}/{}", folder, relative));
+      const bool is_there = !relative.empty() && is_folder(path) && is_finding(path);
       const Group& group = add_entry(entry, hazard, is_there ? path : "", summary.find("trials").has_value());
       if (!failures) failures_[group.suite].add(group.cause, entry["count"].natural());
     }
@@ -210,7 +225,9 @@ void Merger::add_findings(Json& summary, std::vector<std::string>& remarks) cons
   summary.set("findings", std::move(findings)).set("hazards", std::move(hazards));
 }
 
-void Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& remarks) const {
+// Returns a message for each split that lacks a shard.
+std::vector<std::string> Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& remarks) const {
+  std::vector<std::string> lacking;
   constexpr std::size_t kMostListed = 20;
   Json list = Json::array();
   for (const Split& split : splits_) {
@@ -226,15 +243,36 @@ void Merger::add_splits(Json& summary, Tally& tally, std::vector<std::string>& r
     // An earlier merge among the runs may have lacked shards that are here now.
     const std::string what = "part of " + whole;
     std::erase_if(tally.not_tested, [&](const NotTested& gap) { return gap.what == what; });
-    if (!missing.empty()) tally.not_tested.push_back({what, "no folder has shard " + join(missing, ", ")});
+    if (!missing.empty()) {
+      tally.not_tested.push_back({what, "no folder has a run of shard " + join(missing, ", ")});
+      lacking.push_back(text("{} was not tested: {}", what, tally.not_tested.back().why));
+    }
     if (present.size() < split.indexes.size())
       remarks.push_back(text("A shard of {} ran more than once, and counts each time.", whole));
   }
   summary.set("splits", std::move(list));
+  return lacking;
+}
+
+// `errors` keeps the runs' own errors apart, so that a later merge can drop those that a rerun has put right.
+void Merger::report_errors(Json& summary, std::vector<std::string> messages) const {
+  Json errors = Json::array();
+  for (const RunError& error : errors_) {
+    const auto repeats_it = [&](const RunScope& other) {
+      return other.shard == error.scope.shard && other.overlaps(error.scope);
+    };
+    if (error.inherited &&
+        (std::ranges::contains(replaced_, error.run) || std::ranges::any_of(sound_shards_, repeats_it)))
+      continue;
+    errors.push(error.scope.json().set("run", error.run).set("error", error.message));
+    messages.push_back(error.message);
+  }
+  summary.set("errors", std::move(errors));
+  if (!messages.empty()) summary.set("error", join(messages, "\n"));
 }
 
 Json Merger::summary() const {
-  Json summary = Json::object({{"cases", cases_}, {"seconds", std::round(seconds_ * 1000) / 1000}});
+  Json summary = Json::object({{"cases", cases_}, {"seconds", std::round(seconds_ * 1000) / 1000}, {"runs", runs_}});
   std::vector<std::string> remarks = {text("Merged from {}.", counted(runs_, "run"))};
   add_findings(summary, remarks);
   const auto values = [&](const char* key) { return values_.contains(key) ? values_.at(key) : std::vector<Json>(); };
@@ -260,14 +298,16 @@ Json Merger::summary() const {
   }
   tally.target = join(targets, ", ");
   if (strays_ != 0) {
-    remarks.push_back(text("{} came without a summary, as a killed run leaves them, so their cases are not counted.",
+    remarks.push_back(text("No summary lists {}, as happens when a run is killed, so their cases are not counted.",
                            counted(strays_, "finding")));
   }
-  add_splits(summary, tally, remarks);
+  std::erase_if(tally.not_tested, [&](const NotTested& gap) {
+    return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
+  });
+  report_errors(summary, add_splits(summary, tally, remarks));
   const Json tested = tally.json();
   for (const auto& [key, value] : tested.members()) summary.set(key, value);
   summary.set("remarks", Json::list(remarks));
-  if (!errors_.empty()) summary.set("error", join(errors_, "\n"));
   Json failures = Json::object();
   for (const auto& [suite, counts] : failures_) failures.set(suite, counts.json());
   return summary.set("failures", std::move(failures));

@@ -21,6 +21,7 @@ struct Summary {
   std::vector<Finding> findings;  // Hazards too.
   std::vector<KnownEntry> stale_known;
   Tally tally;
+  std::vector<std::string> methods;  // Those that the cases could have reached.
   std::vector<std::string> remarks;  // Further lines for the reader.
   Json extras;                       // An object of further fields for the JSON, or null.
   Json for_merge;                    // Further fields that only the saved file gets, or null.

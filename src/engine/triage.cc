@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "src/base/clock.h"
-#include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/engine/profile.h"
 
 namespace peakfuzz {
@@ -155,7 +155,8 @@ void Triage::resume(Judge& judge, Group& group) {
   if (!after.complete) after.resumptions = before.resumptions + 1;
   if (after.finding.cause == before.finding.cause) after.finding.path = before.finding.path;
   if (folded_into(after) == nullptr) save(judge, after);
-  if (!before.finding.path.empty() && before.finding.path != after.finding.path) remove_finding(before.finding.path);
+  if (!before.finding.path.empty() && before.finding.path != after.finding.path)
+    withdraw_finding(options_.out, before.finding.path);
 }
 
 void Triage::note(const Cause& cause, std::uint64_t times) {
@@ -319,7 +320,7 @@ void Triage::explain(Judge& judge, Group& group, const FailingCase& failing) {
 void Triage::save(Judge& judge, Group& group) {
   const bool is_new = group.finding.path.empty();
   if (options_.out.empty()) return;
-  if (is_new) group.finding.path = unused_path(options_.out + "/" + group.finding.cause.id());
+  if (is_new) group.finding.path = claim_finding_folder(options_.out, suite_.name(), group.finding.cause);
   const Finding finding = presented(group);
   explain(judge, group, finding.minimized);
   save_finding(suite_, {judge.target_name(), judge.target_digest()}, group.explanation, options_.context, finding);
@@ -359,7 +360,8 @@ std::vector<Finding> Triage::finish(Judge& judge) {
     }
   }
   for (const Group& group : groups_) {
-    if (!group.finding.path.empty() && folded_into(group) != nullptr) remove_finding(group.finding.path);
+    if (!group.finding.path.empty() && folded_into(group) != nullptr)
+      withdraw_finding(options_.out, group.finding.path);
   }
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.first_seen.case_number; });
   return findings;

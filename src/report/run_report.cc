@@ -139,7 +139,7 @@ std::string run_text(const RunReport& run) {
       if (!entry.path.empty()) out += text("    {}\n", display(entry.path + "/report.txt"));
     }
   }
-  if (run.failures() != 0) return out;
+  if (run.failures() != 0 || !run.error.empty()) return out;
   return out +
          (std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "\nNo new findings.\n" : "\nNo findings.\n");
 }

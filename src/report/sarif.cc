@@ -1,6 +1,7 @@
 // SARIF 2.1.0: a rule for each check, and a result for each cause.
 #include <algorithm>
 #include <cctype>
+#include <utility>
 #include <vector>
 
 #include "src/base/json.h"
@@ -54,28 +55,31 @@ Json result(const RunReport& run, const RunReport::Entry& entry, const std::stri
       {{"logicalLocations", Json::array({Json::object({{"name", entry.cause.method}, {"kind", "function"}})})}});
   if (source != nullptr) location.set("physicalLocation", physical_location(*source, root));
 
-  Json out =
-      Json::object({{"ruleId", entry.cause.check},
-                    {"level", entry.known    ? "note"
-                              : entry.hazard ? "warning"
-                                             : "error"},
-                    {"message", message(text("{}: {} Cause: {}. The case has {}.", entry.title(), entry.headline,
-                                             entry.cause.description(), counted(entry.nodes, "node")))},
-                    {"locations", Json::array({location})},
-                    {"partialFingerprints", Json::object({{"peakfuzzCause/v1", text("{}/{}", entry.suite, entry.id)}})},
-                    {"occurrenceCount", std::max<std::int64_t>(entry.count, 1)},
-                    {"properties", Json::object({{"suite", entry.suite}, {"report", entry.report()}})}});
+  const std::string cause = text("{}/{}", entry.suite, entry.id);
+  // GitHub reads only the second of these. Without it, all causes at one line would become one alert.
+  const Json fingerprints =
+      Json::object({{"peakfuzzCause/v1", cause}, {"primaryLocationLineHash", text("{:016x}:1", stable_hash(cause))}});
+  Json out = Json::object({{"ruleId", entry.cause.check},
+                           {"level", entry.known    ? "note"
+                                     : entry.hazard ? "warning"
+                                                    : "error"},
+                           {"message", message(text("{}: {} Cause: {}. The case has {}.", entry.title(), entry.headline,
+                                                    entry.cause.description(), counted(entry.nodes, "node")))},
+                           {"locations", Json::array({location})},
+                           {"partialFingerprints", fingerprints},
+                           {"occurrenceCount", std::max<std::int64_t>(entry.count, 1)},
+                           {"properties", Json::object({{"suite", entry.suite}, {"report", entry.report()}})}});
   if (!entry.path.empty()) {
     out.set("relatedLocations",
             Json::array({Json::object({{"id", 1},
                                        {"message", message("The minimized case")},
                                        {"physicalLocation", physical_location(minimized, root)}})}));
   }
-  if (entry.known) {
-    out.set("suppressions",
-            Json::array({Json::object({{"kind", "external"}, {"justification", "A known file lists its cause."}})}));
-  }
-  return out;
+  // The standard wants this member on all results or on none.
+  Json suppressions = Json::array();
+  if (entry.known)
+    suppressions.push(Json::object({{"kind", "external"}, {"justification", "A known file lists its cause."}}));
+  return out.set("suppressions", std::move(suppressions));
 }
 
 Json invocation(const RunReport& run) {
@@ -112,11 +116,13 @@ std::string sarif_log(const RunReport& run, const std::string& folder) {
     results.push(result(run, entry, root).set("ruleIndex", std::ranges::find(checks, check) - checks.begin()));
   }
   const Json driver = Json::object({{"name", "peakfuzz"}, {"version", kVersion}, {"rules", rules}});
-  const Json sarif_run = Json::object(
-      {{"tool", Json::object({{"driver", driver}})},
-       {"invocations", Json::array({invocation(run)})},
-       {"originalUriBaseIds", Json::object({{kRootName, Json::object({{"uri", "file://" + percent_encoded(root)}})}})},
-       {"results", results}});
+  Json sarif_run =
+      Json::object({{"tool", Json::object({{"driver", driver}})},
+                    {"invocations", Json::array({invocation(run)})},
+                    {"originalUriBaseIds",
+                     Json::object({{kRootName, Json::object({{"uri", "file://" + percent_encoded(root)}})}})}});
+  // An empty list would say that the analysis ran and found nothing, which closes a consumer's open alerts.
+  if (run.cases != 0 || !run.entries.empty()) sarif_run.set("results", std::move(results));
   return Json::object({{"$schema", kSchema}, {"version", "2.1.0"}, {"runs", Json::array({sarif_run})}}).pretty();
 }
 

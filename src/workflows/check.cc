@@ -1,13 +1,16 @@
 #include "src/workflows/check.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/inputs.h"
+#include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
 
 namespace peakfuzz {
@@ -65,7 +68,7 @@ void add_capture_check(const CaptureCheck& captured, const Suite& suite, const T
     finding.known = !files.known.empty() && std::ranges::any_of(read_known(files.known).entries, covers);
     std::erase_if(summary.stale_known, covers);
     if (!files.out.empty()) {
-      finding.path = unused_path(text("{}/{}", files.out, failure.cause.id()));
+      finding.path = claim_finding_folder(files.out, summary.context.suite, failure.cause);
       save_finding(suite, {captured.tally.target}, explanation,
                    {.suite = summary.context.suite, .sources = {case_path}}, finding);
     }
@@ -95,6 +98,7 @@ Summary judge_once(const OpenedCase& input, const TestOptions& test, Listener& l
   std::vector<Failure> failures = judge->judge(*input.opened, {.thorough = true});
   summary.seconds = now_seconds() - start;
   summary.tally = judge->tally(false);
+  if (!input.finding) summary.methods = judge->methods();
 
   if (input.finding) keep_relevant(input.finding->cause, failures, summary.remarks);
   for (Failure& failure : failures) {
@@ -115,15 +119,13 @@ Summary judge_once(const OpenedCase& input, const TestOptions& test, Listener& l
   return summary;
 }
 
-}  // namespace
-
-RunReport check(CheckOptions options, Listener& listener) {
+RunReport check_cases(CheckOptions& options, Listener& listener) {
   RunContext context = {.target = options.test.target.spec()};
   std::unique_ptr<Suite> suite;
   CaptureCheck captured;
   std::vector<CasePtr> cases;
   for (const std::string& path : options.paths) {
-    const InputPath source(path);
+    const InputPath source(path, /*may_hold_several=*/true);
     try {
       for (const std::string& file : case_files(source.is_archive() ? source.path() : path, listener)) {
         const std::string content = read_text(file);
@@ -153,6 +155,19 @@ RunReport check(CheckOptions options, Listener& listener) {
   return record_run(std::move(summary), options.test, options.files, listener);
 }
 
+}  // namespace
+
+RunReport check(CheckOptions options, Listener& listener) {
+  // Whoever checks a folder's findings one by one is not done with the others.
+  const auto real = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(absolute_path(path)).string();
+  };
+  const bool follows_up = std::ranges::any_of(
+      options.paths, [&](const std::string& path) { return real(path).starts_with(real(options.files.out) + '/'); });
+  return run_into({.path = options.files.out, .moves_findings = !follows_up}, listener,
+                  [&] { return check_cases(options, listener); });
+}
+
 RunReport replay(const std::string& path, TestOptions test, Listener& listener) {
   const FindingFiles no_files = {.out = ""};
   if (is_finding(path)) {
@@ -160,6 +175,7 @@ RunReport replay(const std::string& path, TestOptions test, Listener& listener) 
     if (const auto captured = tools_of(stored.context.suite).recheck_capture(stored)) {
       test.refuse_target_flags("this finding is about a captured compile, so no target runs");
       refuse_flag(test.trust, "--trust", "this finding is about a captured compile, so nothing of it runs");
+      refuse_flag(!test.suite.settings.empty(), "--set", "this finding is about a compile that is over");
       if (!stored.hazard) test.fail_on.push_back(stored.cause.check);
       Summary summary = {.context = stored.context, .cases = 1, .tally = {.target = "a capture"}};
       add_capture_check(*captured, *suite_named(stored.context.suite).make({}), test, no_files, summary);

@@ -7,6 +7,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/engine/triage.h"
 #include "src/suites/suites.h"
 #include "src/worker/process.h"
@@ -19,7 +20,6 @@ namespace {
 
 constexpr const char* kScriptFile = "confirm.py";
 constexpr const char* kCaseFile = "confirm.json";
-constexpr std::string_view kReportHeading = "\nIn a real compile:\n";
 // A larger case would take hours to compile.
 constexpr std::size_t kMostNodes = 10'000;
 constexpr double kStartSeconds = 300;
@@ -138,8 +138,8 @@ std::string store_confirmation(const StoredFinding& finding, const Confirmation&
   const std::string script_path = text("{}/{}", folder, kScriptFile);
   const std::string report_path = folder + "/report.txt";
   std::string report = path_exists(report_path) ? read_text(report_path) : "";
-  report = report.substr(0, report.rfind(kReportHeading));
-  report += text("{}  {}\n", kReportHeading, confirmation.sentence());
+  report = report.substr(0, report.rfind(kVerdictHeading));
+  report += text("{}  {}\n", kVerdictHeading, confirmation.sentence());
   if (!confirmation.script.empty()) report += text("  The program is {}.\n", kScriptFile);
 
   write_or_remove(script_path, confirmation.script);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/engine/campaign.h"
+#include "src/engine/corpus.h"
 #include "src/workflows/options.h"
 
 namespace peakfuzz {
@@ -14,9 +15,12 @@ struct CorpusChange {
   std::size_t changed = 0;  // The cases that were added, or removed.
 };
 
+Origin origin_of(const TestOptions& test, const TargetSpec& target, const Judge& judge);
+
 CorpusChange merge_corpora(const TestOptions& test, const std::vector<std::string>& folders, const std::string& out,
                            Listener& listener);
-// Goes through the cases from the smallest, and removes each that reaches nothing new. A user's own files stay.
+// Goes through the cases from the smallest, and removes each that reaches nothing new. A user's own files stay,
+// and so do the cases that another target has kept. Those of unknown origin are only moved, to a hidden folder.
 CorpusChange prune_corpus(const TestOptions& test, const std::string& folder, Listener& listener);
 
 // The cases that were captured or imported from somebody's model. A search stays close to them, and adds nothing to

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
+#include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
 
 namespace peakfuzz {
@@ -47,24 +50,43 @@ struct Side {
     return found.empty() ? "" : found.back().result;
   }
 
-  Finding saved(Finding finding, const std::string& folder) const {
+  Finding saved(Finding finding, const std::string& out, std::string_view group) const {
     finding.known = false;
-    finding.path = unused_path(text("{}/{}", folder, finding.cause.id()));
+    finding.path = claim_finding_folder(out, context.suite, finding.cause, group);
     const Explanation explanation = judge().explain(*finding.minimized.shown_by, finding.minimized.failure);
     save_finding(*suite, {judge().target_name(), judge().target_digest()}, explanation, context, finding);
     return finding;
   }
 };
 
-TargetSpec base_spec(const TargetChoice& choice, const TargetSpec& changed) {
+// Returns the base and the changed target. The flags for a worker hold for both, so it is enough that one has a use.
+std::pair<TargetSpec, TargetSpec> targets_of(const DiffOptions& options) {
+  TargetChoice own = options.test.target;
+  TargetChoice other = options.base;
+  const auto names_native = [](const TargetChoice& choice) {
+    return choice.target == "native" || (choice.target.empty() && choice.python.empty() && choice.patches.empty());
+  };
+  const bool base_is_torch = other.target == "torch" || (other.target.empty() && !other.patches.empty());
+  if (base_is_torch && other.python.empty() && !own.target.empty() && own.target != "torch")
+    std::swap(other.python, own.python);
+  if (names_native(own) && !names_native(other)) {
+    std::swap(other.timeout_seconds, own.timeout_seconds);
+    std::swap(other.memory_bytes, own.memory_bytes);
+  }
+  refuse_flag(!other.python.empty() && !other.target.empty() && other.target != "torch", "--base-python",
+              "only the torch target has an interpreter");
+
+  const TargetSpec changed = own.spec();
   TargetSpec unpatched = changed;
   unpatched.patches.clear();
   unpatched.plants.clear();
-  TargetSpec base = choice.spec(unpatched);
+  TargetSpec base = other.spec(unpatched);
+  base.timeout_seconds = options.test.target.timeout_seconds.value_or(base.timeout_seconds);
+  base.memory_bytes = options.test.target.memory_bytes.value_or(base.memory_bytes);
   base.verbose = changed.verbose;
   if (base.json() == changed.json())
     throw InputError("diff needs two different targets: give --patch, --base-python or --base-target");
-  return base;
+  return {base, changed};
 }
 
 std::optional<ChangedResult> changed_result(const Side& base, const Side& changed, const std::string& method,
@@ -82,7 +104,9 @@ std::optional<ChangedResult> changed_result(const Side& base, const Side& change
     return !after.empty() && before != after;
   };
   const CasePtr small = minimize(base.cases()(differing.front()), base.suite->reductions(), differs, 10).smallest;
-  const std::string path = unused_path(text("{}/changed/{}", out, Cause{.method = method, .check = "changed"}.id()));
+  const std::string name = "changed/" + Cause{.method = method, .check = "changed"}.id();
+  const std::string path = text("{}/{}", out, name);
+  if (path_exists(path)) move_to_history(out, name);
   const std::string report =
       text("{} gives another result for case.json, and no check fails.\n\nBefore: {}\nAfter:  {}\n", display(method),
            base.outcome(*small, method), changed.outcome(*small, method));
@@ -96,9 +120,9 @@ Diff compare(const Side& base, const Side& changed, const std::string& out) {
     if (finding.known || base.shows(finding)) {
       result.shared += finding.hazard ? 0 : 1;
     } else if (finding.hazard) {
-      result.hazards.push_back(changed.saved(finding, out + "/hazards"));
+      result.hazards.push_back(changed.saved(finding, out, "hazards/"));
     } else {
-      result.broke.push_back(changed.saved(finding, out + "/broke"));
+      result.broke.push_back(changed.saved(finding, out, "broke/"));
     }
   }
   for (const Finding& finding : base.summary.findings) {
@@ -108,7 +132,7 @@ Diff compare(const Side& base, const Side& changed, const std::string& out) {
     const auto& counts = changed.summary.tally.counts;
     const bool judged = changed.runs(finding.cause.method) && counts.contains("checks") &&
                         counts.at("checks").contains(finding.cause.check);
-    if (judged && !still_seen && !changed.shows(finding)) result.fixed.push_back(base.saved(finding, out + "/fixed"));
+    if (judged && !still_seen && !changed.shows(finding)) result.fixed.push_back(base.saved(finding, out, "fixed/"));
   }
   for (const auto& [method, hashes] : base.outcomes) {
     if (auto change = changed_result(base, changed, method, out)) result.changed.push_back(std::move(*change));
@@ -116,8 +140,9 @@ Diff compare(const Side& base, const Side& changed, const std::string& out) {
   return result;
 }
 
-RunReport report_on(const Side& base, const Side& changed, const Diff& result) {
+RunReport report_on(const Side& base, const Side& changed, const Diff& result, const TestOptions& test) {
   Summary summary = changed.summary;
+  const std::string error = note_untested(summary, test);
   summary.engine = "random";
   summary.seconds += base.summary.seconds;
   summary.findings = result.broke;
@@ -142,16 +167,14 @@ RunReport report_on(const Side& base, const Side& changed, const Diff& result) {
                                  {"fixed", listed(result.fixed)},
                                  {"changed", changes}});
   const std::string base_error = why_untested(base.summary);
-  return report_of(std::move(summary), base_error.empty() ? why_untested(changed.summary) : base_error);
+  return report_of(std::move(summary), base_error.empty() ? error : base_error);
 }
 
-}  // namespace
-
-Diff diff(const DiffOptions& options, Listener& listener) {
+Diff run_both(const DiffOptions& options, Listener& listener) {
   const SuiteKind& kind = options.test.kind();
-  Side changed = {{std::string(kind.name), options.test.target.spec(), options.campaign.pick_seed()}};
-  Side base = {{changed.context.suite, base_spec(options.base, changed.context.target), changed.context.seed}};
-  require_writable_folder(options.out);
+  const auto [base_target, changed_target] = targets_of(options);
+  Side changed = {{std::string(kind.name), changed_target, options.campaign.pick_seed()}};
+  Side base = {{changed.context.suite, base_target, changed.context.seed}};
   catch_interrupts();
   for (Side* side : {&base, &changed}) side->suite = options.test.make(kind, side->context.target);
   for (Side* side : {&base, &changed}) side->judges = start_judges(*side->suite, options.campaign.jobs);
@@ -169,7 +192,18 @@ Diff diff(const DiffOptions& options, Listener& listener) {
   if (!interrupted()) changed.run(options.test, campaign, std::move(base_causes));
   if (interrupted()) throw Interrupted();
   Diff result = compare(base, changed, options.out);
-  result.report = report_on(base, changed, result);
+  result.report = report_on(base, changed, result, options.test);
+  return result;
+}
+
+}  // namespace
+
+Diff diff(const DiffOptions& options, Listener& listener) {
+  Diff result;
+  run_into({options.out, {suite_asked_for(options.test)}}, listener, [&] {
+    result = run_both(options, listener);
+    return result.report;
+  });
   return result;
 }
 

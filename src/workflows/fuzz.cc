@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
@@ -11,6 +12,7 @@
 #include "src/report/coverage.h"
 #include "src/workflows/corpus.h"
 #include "src/workflows/inputs.h"
+#include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
 
 namespace peakfuzz {
@@ -29,6 +31,9 @@ struct Search {
 
   std::uint64_t seed() const { return *context.seed; }
   std::size_t most_nodes() const { return options.test.suite.most_nodes; }
+  void keep(const Case& novel, const Judge& judge) const {
+    add_to_corpus(corpus_folder, novel.text(), {origin_of(options.test, context.target, judge)});
+  }
   bool with_coverage() const { return !options.coverage_file.empty(); }
 };
 
@@ -63,34 +68,39 @@ std::string default_engine(const SuiteKind& kind, const Search& search) {
 Summary run_numbered(Search& search, const CaseSource& source) {
   Novelty novelty;
   const std::string folder = search.corpus_folder;
+  const Judges judges = start_judges(search.suite, search.options.campaign.jobs);
   if (search.with_coverage() || !folder.empty()) {
     search.campaign.on_features = [&](const Case& judged, const std::vector<std::uint32_t>& features) {
-      if (!folder.empty() && novelty.add(features)) add_to_corpus(folder, judged.text());
+      if (!folder.empty() && novelty.add(features)) search.keep(judged, *judges.front());
     };
   }
-  const Judges judges = start_judges(search.suite, search.options.campaign.jobs);
   const Progress progress = run_campaign(source, judges, search.triage, search.campaign);
   return summarize(search.context, progress, search.triage, judges, search.with_coverage());
 }
 
 Summary run_random(Search& search) {
-  if (!search.model.pieces().empty()) return run_numbered(search, search.model.cases(search.corpus));
+  if (!search.model.pieces().empty()) {
+    refuse_flag(!search.options.test.suite.family.empty(), "--family", "a search near a model generates no case");
+    return run_numbered(search, search.model.cases(search.corpus));
+  }
   return run_numbered(search, search.corpus.empty()
                                   ? seeded_cases(search.suite, search.seed())
                                   : with_corpus(search.suite, search.corpus, search.most_nodes(), search.seed()));
 }
 
 Summary run_guided(Search& search) {
+  Judges judges;
+  const std::function keep = [&](const Case& novel) { search.keep(novel, *judges.front()); };
   GuidedSearch guided(search.suite,
                       {.jobs = search.options.campaign.jobs,
                        .seed = search.seed(),
                        .most_nodes = search.most_nodes(),
                        .corpus = search.corpus,
-                       .corpus_folder = search.corpus_folder,
+                       .keep = search.corpus_folder.empty() ? nullptr : keep,
                        .with_coverage = search.with_coverage(),
                        .verbose = search.context.target.verbose},
                       search.campaign);
-  const Judges judges = start_judges(search.suite, 1);
+  judges = start_judges(search.suite, 1);
   const Progress progress = guided.run(*judges.front(), search.triage);
   Summary summary = summarize(search.context, progress, search.triage, judges);
   summary.tally = guided.tally();  // The cases ran in other processes, and the judge of this one only minimized.
@@ -139,9 +149,12 @@ void report_coverage(const std::string& path, Summary& summary) {
   summary.remarks.push_back(text("{} See {}.", coverage_headline(summary.tally.coverage), display(path)));
 }
 
-}  // namespace
-
-RunReport fuzz(const FuzzOptions& options, Listener& listener) {
+RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
+  if (options.engine == "exhaustive") {
+    constexpr std::string_view kWhy = "the exhaustive engine tries every small case";
+    refuse_flag(!options.test.suite.family.empty(), "--family", kWhy);
+    refuse_flag(!options.corpora.empty(), "--corpus", kWhy);
+  }
   const SuiteKind& kind = options.test.kind();
   const RunContext context = {std::string(kind.name), options.test.target.spec(), options.campaign.pick_seed()};
   if (!options.coverage_file.empty()) {
@@ -173,11 +186,18 @@ RunReport fuzz(const FuzzOptions& options, Listener& listener) {
     summary.extras.set("profile", profile.json());
   }
   summary.engine = engine;
-  if (!search.model.pieces().empty() && engine != "exhaustive") summary.remarks.push_back(search.model.remark());
+  if (!search.model.pieces().empty()) summary.remarks.push_back(search.model.remark());
   if (options.campaign.shard) describe_shard(search, summary);
   if (!search.corpus_folder.empty()) summary.for_merge.set("corpus", absolute_path(search.corpus_folder));
   if (search.with_coverage()) report_coverage(options.coverage_file, summary);
   return record_run(std::move(summary), options.test, options.files, listener);
+}
+
+}  // namespace
+
+RunReport fuzz(const FuzzOptions& options, Listener& listener) {
+  return run_into({options.files.out, {suite_asked_for(options.test), options.campaign.shard}}, listener,
+                  [&] { return search_and_report(options, listener); });
 }
 
 }  // namespace peakfuzz

@@ -67,7 +67,7 @@ StoredFinding load_packed_finding(const std::string& path) {
   return finding;
 }
 
-InputPath::InputPath(const std::string& given) : given_(given), path_(given) {
+InputPath::InputPath(const std::string& given, bool may_hold_several) : given_(given), path_(given) {
   if (const std::string graph = text("{}/{}", given, kPackedCase); !is_finding(given) && path_exists(graph))
     path_ = graph;
   if (!peakfuzz::is_archive(given)) return;
@@ -79,6 +79,8 @@ InputPath::InputPath(const std::string& given) : given_(given), path_(given) {
     if (file_name(file) == kPackedCase) graphs.push_back(file);
   }
   const std::vector<std::string>& found = findings.empty() ? graphs : findings;
+  path_ = folder_->path();
+  if (may_hold_several && found.size() != 1) return;
   if (found.empty()) throw InputError(text("{}: the archive has no finding.json or {}", display(given), kPackedCase));
   if (found.size() > 1) {
     throw InputError(text("{}: the archive has {}; unpack it, and name one", display(given),

@@ -24,7 +24,8 @@ StoredFinding load_packed_finding(const std::string& path);
 // A path that the user gave. If it is an archive, it stays unpacked for as long as this object or a copy lives.
 class InputPath {
  public:
-  explicit InputPath(const std::string& given);
+  // With `may_hold_several`, the path of an archive that has not just one finding or case is its whole folder.
+  explicit InputPath(const std::string& given, bool may_hold_several = false);
 
   // The given path, or the case in that debug folder, or the finding or the case in that archive.
   const std::string& path() const { return path_; }

@@ -86,7 +86,7 @@ void pack_files(const StoredFinding& stored, const std::vector<std::string>& nam
               Json(stored.document).set("signature", signature_of(stored.document, debug.files)).pretty());
 }
 
-DebugFolder of_finding(const std::string& path, ViewOptions options, bool trust) {
+DebugFolder of_finding(const std::string& path, ViewOptions options, bool trust, std::string_view view_flag) {
   const StoredFinding stored = load_packed_finding(without_final_slash(path));
   DebugFolder debug = {.title = stored.cause.id()};
   const Json data = finding_data(stored, "", debug.notes);
@@ -98,7 +98,7 @@ DebugFolder of_finding(const std::string& path, ViewOptions options, bool trust)
   if (auto view = tools_of(stored.context.suite).view(read_text(file), display(file), options))
     debug.add(std::move(*view));
   else
-    refuse_flag(!options.suite.methods.empty(), "--method", "this suite's findings are packed as they are");
+    refuse_flag(!view_flag.empty(), view_flag, "this suite's findings are packed as they are");
   return debug;
 }
 
@@ -106,7 +106,7 @@ DebugFolder gather(const InspectOptions& options) {
   const InputPath input(options.path);
   try {
     const std::string& path = input.path();
-    if (is_finding(path)) return of_finding(path, options.view, options.trust);
+    if (is_finding(path)) return of_finding(path, options.view, options.trust, options.view_flag);
     if (!is_folder(path)) return of_case(path, options.view);
     throw InputError(
         text("{}: the folder is no finding; name a graph file in it, or see `peakfuzz report`", display(path)));

@@ -13,7 +13,8 @@ struct InspectOptions {
   std::string out = "peakfuzz-debug";
   ViewOptions view;
   bool archive = false;
-  bool trust = false;  // Somebody else's finding may have files from outside its folder packed.
+  bool trust = false;     // Somebody else's finding may have files from outside its folder packed.
+  std::string view_flag;  // One of the flags that set `view`, if any was given.
 };
 
 struct Inspection {

@@ -35,7 +35,8 @@ Minimized against_command(const MinimizeFileOptions& options, const OpenedCase& 
   const double start = now_seconds();
   if (const auto error = rejection(options, *input.opened, scratch, seconds)) throw InputError(*error);
   save(*input.opened);
-  const double patience = std::max(input.context.target.timeout_seconds, 10 * (now_seconds() - start));
+  const double patience = std::max(options.test.target.timeout_seconds.value_or(input.context.target.timeout_seconds),
+                                   10 * (now_seconds() - start));
   const auto accept = [&](const CasePtr& candidate) {
     if (rejection(options, *candidate, scratch, std::min(patience, start + seconds - now_seconds()))) return false;
     save(*candidate);
@@ -113,15 +114,16 @@ Minimized against_target(const MinimizeFileOptions& options, const OpenedCase& i
 }  // namespace
 
 MinimizedFile minimize_file(const MinimizeFileOptions& options, Listener& listener) {
+  TestOptions test = options.test;
   if (!options.command.empty()) {
     constexpr std::string_view kWhy = "--test decides what to keep, and no target runs";
     refuse_flag(!options.check.empty(), "--check", kWhy);
     refuse_flag(!options.test.fail_on.empty(), "--fail-on", kWhy);
-    refuse_flag(!options.test.target.python.empty(), "--python", kWhy);
     refuse_flag(options.test.trust, "--trust", kWhy);
-    options.test.refuse_target_flags(kWhy);
+    test.target.timeout_seconds.reset();  // It limits the command here.
+    test.refuse_target_flags(kWhy);
   }
-  const OpenedCase input = (options.command.empty() ? open_case : open_case_as_data)(options.test, options.path);
+  const OpenedCase input = (options.command.empty() ? open_case : open_case_as_data)(test, options.path);
   require_writable_file(options.output);
   catch_interrupts();
   const Saver save = [&](const Case& gain) {

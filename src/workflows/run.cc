@@ -10,6 +10,7 @@
 #include "src/base/clock.h"
 #include "src/base/error.h"
 #include "src/base/files.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/engine/saved_summary.h"
 #include "src/suites/stored_causes.h"
@@ -79,6 +80,10 @@ TargetSpec TargetChoice::spec(TargetSpec stored) const {
   spec.memory_bytes = memory_bytes.value_or(spec.memory_bytes);
   spec.verbose = verbose;
   spec.validate();
+  refuse_flag(!python.empty() && !spec.is_torch(), "--python", "only the torch target has an interpreter");
+  constexpr std::string_view kNoWorker = "the native target runs in this process, and has no worker";
+  refuse_flag(timeout_seconds && spec.is_native(), "--timeout", kNoWorker);
+  refuse_flag(memory_bytes && spec.is_native(), "--worker-memory", kNoWorker);
   return spec;
 }
 
@@ -108,6 +113,9 @@ void refuse_flag(bool given, std::string_view flag, std::string_view why) {
 
 void TestOptions::refuse_target_flags(std::string_view why) const {
   refuse_flag(!target.target.empty(), "--target", why);
+  refuse_flag(!target.python.empty(), "--python", why);
+  refuse_flag(target.timeout_seconds.has_value(), "--timeout", why);
+  refuse_flag(target.memory_bytes.has_value(), "--worker-memory", why);
   refuse_flag(!target.patches.empty(), "--patch", why);
   refuse_flag(!target.plants.empty(), "--plant", why);
   refuse_flag(!suite.methods.empty(), "--method", why);
@@ -143,6 +151,8 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
   TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
   if (!files.known.empty()) triage.known = read_known(files.known);
   if (!files.write_known.empty()) {
+    if (is_stream(files.write_known))
+      throw InputError(text("--write-known adds to a file, and {} is none", display(files.write_known)));
     require_writable_file(files.write_known);
     known_to_extend(files.write_known);
   }
@@ -158,6 +168,7 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
                      .cases = progress.cases,
                      .cases_without_gap = progress.cases_without_gap,
                      .seconds = progress.seconds};
+  summary.methods = judges.front()->methods();
   // The tallies are taken before the triage finishes, so that its minimizing does not count as testing.
   for (const auto& judge : judges) summary.tally.add(judge->tally(with_coverage));
   summary.findings = triage.finish(*judges.front());
@@ -174,6 +185,32 @@ std::string why_untested(const Summary& summary) {
   return why_patch_untested(summary.context.target, summary.tally);
 }
 
+std::string note_untested(Summary& summary, const TestOptions& test) {
+  Tally& tally = summary.tally;
+  for (const std::string& check : test.fail_on) {
+    if (!tally.counts["checks"].contains(check))
+      tally.not_tested.push_back({check, "no case gave this check anything to judge"});
+  }
+  const std::vector<std::string>& asked = test.suite.methods;
+  const auto ran = [&](const std::string& method) { return tally.counts["methods"].contains(method); };
+  for (const std::string& method : summary.methods) {
+    const auto names_it = [&](const std::string& pipeline) {
+      return pipeline == method || std::ranges::contains(split(pipeline, '+'), method);
+    };
+    const bool is_wanted = asked.empty() || std::ranges::any_of(asked, names_it);
+    if (is_wanted && !ran(method) && !std::ranges::contains(tally.not_tested, method, &NotTested::what))
+      tally.not_tested.push_back({method, kNotReached});
+  }
+  const auto reached = [&](const std::string& pipeline) {
+    return ran(pipeline) || std::ranges::any_of(split(pipeline, '+'), ran);
+  };
+  std::string why = why_untested(summary);
+  const bool must_reach = !asked.empty() && summary.findings.empty() && !summary.interrupted;
+  if (why.empty() && must_reach && std::ranges::none_of(asked, reached))
+    why = text("no case reached {}, so this run says nothing about --method", display(join(asked, ",")));
+  return why;
+}
+
 RunReport report_of(Summary summary, const std::string& error) {
   guess_sources(summary.context.target, summary.tally);
   Json json = summary.json().set("remarks", Json::list(summary.remarks)).set("versions", own_versions());
@@ -183,15 +220,9 @@ RunReport report_of(Summary summary, const std::string& error) {
 }
 
 RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener) {
-  for (const std::string& check : test.fail_on) {
-    if (!summary.tally.counts["checks"].contains(check))
-      summary.tally.not_tested.push_back({check, "no case gave this check anything to judge"});
-  }
   if (!files.write_known.empty()) write_known(files, summary, listener);
-  const std::string error = why_untested(summary);
-  RunReport report = report_of(std::move(summary), error);
-  if (!files.out.empty()) save_summary(files.out, report.summary);
-  return report;
+  const std::string error = note_untested(summary, test);
+  return report_of(std::move(summary), error);
 }
 
 }  // namespace peakfuzz

@@ -141,11 +141,11 @@ void GuidedSearch::triage_one(Judge& judge, Triage& triage) {
 }
 
 void GuidedSearch::keep_new_cases() {
-  if (options_.corpus_folder.empty()) return;
+  if (!options_.keep) return;
   for (const std::string& path : files_under(pool_.path())) {
     if (kept_.contains(path)) continue;
     try {
-      add_to_corpus(options_.corpus_folder, suite_.parse(read_text(path), path)->text());
+      options_.keep(*suite_.parse(read_text(path), path));
       kept_.insert(path);
     } catch (const InputError&) {
       continue;  // libFuzzer is writing it, or has replaced it with a smaller one.

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,9 +24,8 @@ struct GuidedOptions {
   std::size_t jobs = 1;
   std::uint64_t seed = 0;
   std::size_t most_nodes = 0;
-  std::vector<CasePtr> corpus;  // To start from. Larger cases only give pieces.
-
-  std::string corpus_folder;  // Gets each case that reaches something new. May be empty.
+  std::vector<CasePtr> corpus;            // To start from. Larger cases only give pieces.
+  std::function<void(const Case&)> keep;  // If set, it gets each case that reaches something new.
   bool with_coverage = false;
   bool verbose = false;
 };

@@ -44,12 +44,17 @@ std::string page_html(PageKind kind, std::string_view title, const Json& data) {
               replaced(data.line(), '<', "\\u003c"), page_script());
 }
 
+bool has_index(const std::string& folder, PageKind kind) {
+  const std::string path = text("{}/{}", folder, kIndexFile);
+  const std::string ours = opening(kind);
+  const ReadOptions start = {.gunzip = false, .first_bytes = ours.size()};
+  return path_exists(path) && !is_folder(path) && read_file(path, start).bytes == ours;
+}
+
 std::string write_index(const std::string& folder, PageKind kind, std::string_view html) {
   const std::string path = text("{}/{}", folder, kIndexFile);
   std::string aside;
-  const std::string ours = opening(kind);
-  const ReadOptions start = {.gunzip = false, .first_bytes = ours.size()};
-  if (is_folder(path) || (path_exists(path) && read_file(path, start).bytes != ours)) {
+  if (path_exists(path) && !has_index(folder, kind)) {
     aside = unused_path(folder + "/index", ".html");
     if (std::rename(path.c_str(), aside.c_str()) != 0)
       throw HarnessError(text("cannot rename {}: {}", display(path), std::strerror(errno)));

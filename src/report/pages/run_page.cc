@@ -28,8 +28,6 @@ class RunReader {
       if (!link_to(home).empty() && path_exists(text("{}/{}", home, kInspectionFile))) continue;
       homes_.insert(link_to(home));
     }
-    // A summary at the top is a merge's, which already counts the runs further down.
-    if (path_exists(text("{}/{}", folder_, kSummaryFile))) summaries = {folder_};
     if (summaries.empty() && homes_.empty()) {
       throw InputError(text("{}: the folder has no finding and no {}; give the --out of `fuzz` or `check`",
                             display(folder_), kSummaryFile));
@@ -62,14 +60,14 @@ class RunReader {
   }
 
   void add(Json finding) {
-    ++(*finding.find("hazard") == Json(true) ? page_.hazards : page_.findings);
+    const Field data(finding, "");
+    ++(data.flag("earlier", false) ? page_.earlier : data["hazard"].flag() ? page_.hazards : page_.findings);
     findings_.push_back(std::move(finding));
   }
 
   void add_finding(const std::string& link) {
     const std::string home = link.empty() ? folder_ : text("{}/{}", folder_, link.substr(0, link.size() - 1));
-    add(finding_data(load_finding(home), link, page_.problems)
-            .set("other_run", !runs_.empty() && !listed_.contains(link)));
+    add(finding_data(load_finding(home), link, page_.problems).set("earlier", earlier_.contains(link)));
   }
 
   static Json run_data(const Field& file) {
@@ -83,16 +81,17 @@ class RunReader {
   }
 
   void add_runs(const std::string& home) {
-    for (const SavedRun& run : load_runs(home)) {
+    const FolderOfRuns saved = load_runs(home);
+    for (const std::string& name : saved.not_findings) earlier_.insert(text("{}{}/", link_to(home), name));
+    // A summary at the top is a merge's, which already counts the runs further down.
+    if (home != folder_ && path_exists(text("{}/{}", folder_, kSummaryFile))) return;
+    for (const SavedRun& run : saved.runs) {
       const std::string source = display(run.file);
       const Field file(run.summary, source);
-      const bool is_latest = file_name(run.file) == kSummaryFile;
-      runs_.push_back(run_data(file).set("link", link_to(home)).set("latest", is_latest));
-      if (!is_latest) continue;
+      runs_.push_back(run_data(file).set("link", link_to(home)));
       for (const bool hazard : {false, true}) {
         for (const Field& entry : file.items(hazard ? "hazards" : "findings")) {
-          const std::string link = text("{}{}/", link_to(home), file_name(entry.string("path", "")));
-          listed_.insert(link);
+          const std::string link = text("{}{}/", link_to(home), folder_of_entry(entry));
           if (!homes_.contains(link)) add(entry_data(entry).set("hazard", hazard));
         }
       }
@@ -100,8 +99,8 @@ class RunReader {
   }
 
   std::string folder_;
-  std::set<std::string> homes_;   // The findings' folders, as links.
-  std::set<std::string> listed_;  // Those that a summary.json names.
+  std::set<std::string> homes_;    // The findings' folders, as links.
+  std::set<std::string> earlier_;  // Those that are history.
   Json::Array runs_;
   Json::Array findings_;
   RunPage page_;

@@ -14,6 +14,7 @@ struct RunPage {
   std::string displaced;  // Where another index.html went, if there was one.
   std::size_t findings = 0;
   std::size_t hazards = 0;
+  std::size_t earlier = 0;  // Of both, those that only earlier runs showed. The two counts above leave them out.
   std::vector<std::string> problems;  // The files that could not be read. The page lists them too.
 };
 

@@ -138,7 +138,7 @@ class ProgramJudge final : public Judge {
 
   void count_stages(const Config& config, const Compiled& compiled) {
     for (const Stage& stage : compiled.stages) ++stage_runs_[stage.name];
-    for (const std::string_view stage : {kDependencyStage, kLastUseStage, kReuseStage})
+    for (const std::string_view stage : {kDependencyStage, kLastUseStage, kReuseStage, kEstimateStage, kWholePipeline})
       ++stage_runs_[std::string(stage)];
     if (!config.on(Option::kPartition)) return;
     for (const std::string_view stage : {kSplitStage, kSignatureStage}) ++stage_runs_[std::string(stage)];

@@ -63,7 +63,7 @@ export function gapsOf(runs) {
 
 export function runLine(run) {
   const how = ["suite", "engine", "seed"].filter((key) => run[key]).map((key) => `${key} ${run[key]}`);
-  const effort = `${counted(run.cases, "case")} on ${run.target} in ${run.seconds.toFixed(1)} s`;
+  const effort = `${counted(run.cases, "case")} on ${run.target || "no target"} in ${run.seconds.toFixed(1)} s`;
   return how.length ? `${effort} (${how.join(", ")})` : effort;
 }
 
@@ -78,7 +78,7 @@ export function effortCards(runs) {
     return card("gaps", "Not tested", "Unknown, as is the coverage: the folder has no summary.json.");
   const gaps = gapsOf(runs);
   const stale = runs
-    .flatMap((run) => (run.latest ? run.stale_known : []))
+    .flatMap((run) => run.stale_known)
     .map((entry) => [`${entry.check} in ${entry.method}`, entry.symptom]);
   const scope = [
     gaps.length === 0 && "Nothing that was asked for was left out. ",
@@ -87,7 +87,7 @@ export function effortCards(runs) {
       " The native target is peakfuzz's own code, and not PyTorch.",
   ];
   const folded = (run, i) => {
-    const label = el("summary", `${run.link} ${runLine(run)}`, !run.latest && el("span.hint", " earlier"));
+    const label = el("summary", `${run.link} ${runLine(run)}`);
     return el("details.run", { open: i === 0 }, label, runCoverage(run));
   };
   return [

@@ -18,7 +18,7 @@ export function findingChips(finding) {
   return [
     confirmation && el(`span.chip.${tone}`, confirmation),
     finding.known && el("span.chip", { title: "A known file lists it, so it does not fail a run" }, "known"),
-    finding.other_run && el("span.chip", { title: "The latest run did not save it" }, "earlier run"),
+    finding.earlier && el("span.chip", { title: "The latest run did not show it" }, "earlier run"),
   ];
 }
 

@@ -1,4 +1,4 @@
-// A folder of findings: the worst first, then the hazards, then what the run covered.
+// A folder of findings: the worst first, then the hazards, then what the run covered, then the history.
 import { el } from "./dom.js";
 import { effortCards, gapsOf, runLine } from "./effort.js";
 import { findingChips, findingTitle } from "./finding_view.js";
@@ -46,7 +46,7 @@ function bySeverity(findings, severities) {
 function runTitle(runs, findings) {
   const fresh = findings.filter((finding) => !finding.known).length;
   if (fresh > 0) return counted(fresh, findings.length > fresh ? "new finding" : "finding");
-  if (runs.some((run) => run.latest && run.error)) return "The run proves nothing";
+  if (runs.some((run) => run.error)) return "The run proves nothing";
   return findings.length > 0 ? "No new findings" : "No findings";
 }
 
@@ -70,15 +70,14 @@ function runTiles({ runs, severities }, findings, hazards) {
 
 export function runView(data) {
   const { runs, severities } = data;
-  const [findings, hazards] = [false, true].map((hazard) => data.findings.filter((f) => f.hazard === hazard));
-  const plants = new Set(data.findings.flatMap((finding) => finding.plants ?? []));
+  const [latest, earlier] = [false, true].map((past) => data.findings.filter((f) => Boolean(f.earlier) === past));
+  const [findings, hazards] = [false, true].map((hazard) => latest.filter((f) => f.hazard === hazard));
+  const plants = new Set(latest.flatMap((finding) => finding.plants ?? []));
   const hazardHint = "These may be allowed or intended, so they fail a run only under --fail-on CHECK.";
   return [
     el("div.intro", el("h1", runTitle(runs, findings))),
     runs.length === 1 && el("p.headline", `${runLine(runs[0])}.`),
-    runs.map(
-      (run) => run.latest && run.error && notice("bad", el("b", "The run could not test its target: "), run.error),
-    ),
+    runs.map((run) => run.error && notice("bad", el("b", "The run could not test its target: "), run.error)),
     data.problems.map((problem) => notice("bad", el("b", "Could not be read: "), problem)),
     plants.size > 0 &&
       notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
@@ -87,5 +86,7 @@ export function runView(data) {
       card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),
     hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
     effortCards(runs),
+    earlier.length > 0 &&
+      card("history", "History", "Only earlier runs showed these.", bySeverity(earlier, severities)),
   ];
 }

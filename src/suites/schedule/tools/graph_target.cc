@@ -86,6 +86,12 @@ void add_stops(const Graph& graph, const Settings& settings, const Schedule& sch
 GraphTarget::GraphTarget(GraphFile file, const SuiteOptions& options) : file_(std::move(file)), spec_(options.target) {
   for (const std::string& assignment : options.settings) file_.settings.assign(assignment);
   target_ = spec_.is_native() ? native_target(spec_.plants) : worker_target(spec_);
+  Settings pinned;
+  for (const std::string& assignment : options.settings) pinned.assign(assignment);
+  for (const Setting setting : all_settings()) {
+    if (pinned.has(setting) && target_->capabilities().fixed.has(setting))
+      throw InputError(text("--set would have no effect: {} has no {}", target_->name(), info(setting).name));
+  }
 }
 
 Answer GraphTarget::ask(const Graph& graph, std::string_view method) {

@@ -1,0 +1,121 @@
+// Guards the files that a command line names for its results. None may replace a user's data, and none may keep an
+// earlier run's result when this run fails.
+#include <algorithm>
+#include <filesystem>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/files.h"
+#include "src/base/flag_values.h"
+#include "src/base/streams.h"
+#include "src/base/text.h"
+#include "src/cli/command_line.h"
+#include "src/workflows/out_folder.h"
+
+namespace peakfuzz {
+namespace {
+
+// Empty unless the file is a case, a known file or the like.
+std::string own_format(const std::string& path) {
+  if (is_stream(path) || !path_exists(path)) return "";
+  try {
+    const std::string format = stated_format(read_text(path), "");
+    return format.starts_with("peakfuzz.") ? format : "";
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
+// Empty if a report may be written there.
+std::string obstacle_at(const std::string& path) {
+  try {
+    require_writable_file(path);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  const std::string format = own_format(path);
+  return format.empty() ? "" : text("{} is a {} file, which must not be replaced", display(path), display(format));
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  const auto real = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(absolute_path(path), ignored);
+  };
+  return !b.empty() && real(a) == real(b);
+}
+
+}  // namespace
+
+CommandLine& CommandLine::report_file(const std::string& name, std::string& path, const std::string& help) {
+  report_files_.emplace_back(name.substr(0, name.find(',')), &path);
+  return one(name, path, "FILE", help);
+}
+
+// A file that is refused is forgotten, so that record_failure() writes only to the others.
+void CommandLine::check_report_files() {
+  std::vector<std::string> files;
+  for (const Flag& flag : flags_) {
+    if (flag.name.starts_with('-') && !flag.value_name.starts_with("FILE")) continue;
+    if (const auto* single = std::get_if<std::string*>(&flag.value)) files.push_back(**single);
+    if (const auto* several = std::get_if<std::vector<std::string>*>(&flag.value)) files.append_range(**several);
+  }
+  std::string first_error;
+  std::string on_stdout = output.json ? "--json" : "";
+  for (const auto& [name, path] : report_files_) {
+    if (path->empty()) continue;
+    const auto is_this_file = [&](const std::string& other) { return is_same_file(*path, other); };
+    std::string error = obstacle_at(*path);
+    if (!is_stream(*path) && std::ranges::count_if(files, is_this_file) > 1)
+      error = text("{} is also another argument, and must not be replaced", display(*path));
+    if (*path == "-" && !on_stdout.empty()) error = text("standard output is taken by {}", on_stdout);
+    if (*path == "-") on_stdout = name;
+    if (error.empty()) continue;
+    if (first_error.empty()) first_error = text("{}: {}", name, error);
+    path->clear();
+  }
+  if (!first_error.empty()) throw InputError(first_error);
+  output.stdout_is_taken = !on_stdout.empty();
+}
+
+// Reads a flag's value from words that the parser may have refused. Empty if there is none.
+std::string CommandLine::written_value(std::string_view flag) const {
+  std::string value;
+  const auto end = std::ranges::find(words_, "--");
+  for (auto word = words_.begin(); word != end; ++word) {
+    if (word->starts_with(text("{}=", flag))) value = word->substr(flag.size() + 1);
+    if (*word == flag && word + 1 != end && !word[1].starts_with("--")) value = word[1];
+  }
+  return value;
+}
+
+std::string CommandLine::first_given(const std::vector<std::string>& names) const {
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return !written_value(name).empty(); });
+  return found == names.end() ? "" : *found;
+}
+
+void CommandLine::record_failure(const std::string& error) {
+  if (!words_read_ && (chosen_ == nullptr || std::ranges::contains(flags_, "--junit", &Flag::name))) {
+    for (const auto& [flag, path] :
+         {std::pair("--junit", &output.junit), {"--sarif", &output.sarif}, {"--markdown", &output.markdown}}) {
+      *path = written_value(flag);
+      if (!path->empty() && (*path == "-" || !obstacle_at(*path).empty())) path->clear();
+    }
+  }
+  if (!output.ci_files_written) output.write_ci_files({.error = error});
+  if (parsed_ || !default_run_folder_) return;
+
+  const std::string given = without_final_slash(written_value("--out"));
+  OutFolder out = {given.empty() ? *default_run_folder_ : given, {.is_merge = words_.front() == "merge"}};
+  if (out.path.empty() || out.path == "-") return;
+  if (!out.scope.is_merge && !written_value("--suite").empty())
+    out.scope.suite = suite_asked_for({.suite_name = written_value("--suite")});
+  try {
+    out.scope.shard = parse_shard(written_value("--shard"));
+  } catch (const InputError&) {
+    out.scope.shard.reset();  // The refusal then stands for the whole folder.
+  }
+  record_refusal(out, error);
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,234 @@
+#include "src/engine/finding_folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "src/base/error.h"
+#include "src/base/field.h"
+#include "src/base/scratch.h"
+#include "src/base/text.h"
+#include "src/engine/finding.h"
+
+namespace peakfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kMainFile = "finding.json";
+constexpr const char* kReportFile = "report.txt";
+constexpr const char* kEarlierFolder = ".earlier";
+constexpr const char* kVerdictField = "confirm";
+// Lists the files that the run wrote, and the length and the hash of its report.
+constexpr const char* kWrittenField = "written";
+
+std::string inside(const std::string& folder, std::string_view name) { return text("{}/{}", folder, name); }
+
+// Nothing if the path is anything but a finding that can be read.
+std::optional<StoredFinding> finding_at(const std::string& path) {
+  try {
+    return is_folder(path) && !fs::is_symlink(path) ? std::optional(load_finding(path)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code gone;
+  for (const auto& entry : fs::directory_iterator(folder, gone)) names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+// A link in somebody else's finding could lead to any file of the user's.
+bool is_plain_file(const std::string& path) { return fs::is_regular_file(fs::symlink_status(path)); }
+
+bool has_usual_name(std::string_view name) {
+  constexpr std::array kNames = {"case.json",       "original.json", "realistic.json", "repeated.json",
+                                 "functional.json", "repro.py",      kReportFile};
+  return std::ranges::contains(kNames, name) || (name.starts_with("narrower-") && name.ends_with(".json"));
+}
+
+bool is_from_the_run(const Json& document, const std::string& name) {
+  const auto written = Field(document, kMainFile).find(kWrittenField);
+  return written ? std::ranges::contains(written->strings("files"), name) : has_usual_name(name);
+}
+
+std::string hash_of(std::string_view content) { return text("{:016x}", stable_hash(content)); }
+
+// Cuts report.txt into what the run wrote, and what `confirm` or a user appended to that.
+std::pair<std::string, std::string> report_parts(const std::string& folder, const Json& document) {
+  const std::string path = inside(folder, kReportFile);
+  const std::string report = is_plain_file(path) ? read_bytes(path) : "";
+  std::size_t end = std::min(report.size(), report.rfind(kVerdictHeading));
+  if (const auto written = Field(document, kMainFile).find(kWrittenField)) {
+    const std::size_t length = (*written)["report_bytes"].natural();
+    if (hash_of(report.substr(0, length)) == (*written)["report_hash"].string()) end = std::min(length, report.size());
+  }
+  return {report.substr(0, end), report.substr(end)};
+}
+
+// The copy is named after its content, so a run that repeats an earlier one adds none.
+void keep_earlier_version(const StoredFinding& finding) {
+  const FolderLock lock(finding.folder);
+  std::vector<NamedText> files;
+  std::string all;
+  for (const std::string& name : names_in(finding.folder)) {
+    const std::string path = inside(finding.folder, name);
+    if (!is_plain_file(path) || !(has_usual_name(name) || is_from_the_run(finding.document, name))) continue;
+    all += files.emplace_back(name, read_bytes(path)).content;
+  }
+  const std::string copy = text("{}/{}/{}", finding.folder, kEarlierFolder, hash_of(all));
+  if (files.empty() || path_exists(copy)) return;
+  write_folder(copy, files);
+  // Under its own name, this file would make a second finding of the copy.
+  write_file(text("{}/{}.gz", copy, kMainFile), finding.document.pretty());
+}
+
+void move(const std::string& from, const std::string& to) {
+  make_folders(parent_folder(to));
+  std::error_code error;
+  fs::rename(from, to, error);
+  // A shard that shares the folder may have moved it first.
+  if (error && path_exists(from)) throw HarnessError(text("cannot move {}: {}", display(from), error.message()));
+}
+
+}  // namespace
+
+FolderLock::FolderLock(const std::string& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
+  flock(descriptor_, LOCK_EX);
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
+
+std::string claim_finding_folder(const std::string& out, std::string_view suite, const Cause& cause,
+                                 std::string_view group) {
+  const auto of_this_cause = [&](const std::string& path) {
+    const auto found = finding_at(path);
+    return found && found->context.suite == suite && found->cause == cause ? found : std::nullopt;
+  };
+  // Something else may have the name: a user's folder, or a cause of another suite.
+  for (int serial = 1;; ++serial) {
+    const std::string name = text("{}{}{}", group, cause.id(), serial == 1 ? "" : text("-{}", serial));
+    std::string path = inside(out, name);
+    const std::string past = text("{}/{}/{}", out, kHistoryFolder, name);
+    if (!path_exists(path) && of_this_cause(past)) move(past, path);
+    if (!fs::exists(fs::symlink_status(path))) return path;
+    if (const auto earlier = of_this_cause(path)) {
+      keep_earlier_version(*earlier);
+      return path;
+    }
+  }
+}
+
+void write_finding_folder(const std::string& path, Json document, std::vector<NamedText> files) {
+  const auto report = std::ranges::find(files, kReportFile, &NamedText::name);
+  Json names;
+  for (const NamedText& file : files) names.push(file.name);
+  document.set(kWrittenField, Json::object({{"files", names},
+                                            {"report_bytes", report->content.size()},
+                                            {"report_hash", hash_of(report->content)}}));
+  if (!path_exists(path)) {
+    files.push_back({kMainFile, document.pretty()});
+    return write_folder(path, files);
+  }
+
+  const FolderLock lock(path);
+  const Json before = load_finding(path).document;
+  report->content += report_parts(path, before).second;
+  for (const auto& [key, value] : before.members()) {
+    // These describe the earlier case, and a run may leave them out. Any other is the verdict, or a user's.
+    const bool outdated = key == "source" || key == "settings" || key == "signature";
+    if (!outdated && document.find(key) == nullptr) document.set(key, value);
+  }
+  files.push_back({kMainFile, document.pretty()});
+  // The folder itself stays, with all that the user keeps in it. A full disk stops this before any file is replaced.
+  const StagingFolder staging(path);
+  const std::string staged = staging.path_of("update");
+  write_folder(staged, files);
+  const int error = commit_staged([&] {
+    for (const NamedText& file : files) {
+      if (std::rename(inside(staged, file.name).c_str(), inside(path, file.name).c_str()) != 0) return errno;
+    }
+    return 0;
+  });
+  if (error != 0) throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
+  for (const std::string& name : names_in(path)) {
+    if (is_from_the_run(before, name) && !std::ranges::contains(files, name, &NamedText::name))
+      remove_file(inside(path, name));
+  }
+}
+
+std::vector<NamedText> files_of_finding(const std::string& path, const Json& document) {
+  std::vector<NamedText> files = {{kReportFile, report_parts(path, document).first}};
+  for (const std::string& name : names_in(path)) {
+    if (name != kReportFile && name != kMainFile && is_from_the_run(document, name) &&
+        is_plain_file(inside(path, name)))
+      files.push_back({name, read_bytes(inside(path, name))});
+  }
+  return files;
+}
+
+void copy_additions(const std::string& from, const std::string& to) {
+  if (fs::equivalent(from, to)) return;
+  const Json theirs = load_finding(from).document;
+  Json ours = load_finding(to).document;
+  const bool has_verdict = ours.find(kVerdictField) != nullptr;
+  for (const std::string& name : names_in(from)) {
+    const bool of_verdict = name == "confirm.py" || name == "confirm.json";
+    if (name.starts_with('.') || name == kMainFile || is_from_the_run(theirs, name) || (of_verdict && has_verdict))
+      continue;
+    using enum fs::copy_options;
+    std::error_code error;
+    fs::copy(inside(from, name), inside(to, name), recursive | skip_existing | skip_symlinks, error);
+    if (error) throw HarnessError(text("cannot copy {}: {}", display(inside(from, name)), error.message()));
+  }
+  std::string appended = report_parts(from, theirs).second;
+  if (has_verdict) appended = appended.substr(0, appended.find(kVerdictHeading));
+  const std::string report = read_bytes(inside(to, kReportFile));
+  if (!report.contains(appended)) write_file(inside(to, kReportFile), report + appended);
+  if (const Json* verdict = theirs.find(kVerdictField); verdict != nullptr && !has_verdict)
+    write_file(inside(to, kMainFile), ours.set(kVerdictField, *verdict).pretty());
+}
+
+void withdraw_finding(const std::string& out, const std::string& path) {
+  const auto finding = finding_at(path);
+  if (!finding) return;
+  const auto is_ours = [&](const std::string& name) {
+    return name == kMainFile || is_from_the_run(finding->document, name);
+  };
+  const bool untouched =
+      std::ranges::all_of(names_in(path), is_ours) && report_parts(path, finding->document).second.empty();
+  untouched ? remove_finding(path) : move_to_history(out, file_name(path));
+}
+
+void move_to_history(const std::string& out, const std::string& name) {
+  move(inside(out, name), unused_path(text("{}/{}/{}", out, kHistoryFolder, name)));
+}
+
+std::string resolve_finding(const std::string& given) {
+  if (path_exists(given))
+    return file_name(given) == kReportFile && is_finding(parent_folder(given)) ? parent_folder(given) : given;
+  // The path may be of a file in the folder, and the folder may be in a group of `diff`.
+  fs::path out = without_final_slash(given);
+  fs::path name;
+  for (int depth = 0; depth < 3 && out.has_filename(); ++depth) {
+    name = name.empty() ? out.filename() : out.filename() / name;
+    out = out.parent_path();
+    const std::string past = out / kHistoryFolder / name;
+    if (path_exists(past) && (is_finding(past) || is_finding(parent_folder(past)))) return resolve_finding(past);
+  }
+  return given;
+}
+
+}  // namespace peakfuzz

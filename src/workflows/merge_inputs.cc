@@ -1,0 +1,166 @@
+#include "src/workflows/merge_inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "src/base/archive.h"
+#include "src/base/error.h"
+#include "src/base/text.h"
+#include "src/engine/finding.h"
+#include "src/report/pages/run_page.h"
+#include "src/suites/suites.h"
+
+namespace peakfuzz {
+namespace {
+
+std::string real_path(const std::string& path) { return std::filesystem::weakly_canonical(absolute_path(path)); }
+
+class InputFinder {
+ public:
+  InputFinder(MergeInputs& inputs, const std::string& out) : inputs_(inputs), out_(real_path(out)) {}
+
+  // Each returns whether there is anything to merge.
+  bool walk(const std::string& folder) {
+    const bool may_enter_out = (real_path(folder) + '/').starts_with(out_ + '/');
+    bool any = false;
+    for (const std::string& file : files_under(folder)) {
+      const std::string real = real_path(file);
+      if (!may_enter_out && real.starts_with(out_ + '/')) continue;
+      if (!useful_.contains(real)) useful_[real] = take(file);
+      any |= useful_[real];
+    }
+    return any;
+  }
+
+  bool unpack(const std::string& archive) {
+    std::unique_ptr<TempFolder>& folder = inputs_.archives[archive];
+    if (folder == nullptr) unpack_archive(archive, *(folder = std::make_unique<TempFolder>()));
+    in_archive_ = true;
+    const bool any = walk(folder->path());
+    in_archive_ = false;
+    return any;
+  }
+
+  void finish() {
+    // A corpus may lie outside the folder of its run.
+    for (const std::string& corpus : corpora_) {
+      for (const std::string& file : is_folder(corpus) ? files_under(corpus) : std::vector<std::string>()) {
+        if (useful_.emplace(real_path(file), true).second) take_case(file);
+      }
+    }
+    choose_runs();
+    std::erase_if(inputs_.findings, [&](const std::string& folder) { return history_.contains(real_path(folder)); });
+    for (const std::string& folder : inputs_.findings) {
+      if (listed_.contains(real_path(folder))) continue;
+      // `confirm` may change the file, and the finding is still the same one.
+      const std::string id = text("{:016x}", stable_hash(load_finding(folder).document.erase("confirm").line()));
+      if (std::ranges::contains(inputs_.ids, id)) continue;
+      inputs_.ids.push_back(id);
+      inputs_.strays.push_back(folder);
+    }
+  }
+
+ private:
+  void choose_runs() {
+    std::ranges::stable_sort(runs_, std::greater(),
+                             [](const auto& run) { return std::pair(run.first.size(), run.second.scope.is_merge); });
+    for (auto& [ids, run] : runs_) {
+      const auto held =
+          std::ranges::count_if(ids, [&](const auto& id) { return std::ranges::contains(inputs_.ids, id); });
+      if (std::cmp_equal(held, ids.size())) continue;
+      if (held != 0) {
+        throw InputError(
+            text("{}: another merge among the folders holds some of the same runs, which would count "
+                 "twice; merge the runs' own folders",
+                 display(run.file)));
+      }
+      inputs_.ids.insert(inputs_.ids.end(), ids.begin(), ids.end());
+      inputs_.runs.push_back(std::move(run));
+    }
+  }
+
+  bool take(const std::string& file) {
+    const std::string folder = parent_folder(file);
+    // What `inspect` writes is only a view of a case or of a finding.
+    if (path_exists(text("{}/{}", folder, kInspectionFile))) return false;
+    if (is_finding(folder)) {
+      // `diff` saves under fixed/ what only its base showed, which is no finding of the run.
+      if (!is_finding(file) || file_name(parent_folder(folder)) == "fixed") return false;
+      inputs_.findings.push_back(folder);
+      return true;
+    }
+    if (file.ends_with(".zip") && !in_archive_) return unpack(file);
+    if (file_name(file) != kSummaryFile) return take_case(file);
+    FolderOfRuns saved = load_runs(folder, real_path(folder) == out_);
+    for (SavedRun& run : saved.runs) take_run(std::move(run));
+    for (const std::string& name : saved.not_findings) history_.insert(real_path(text("{}/{}", folder, name)));
+    inputs_.replaced.append_range(saved.replaced);
+    return true;
+  }
+
+  void take_run(SavedRun run) {
+    const std::string label = display(run.file);
+    const Field summary(run.summary, label);
+    for (const std::string& name : run.findings) listed_.insert(real_path(text("{}/{}", run.folder, name)));
+    if (const auto corpus = summary.find("corpus")) corpora_.insert(corpus->string());
+    std::vector<std::string> ids = summary.strings("merged");
+    if (ids.empty()) ids = {run.id};
+    runs_.emplace_back(std::move(ids), std::move(run));
+  }
+
+  bool take_case(const std::string& file) {
+    if (!file.ends_with(".json") && !file.ends_with(".json.gz")) return false;
+    const std::string content = read_text(file);
+    const SuiteKind& kind = suite_of_file(content);
+    if (!content.contains(quoted(kind.format))) return false;
+    if (stated_format(content, display(file)) != kind.format) return false;  // A summary or a known file quotes cases.
+    std::unique_ptr<Suite>& suite = suites_[&kind];
+    if (suite == nullptr) suite = kind.make({});
+    inputs_.cases.emplace_back(suite->parse(content, display(file))->text(), origins_in(content, display(file)));
+    return true;
+  }
+
+  MergeInputs& inputs_;
+  std::string out_;
+  bool in_archive_ = false;
+  std::vector<std::pair<std::vector<std::string>, SavedRun>> runs_;  // Each with the ids that it stands for.
+  std::map<std::string, bool> useful_;  // For each file that was met, whether it was taken.
+  std::set<std::string> listed_;
+  std::set<std::string> history_;
+  std::set<std::string> corpora_;
+  std::map<const SuiteKind*, std::unique_ptr<Suite>> suites_;
+};
+
+}  // namespace
+
+std::string MergeInputs::located(std::string message) const {
+  for (const auto& [archive, folder] : archives) {
+    const std::string& unpacked = folder->path();
+    for (std::size_t at = 0; (at = message.find(unpacked, at)) != std::string::npos; at += archive.size())
+      message.replace(at, unpacked.size(), archive);
+  }
+  return message;
+}
+
+MergeInputs find_merge_inputs(const std::vector<std::string>& paths, const std::string& out) {
+  MergeInputs inputs;
+  InputFinder finder(inputs, out);
+  try {
+    for (const std::string& given : paths) {
+      const std::string path = without_final_slash(given);
+      if (!is_folder(path) && !is_archive(path))
+        throw InputError(text("{}: not a folder or an archive", display(path)));
+      if (!(is_folder(path) ? finder.walk(path) : finder.unpack(path)))
+        throw InputError(text("{}: it has no {}, no finding and no case", display(path), kSummaryFile));
+    }
+    finder.finish();
+  } catch (const InputError& error) {
+    throw InputError(inputs.located(error.what()));
+  }
+  if (inputs.ids.empty() && inputs.cases.empty())
+    throw InputError(text("{}: it has no run that ended, no finding and no case", display(paths.front())));
+  return inputs;
+}
+
+}  // namespace peakfuzz

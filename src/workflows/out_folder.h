@@ -1,0 +1,29 @@
+// Makes a run speak for its --out, however it ends.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "src/engine/saved_summary.h"
+#include "src/report/run_report.h"
+#include "src/workflows/options.h"
+
+namespace peakfuzz {
+
+struct OutFolder {
+  std::string path;  // Empty saves nothing.
+  RunScope scope;
+  bool moves_findings = true;  // Those of earlier runs, to the history.
+};
+
+// The suite of a search with these options. Empty if they name none that exists, which the run itself then reports.
+std::string suite_asked_for(const TestOptions& test);
+
+// Calls `run`, and saves its summary, or else the error that it throws. A page in the folder is kept up to date.
+RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport()>& run);
+
+// For a command line that was refused, so that an earlier run in the folder is not taken for this one.
+void record_refusal(const OutFolder& out, const std::string& why);
+
+}  // namespace peakfuzz
