@@ -116,6 +116,16 @@ class CiOutputTest(CommandTest):
                 message = self.refused(*words, *FILES, naming=[])
                 self.assert_not_green(message.removeprefix("peakfuzz: ").strip())
 
+    def test_a_command_line_that_does_not_parse_replaces_no_file_of_the_users(self):
+        contents = "# Notes", b"\x1f\x8b\0", '<?xml version="1.0"?>\n<testsuites name="pytest"/>', '{"runs": [{}]}'
+        for content in contents:
+            before = (self.folder / self.write("mine", content)).read_bytes()
+            for command, flag in ("replay", "--junit"), ("check", "--markdown"), ("chek", "--sarif"):
+                self.refused(command, flag, "mine", naming=[])
+                self.assertEqual((self.folder / "mine").read_bytes(), before)
+        self.refused("check", "--markdown", self.write("empty", ""), naming=[])
+        self.assertIn("could not run", (self.folder / "empty").read_text())
+
     def test_a_kill_or_a_closed_pipe_leaves_no_green_report(self):
         endless = ("fuzz", *STALE, "--runs", ENDLESS, "--jobs", 1, *FILES, "--out")
         self.fuzz("--method", "dfs", *FILES, runs=5, expect=CLEAN)

@@ -1,10 +1,23 @@
 """`--target exec:`, with a worker that is right, slightly wrong, or badly behaved."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
-from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, CommandTest, graph, kinds, node, of_check, python_command
+from support import (
+    CANNOT_RUN,
+    CLEAN,
+    FINDINGS,
+    PATIENCE,
+    CommandTest,
+    graph,
+    kinds,
+    node,
+    of_check,
+    python_command,
+    sharded_graph,
+)
 
 GEMM = graph(node("A", kind="gemm"))
 
@@ -35,6 +48,17 @@ class JudgingTest(CommandTest):
         self.peakfuzz("replay", finding["path"], expect=FINDINGS)
         self.peakfuzz("replay", finding["path"], *target(), expect=CLEAN)
         return kinds(summary["findings"])
+
+    def test_a_worker_that_stops_reporting_has_mended_nothing(self):
+        case = self.write("g.json", graph(node("A"), node("B"), outputs=["a", "b"]))
+        for check, fault, field, fix in [
+            ("drift", ("--slip", "tracks-outputs-as-freed"), "moves", ("--stay",)),
+            ("estimate", ("--peak-error", 1), "peak", ()),
+        ]:
+            path = of_check(self.json("check", case, *target(*fault), expect=FINDINGS), check)[0]["path"]
+            silent = target(*fault, "--omit", field)
+            self.refused("replay", path, *silent, naming=[f"{check} check"], expect=CANNOT_RUN)
+            self.peakfuzz("replay", path, *target(*fix), expect=CLEAN)
 
     def test_a_slip_in_the_bookkeeping_alone_is_drift(self):
         self.assertEqual(self.caught("tracks-outputs-as-freed", "drift"), {("swap", "drift")})
@@ -117,6 +141,13 @@ class MisbehaviourTest(CommandTest):
         self.assertEqual(os.waitstatus_to_exitcode(status), FINDINGS)
         self.assertIn("printed a line of over 32 MiB", (self.folder / "stderr").read_text())
         self.assertLess(usage.ru_maxrss, 400 << 10)  # In KiB. The figure starts from the size of this process.
+
+    def test_one_that_never_ends_its_line_on_a_large_graph(self):
+        case = sharded_graph(400)
+        case["nodes"].append(node("A", kind="gemm"))
+        flags = (*target("--on-gemm", "ramble"), "--timeout", "10m")
+        said = self.peakfuzz("replay", self.write("g.json", case), *flags, expect=FINDINGS).stderr
+        self.assertLess(int(re.search(r"a line of over (\d+) MiB", said)[1]), 100)
 
     def test_one_that_eats_memory(self):
         self.assertIn("--worker-memory", self.survived("hoard", "crash", "--worker-memory", "64M", "--timeout", "10m"))

@@ -1,6 +1,7 @@
 """Saved summaries, shards and `merge`."""
 
 import shutil
+from pathlib import Path
 
 from support import (
     BAD_INPUT,
@@ -16,6 +17,7 @@ from support import (
     graph,
     kinds,
     node,
+    python_command,
 )
 
 STALE = ("--plant", "last-user-stale", "--method", SINK)
@@ -130,6 +132,35 @@ class MergeTest(CommandTest):
         self.assertEqual(counts(merged), expected)
         self.peakfuzz("replay", merged["findings"][0]["path"], expect=FINDINGS)
         self.assertTrue(self.json("check", "downloads/0.zip", *STALE, expect=FINDINGS)["findings"])
+
+    def test_a_damaged_zip_file_is_passed_over_unless_it_may_hold_a_run(self):
+        shards = self.shards("--method", "dfs", runs=40, of=2)
+        self.write("shards/photos.zip", b"PK\3\4 and no more")
+        self.assertIn("photos.zip", " ".join(self.merge("shards", expect=CLEAN)["remarks"]))
+        self.refused("merge", "shards", "shards/photos.zip", "--out", "all", naming=["photos.zip"])
+        whole = Path(shutil.make_archive(self.folder / "1", "zip", self.folder / shards[1])).read_bytes()
+        shutil.rmtree(self.folder / shards[1])
+        self.write("shards/1.zip", whole[:10])
+        self.assertIn("1/2", self.merge("shards", expect=CANNOT_RUN)["error"])
+        # No other shard tells of this one.
+        shutil.rmtree(self.folder / shards[0])
+        self.write("shards/1.zip", whole[:-100])
+        self.fuzz("--method", "dfs", "--out", "shards/other", runs=5, expect=CLEAN)
+        self.refused("merge", "shards", "--out", "all", naming=["1.zip"], expect=CANNOT_RUN)
+
+    def test_a_renamed_symptom_is_one_cause(self):
+        target = "exec:" + python_command("worker.py", "--peak-error", 1)
+        for out in ("old", "new"):
+            found = self.json("check", self.write("g.json", EXAMPLE), "--target", target, "--out", out, expect=FINDINGS)
+        (finding,) = found["findings"]
+        self.assertEqual(finding["symptom"], "an estimate is wrong: peak is too high")
+        for file in (self.folder / "old").rglob("*.json"):
+            file.write_text(file.read_text().replace(finding["symptom"], "peak is wrong: too high"))
+        self.write(f"old/{finding['id']}/notes.txt", "Mine.")
+        self.assertEqual(counts(self.merge("old", "new")), {("findings", finding["id"]): 2})
+        (folder,) = [file.parent for file in self.folder.glob("all/*/finding.json")]
+        self.assertEqual(self.read(folder, "finding.json")["symptom"], finding["symptom"])
+        self.assertTrue((folder / "notes.txt").exists())
 
     def test_a_shard_that_tested_nothing_fails_the_merge(self):
         self.peakfuzz("fuzz", "--runs", 1, "--shard", "1/2", "--out", "empty", expect=CANNOT_RUN)

@@ -1,11 +1,12 @@
 """A folder that is used again: the latest run speaks, a cause has one folder, and nothing of the user's is lost."""
 
 import json
+import os
 import re
 import shutil
 import tarfile
 
-from support import CANNOT_RUN, CLEAN, EXAMPLE, FINDINGS, ROOT, SINK, CommandTest
+from support import CANNOT_RUN, CLEAN, ENDLESS, EXAMPLE, FINDINGS, PATIENCE, ROOT, SINK, CommandTest, python_command
 
 METHOD = ("--method", SINK)
 FAULT = ("--plant", "last-user-stale", *METHOD)
@@ -106,6 +107,92 @@ class OutFolderTest(CommandTest):
         found = self.find()
         self.fuzz("--suite", "metadata", "--out", "out", runs=5, expect=CLEAN)
         self.assertEqual(counts(self.merge("out")), (305, counts(found)[1]))
+
+    def test_a_run_of_another_suite_does_not_put_a_failure_right(self):
+        case = self.write("g.json", EXAMPLE)
+        fuzz = ("fuzz", *METHOD, "--runs", 5)
+        diff = ("diff", *METHOD, "--runs", 5, "--plant", "ties-by-name")
+        for good, bad in [
+            (fuzz, (*fuzz, "--tiem")),
+            (fuzz, (*fuzz, "--target", "exec:false")),
+            (diff, (*diff, "--tiem")),
+            (("check", case), ("check", "absent.json")),
+            (("check", case), ("check", case, "--target", "exec:false")),
+        ]:
+            with self.subTest(bad):
+                self.peakfuzz(*good, "--out", "out")
+                self.assertGreater(self.peakfuzz(*bad, "--out", "out", expect=None).returncode, FINDINGS)
+                self.fuzz("--suite", "metadata", "--out", "out", runs=5, expect=CLEAN)
+                self.merge("out", expect=CANNOT_RUN)
+                self.peakfuzz(*good, "--out", "out")
+                self.merge("out", expect=CLEAN)
+                shutil.rmtree(self.folder / "out")
+
+    def test_neither_a_diff_nor_a_follow_up_check_replaces_a_search(self):
+        found = self.find()["findings"]
+        self.peakfuzz("diff", *METHOD, "--runs", 5, "--plant", "ties-by-name", "--out", "out")
+        self.refused("check", "out/mistyped", "--out", "out", naming=["mistyped"])
+        for path in (found[0]["path"], "out"):
+            self.peakfuzz("check", path, *METHOD, "--out", "out")
+        self.assertEqual(self.folders("out/*"), sorted(finding["id"] for finding in found))
+        self.assertEqual(len(self.merge("out")["findings"]), len(found))
+        self.mend()
+        self.merge("out", expect=CLEAN)
+
+    def test_a_run_that_is_still_going_is_not_replaced(self):
+        with self.running("fuzz", *FAULT, "--runs", ENDLESS, "--jobs", 1, "--out", "out") as process:
+            self.wait_until(lambda: self.folders("out/[!.]*"), "there is a finding")
+            self.mend()
+            self.assertFalse((self.folder / "out/history").exists())
+            self.assertIn("has not ended", self.merge("out", expect=CANNOT_RUN)["error"])
+            process.kill()
+        self.mend()
+        self.merge("out", expect=CLEAN)
+
+    def test_a_second_verdict_keeps_the_notes_after_the_first(self):
+        path = self.find()["findings"][0]["path"]
+        self.annotate(path)
+        self.peakfuzz("confirm", path, expect=CANNOT_RUN)
+        self.assert_annotated(path)
+        # The merged folder has a verdict already when these notes arrive.
+        merged = self.merge("out")["findings"][0]["path"]
+        with open(self.folder / path / "report.txt", "a") as report:
+            report.write("Fixed upstream.\n")
+        for _ in range(2):
+            self.merge("out")
+            report = (self.folder / merged / "report.txt").read_text()
+            self.assertEqual((report.count("Fixed upstream."), report.count("In a real compile")), (1, 1))
+
+    def test_a_verdict_on_another_target_is_set_aside(self):
+        def find(*more):
+            worker = python_command("worker.py", "--peak-error", 1, *more)
+            return self.json("check", self.write("g.json", EXAMPLE), "--target", f"exec:{worker}", expect=FINDINGS)
+
+        folder = self.folder / find()["findings"][0]["path"]
+        self.annotate(folder)
+        self.write(folder / "confirm.py", "The program.")
+        find()
+        self.assertIn("confirm", self.read(folder, "finding.json"))
+        find("--log", "requests")
+        self.assertNotIn("confirm", self.read(folder, "finding.json"))
+        report = (folder / "report.txt").read_text()
+        self.assertEqual(("In a real compile" in report, "Reported upstream." in report), (False, True))
+        self.assertFalse((folder / "confirm.py").exists())
+        self.assertEqual({file.read_text() for file in folder.glob(".earlier/*/confirm.py")}, {"The program."})
+
+    def test_confirm_keeps_what_a_run_wrote_meanwhile(self):
+        folder = self.folder / self.find()["findings"][0]["path"]
+        case, stored = (folder / "case.json").read_bytes(), self.read(folder, "finding.json")
+        (folder / "case.json").unlink()
+        # `confirm` waits at this pipe once it has read finding.json.
+        os.mkfifo(folder / "case.json")
+        with self.running("confirm", folder) as process:
+            with open(folder / "case.json", "wb") as pipe:
+                self.write(folder / "finding.json", stored | {"count": 12345})
+                pipe.write(case)
+            self.assertEqual(process.wait(PATIENCE), CANNOT_RUN)
+        after = self.read(folder, "finding.json")
+        self.assertEqual((after["count"], "confirm" in after), (12345, True))
 
     def test_checking_one_finding_leaves_the_others_in_place(self):
         found = self.fuzz(*FAULT, "--plant", "outputs-freed", runs=300)["findings"]

@@ -3,8 +3,9 @@
 import os
 import shlex
 import shutil
+import tempfile
 
-from support import BAD_INPUT, CANNOT_RUN, FINDINGS, ROOT, CommandTest, python_command
+from support import BAD_INPUT, CANNOT_RUN, CLEAN, FINDINGS, ROOT, CommandTest, python_command
 
 V1 = ROOT / "tests/fixtures/v1"
 WORKER = python_command("worker.py", "--slip", "ignores-after")
@@ -35,7 +36,7 @@ class TrustTest(CommandTest):
 
     def test_ones_own_finding_replays_wherever_it_is_copied(self):
         path = self.own_finding()
-        self.write(f"{path}/notes.txt", "mine")
+        self.write(f"{path}/patch-1.py", "mine")
         archive = self.json("inspect", path, "--archive")["archive"]
         merged = self.json("merge", "peakfuzz-out", "--out", "all", expect=FINDINGS)["findings"][0]["path"]
         for copy in (path, archive, merged):
@@ -69,10 +70,21 @@ class TrustTest(CommandTest):
             self.write(f"{path}/finding.json", stored | {"target": stored["target"] | change})
             self.assert_needs_trust("replay", path, naming=["changed"])
         self.write(f"{path}/finding.json", stored)
-        for name in ("patch-1.py", "case.json"):
-            self.write(f"{path}/{name}", self.read(V1, "graph.json"))
-            self.assert_needs_trust("replay", path, naming=["changed"])
-            (self.folder / path / name).unlink()
+        self.write(f"{path}/case.json", self.read(V1, "graph.json"))
+        self.assert_needs_trust("replay", path, naming=["changed"])
+
+    def test_only_the_copies_of_its_own_patches_are_signed(self):
+        self.python.write_text(f"#!/bin/sh\nexec {WORKER}")
+        patch = self.write("fix.py", "")
+        flags = ("--python", self.python, "--patch", patch, "--fail-fast")
+        path = self.fuzz(*flags, runs=2000, expect=None)["findings"][0]["path"]
+        packed = self.json("inspect", path)["folder"]
+        for copy in (path, packed):
+            for name in ("patch-notes.txt", "patch-2.py"):
+                self.write(f"{copy}/{name}", "mine")
+            self.assertTrue(self.json("replay", copy, expect=None)["findings"])
+            self.write(f"{copy}/patch-1.py", "theirs")
+            self.assert_needs_trust("replay", copy, naming=["changed"])
 
     def test_an_interpreter_and_a_patch_must_each_be_named_or_trusted(self):
         patch = str(self.folder / self.write("theirs.py", ""))
@@ -100,6 +112,53 @@ class TrustTest(CommandTest):
         (self.folder / path / "report.txt").symlink_to(secret)
         self.assertIs(self.json("confirm", path, expect=CANNOT_RUN)["stored"], False)
         self.assertEqual(secret.read_text(), "a password")
+
+    def assert_nowhere(self, secret, *folders):
+        files = [file for folder in folders for file in (self.folder / folder).rglob("*") if file.is_file()]
+        self.assertTrue(files)
+        self.assertEqual([file for file in files if not file.is_symlink() and secret in file.read_bytes()], [])
+
+    def link(self, name, to):
+        (self.folder / name).unlink(missing_ok=True)
+        (self.folder / name).symlink_to(self.folder / to)
+
+    def test_a_linked_report_or_case_is_not_read(self):
+        path = self.strangers_finding(target="native", plants=["third-read-ignored"])
+        self.link("f/report.txt", self.write("secret", "a password"))
+        self.peakfuzz("replay", path, "--junit", "ci/j.xml", "--markdown", "ci/m.md", expect=FINDINGS)
+        self.peakfuzz("inspect", path)
+        self.assertIn("link", self.peakfuzz("report", path, expect=BAD_INPUT).stderr)
+        self.assert_nowhere(b"a password", "ci", "f", "peakfuzz-debug")
+
+        self.link("f/case.json", self.write("model.json", self.read(V1, "graph.json")))
+        for command in ("inspect", "report", "replay", "check"):
+            self.refused(command, path, naming=["f/case.json", "link"])
+        shutil.move(self.folder / "f", self.folder / "ci")
+        self.refused("check", "ci", naming=["f/case.json", "link"])
+
+    def test_a_folder_of_links_to_one_finding_is_that_finding(self):
+        (self.folder / "runfiles").mkdir()
+        for file in (V1 / "finding").iterdir():
+            self.link(f"runfiles/{file.name}", file)
+        self.peakfuzz("replay", "runfiles", "--markdown", "m.md", expect=FINDINGS)
+        self.assertIn("Replay:", (self.folder / "m.md").read_text())
+
+    def test_a_link_that_was_added_to_ones_own_finding_is_packed_only_on_trust(self):
+        path = self.own_finding()
+        self.link(f"{path}/notes.txt", self.write("secret", "a password"))
+        self.assert_nowhere(b"a password", self.json("inspect", path)["folder"])
+        packed = self.folder / self.json("inspect", path, "--trust")["folder"]
+        self.assertEqual((packed / "notes.txt").read_text(), "a password")
+
+    def test_another_users_summary_brings_no_cases_from_elsewhere(self):
+        corpus = self.enterContext(tempfile.TemporaryDirectory())
+        shutil.copy(V1 / "graph.json", corpus)
+        self.fuzz("--method", "dfs", "--corpus", corpus, "--out", "run", runs=20, expect=CLEAN)
+        self.peakfuzz("merge", "run", "--out", "own")
+        self.environment["XDG_STATE_HOME"] = self.new_user()
+        self.assertIn(f"Passed over the corpus {corpus}", self.peakfuzz("merge", "run", "--out", "foreign").stdout)
+        self.peakfuzz("merge", "run", corpus, "--out", "named")
+        self.assertEqual({path.parent.name for path in self.folder.glob("*/corpus")}, {"own", "named"})
 
     def test_without_a_place_for_the_secret_nothing_is_ones_own(self):
         self.environment["XDG_STATE_HOME"] = str(self.python)

@@ -37,6 +37,21 @@ std::string obstacle_at(const std::string& path) {
   return format.empty() ? "" : text("{} is a {} file, which must not be replaced", display(path), display(format));
 }
 
+// Whether nothing but an earlier report would be lost. The first release's reports begin in the same way.
+bool holds_only_a_report(const std::string& path) {
+  if (is_stream(path) || !path_exists(path)) return true;
+  try {
+    const std::string content = read_text(path);
+    if (content.empty() || content.starts_with("## peakfuzz: ")) return true;
+    if (content.starts_with("<?xml ")) return content.contains("?>\n<testsuites name=\"peakfuzz");
+    const Json log = parse_json(content, "");
+    const std::vector<Field> runs = Field(log, "").items("runs");
+    return runs.size() == 1 && runs.front()["tool"]["driver"]["name"].string() == "peakfuzz";
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code ignored;
   const auto real = [&](const std::string& path) {
@@ -99,7 +114,8 @@ void CommandLine::record_failure(const std::string& error) {
     for (const auto& [flag, path] :
          {std::pair("--junit", &output.junit), {"--sarif", &output.sarif}, {"--markdown", &output.markdown}}) {
       *path = written_value(flag);
-      if (!path->empty() && (*path == "-" || !obstacle_at(*path).empty())) path->clear();
+      // The flag may have lost its value, and taken the command's input for that.
+      if (!path->empty() && (*path == "-" || !obstacle_at(*path).empty() || !holds_only_a_report(*path))) path->clear();
     }
   }
   if (!output.ci_files_written) output.write_ci_files({.error = error});
@@ -108,8 +124,11 @@ void CommandLine::record_failure(const std::string& error) {
   const std::string given = without_final_slash(written_value("--out"));
   OutFolder out = {given.empty() ? *default_run_folder_ : given, {.is_merge = words_.front() == "merge"}};
   if (out.path.empty() || out.path == "-") return;
-  if (!out.scope.is_merge && !written_value("--suite").empty())
-    out.scope.suite = suite_asked_for({.suite_name = written_value("--suite")});
+  if (!out.scope.is_merge) out.scope.command = words_.front();
+  if (std::ranges::contains(flags_, "--suite", &Flag::name)) {
+    out.scope.suite = suite_asked_for(
+        {.suite_name = written_value("--suite"), .target = {.plants = split(written_value("--plant"), ',')}});
+  }
   try {
     out.scope.shard = parse_shard(written_value("--shard"));
   } catch (const InputError&) {

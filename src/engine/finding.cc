@@ -1,7 +1,7 @@
 #include "src/engine/finding.h"
 
+#include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -20,9 +20,15 @@ constexpr int kFormatVersion = 1;
 constexpr const char* kSeenLabel = "Seen:";
 constexpr const char* kReplayLabel = "Replay:";
 constexpr const char* kMainFile = "finding.json";
-constexpr std::string_view kPatchPrefix = "patch-";
+constexpr const char* kCaseFile = "case.json";
 
-bool is_signed(std::string_view file) { return file == "case.json" || file.starts_with(kPatchPrefix); }
+// A replay reads no other file of the folder.
+std::vector<std::string> signed_files(const Json& document) {
+  std::vector<std::string> names = {kCaseFile};
+  const std::size_t patches = Field(document, kMainFile)["target"].strings("patches").size();
+  for (std::size_t i = 0; i < patches; ++i) names.push_back(packed_patch(i));
+  return names;
+}
 
 std::string shapes_line(const Finding& finding) {
   const std::string reason = finding.minimized.shown_by->why_unrealistic();
@@ -105,7 +111,7 @@ void save_finding(const Suite& suite, const TargetVersion& target, const Explana
   json.set("evidence", std::move(evidence));
 
   std::vector<NamedText> files = explanation.files;
-  files.push_back({"case.json", suite.standalone(*finding.minimized.shown_by)->text()});
+  files.push_back({kCaseFile, suite.standalone(*finding.minimized.shown_by)->text()});
   files.push_back({"original.json", suite.standalone(*finding.original)->text()});
   if (finding.realistic != nullptr) files.push_back({"realistic.json", suite.standalone(*finding.realistic)->text()});
   for (std::size_t i = 0; i < finding.narrower.size(); ++i)
@@ -141,13 +147,14 @@ StoredFinding parse_finding(std::string_view json_text, std::string_view source)
 StoredFinding load_finding(const std::string& path) {
   const std::string folder = is_folder(path) ? path : parent_folder(path);
   if (!is_finding(path)) throw InputError(text("{}: not a finding: it has no {}", display(path), kMainFile));
-  const std::string main_file = folder + "/" + kMainFile;
+  const std::string main_file = file_of_finding(folder, kMainFile);
+  file_of_finding(folder, kCaseFile);  // This vouches for case_path().
   StoredFinding stored = parse_finding(read_text(main_file), display(main_file));
   stored.folder = folder;
   return stored;
 }
 
-std::string packed_patch(std::size_t index) { return text("{}{}.py", kPatchPrefix, index + 1); }
+std::string packed_patch(std::size_t index) { return text("patch-{}.py", index + 1); }
 
 std::string signature_of(const Json& document, const std::vector<NamedText>& files) {
   std::vector<std::string> parts;
@@ -156,9 +163,10 @@ std::string signature_of(const Json& document, const std::vector<NamedText>& fil
     const Json* value = document.find(key);
     parts.push_back(value != nullptr ? value->line() : "");
   }
+  const std::vector<std::string> names = signed_files(document);
   std::map<std::string_view, std::string_view> by_name;
   for (const NamedText& file : files) {
-    if (is_signed(file.name)) by_name[file.name] = file.content;
+    if (std::ranges::contains(names, file.name)) by_name[file.name] = file.content;
   }
   for (const auto& [name, content] : by_name) parts.insert(parts.end(), {std::string(name), std::string(content)});
   return sign(parts);
@@ -168,10 +176,9 @@ bool is_own(const StoredFinding& finding) {
   const std::string stated = finding.fields().string("signature", "");
   if (stated.empty()) return false;
   std::vector<NamedText> files;
-  for (const std::string& path : files_under(finding.folder)) {
-    const std::string name = file_name(path);
-    if (is_signed(name) && std::filesystem::equivalent(parent_folder(path), finding.folder))
-      files.push_back({name, read_bytes(path)});
+  for (const std::string& name : signed_files(finding.document)) {
+    const std::string path = text("{}/{}", finding.folder, name);
+    if (path_exists(path)) files.push_back({name, read_bytes(path)});
   }
   return stated == signature_of(finding.document, files);
 }

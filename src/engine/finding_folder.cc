@@ -28,6 +28,10 @@ constexpr const char* kMainFile = "finding.json";
 constexpr const char* kReportFile = "report.txt";
 constexpr const char* kEarlierFolder = ".earlier";
 constexpr const char* kVerdictField = "confirm";
+constexpr std::array kVerdictFiles = {"confirm.py", "confirm.json"};
+// In report.txt, this opens the verdict, whose lines are indented.
+constexpr std::string_view kVerdictHeading = "\nIn a real compile:\n";
+constexpr std::string_view kIndent = "  ";
 // Lists the files that the run wrote, and the length and the hash of its report.
 constexpr const char* kWrittenField = "written";
 
@@ -78,15 +82,36 @@ std::pair<std::string, std::string> report_parts(const std::string& folder, cons
   return {report.substr(0, end), report.substr(end)};
 }
 
-// The copy is named after its content, so a run that repeats an earlier one adds none.
+// Where the verdict starts, and its length. Without one, that is the end of the text.
+std::pair<std::size_t, std::size_t> verdict_in(std::string_view report) {
+  const std::size_t start = report.rfind(kVerdictHeading);
+  if (start == std::string_view::npos) return {report.size(), 0};
+  std::size_t end = start + kVerdictHeading.size();
+  while (report.substr(end).starts_with(kIndent)) end = std::min(report.find('\n', end), report.size() - 1) + 1;
+  return {start, end - start};
+}
+
+std::string without_verdict(std::string report) {
+  const auto [start, length] = verdict_in(report);
+  return report.erase(start, length);
+}
+
+Json member_at(const Json& document, const char* object, const char* key) {
+  const Json* outer = document.find(object);
+  const Json* inner = outer != nullptr && outer->is_object() ? outer->find(key) : nullptr;
+  return inner != nullptr ? *inner : Json();
+}
+
+// The copy is named after its content, so a run that repeats an earlier one adds none. The caller locks the folder.
 void keep_earlier_version(const StoredFinding& finding) {
-  const FolderLock lock(finding.folder);
   std::vector<NamedText> files;
-  std::string all;
+  const Json* verdict = finding.document.find(kVerdictField);
+  std::string all = verdict != nullptr ? verdict->line() : "";
   for (const std::string& name : names_in(finding.folder)) {
     const std::string path = inside(finding.folder, name);
-    if (!is_plain_file(path) || !(has_usual_name(name) || is_from_the_run(finding.document, name))) continue;
-    all += files.emplace_back(name, read_bytes(path)).content;
+    const bool is_kept =
+        has_usual_name(name) || std::ranges::contains(kVerdictFiles, name) || is_from_the_run(finding.document, name);
+    if (is_kept && is_plain_file(path)) all += files.emplace_back(name, read_bytes(path)).content;
   }
   const std::string copy = text("{}/{}/{}", finding.folder, kEarlierFolder, hash_of(all));
   if (files.empty() || path_exists(copy)) return;
@@ -111,6 +136,37 @@ FolderLock::FolderLock(const std::string& folder) : descriptor_(open(folder.c_st
 
 FolderLock::~FolderLock() { close(descriptor_); }
 
+std::string file_of_finding(const std::string& folder, std::string_view name) {
+  std::string path = inside(folder, name);
+  std::error_code broken;
+  if (!fs::is_symlink(path, broken)) return path;
+  const fs::path home = fs::canonical(inside(folder, kMainFile), broken).parent_path();
+  if (fs::canonical(path, broken) == home / name) return path;
+  throw InputError(text("{}: a link, and so no part of the finding; put a copy in its place", display(path)));
+}
+
+bool have_same_target(const Json& earlier, const Json& later) {
+  const auto same = [&](const char* object, const char* key) {
+    return member_at(earlier, object, key) == member_at(later, object, key);
+  };
+  if (!same("target", "target") || !same("target", "patches") || !same("versions", "target")) return false;
+  // A finding of the first release has no digest, though its verdict may.
+  const auto digest_of = [](const Json& document) {
+    const Json own = member_at(document, "versions", "digest");
+    return own.is_null() ? member_at(document, kVerdictField, "digest") : own;
+  };
+  const Json before = digest_of(earlier);
+  const Json after = digest_of(later);
+  return before.is_null() || after.is_null() ? same("target", "python") : before == after;
+}
+
+std::string with_verdict(std::string report, std::string_view lines) {
+  std::string verdict(kVerdictHeading);
+  for (const std::string& line : split(lines, '\n')) verdict += text("{}{}\n", kIndent, line);
+  const auto [start, length] = verdict_in(report);
+  return report.replace(start, length, verdict);
+}
+
 std::string claim_finding_folder(const std::string& out, std::string_view suite, const Cause& cause,
                                  std::string_view group) {
   const auto of_this_cause = [&](const std::string& path) {
@@ -125,6 +181,7 @@ std::string claim_finding_folder(const std::string& out, std::string_view suite,
     if (!path_exists(path) && of_this_cause(past)) move(past, path);
     if (!fs::exists(fs::symlink_status(path))) return path;
     if (const auto earlier = of_this_cause(path)) {
+      const FolderLock lock(path);
       keep_earlier_version(*earlier);
       return path;
     }
@@ -144,11 +201,16 @@ void write_finding_folder(const std::string& path, Json document, std::vector<Na
   }
 
   const FolderLock lock(path);
-  const Json before = load_finding(path).document;
-  report->content += report_parts(path, before).second;
+  const StoredFinding stored = load_finding(path);
+  const Json& before = stored.document;
+  const bool drops_verdict = before.find(kVerdictField) != nullptr && !have_same_target(before, document);
+  if (drops_verdict) keep_earlier_version(stored);
+  const std::string appended = report_parts(path, before).second;
+  report->content += drops_verdict ? without_verdict(appended) : appended;
   for (const auto& [key, value] : before.members()) {
     // These describe the earlier case, and a run may leave them out. Any other is the verdict, or a user's.
-    const bool outdated = key == "source" || key == "settings" || key == "signature";
+    const bool outdated =
+        key == "source" || key == "settings" || key == "signature" || (key == kVerdictField && drops_verdict);
     if (!outdated && document.find(key) == nullptr) document.set(key, value);
   }
   files.push_back({kMainFile, document.pretty()});
@@ -164,8 +226,9 @@ void write_finding_folder(const std::string& path, Json document, std::vector<Na
   });
   if (error != 0) throw HarnessError(text("cannot write {}: {}", display(path), std::strerror(error)));
   for (const std::string& name : names_in(path)) {
-    if (is_from_the_run(before, name) && !std::ranges::contains(files, name, &NamedText::name))
-      remove_file(inside(path, name));
+    const bool outdated =
+        is_from_the_run(before, name) || (drops_verdict && std::ranges::contains(kVerdictFiles, name));
+    if (outdated && !std::ranges::contains(files, name, &NamedText::name)) remove_file(inside(path, name));
   }
 }
 
@@ -183,21 +246,23 @@ void copy_additions(const std::string& from, const std::string& to) {
   if (fs::equivalent(from, to)) return;
   const Json theirs = load_finding(from).document;
   Json ours = load_finding(to).document;
-  const bool has_verdict = ours.find(kVerdictField) != nullptr;
+  const bool takes_verdict = ours.find(kVerdictField) == nullptr && have_same_target(theirs, ours);
   for (const std::string& name : names_in(from)) {
-    const bool of_verdict = name == "confirm.py" || name == "confirm.json";
-    if (name.starts_with('.') || name == kMainFile || is_from_the_run(theirs, name) || (of_verdict && has_verdict))
+    const bool of_verdict = std::ranges::contains(kVerdictFiles, name);
+    if (name.starts_with('.') || name == kMainFile || is_from_the_run(theirs, name) || (of_verdict && !takes_verdict))
       continue;
     using enum fs::copy_options;
     std::error_code error;
     fs::copy(inside(from, name), inside(to, name), recursive | skip_existing | skip_symlinks, error);
     if (error) throw HarnessError(text("cannot copy {}: {}", display(inside(from, name)), error.message()));
   }
-  std::string appended = report_parts(from, theirs).second;
-  if (has_verdict) appended = appended.substr(0, appended.find(kVerdictHeading));
-  const std::string report = read_bytes(inside(to, kReportFile));
-  if (!report.contains(appended)) write_file(inside(to, kReportFile), report + appended);
-  if (const Json* verdict = theirs.find(kVerdictField); verdict != nullptr && !has_verdict)
+  const std::string appended = report_parts(from, theirs).second;
+  const std::string notes = without_verdict(appended);
+  const std::string report = read_bytes(file_of_finding(to, kReportFile));
+  std::string more = without_verdict(report).contains(notes) ? "" : notes;
+  if (const auto [start, length] = verdict_in(appended); takes_verdict) more += appended.substr(start, length);
+  if (!more.empty()) write_file(inside(to, kReportFile), report + more);
+  if (const Json* verdict = theirs.find(kVerdictField); verdict != nullptr && takes_verdict)
     write_file(inside(to, kMainFile), ours.set(kVerdictField, *verdict).pretty());
 }
 

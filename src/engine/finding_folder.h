@@ -1,8 +1,8 @@
 // Where a finding lives under --out. A cause has one folder, which each run that finds it rewrites. What a user added
-// to the folder stays, and so does the verdict of `confirm`.
+// to the folder stays, and so does the verdict of `confirm` for as long as the target is the same.
 //
 //   out/ID/                 a cause that the latest run shows
-//   out/ID/.earlier/HASH/   the case and the report that an earlier run left there
+//   out/ID/.earlier/HASH/   the case, the report and the verdict that an earlier run left there
 //   out/history/ID/         a cause that only earlier runs showed; it moves back when it is found again
 #pragma once
 
@@ -17,8 +17,6 @@
 namespace peakfuzz {
 
 inline constexpr const char* kHistoryFolder = "history";
-// In report.txt, this opens the verdict.
-inline constexpr std::string_view kVerdictHeading = "\nIn a real compile:\n";
 
 // Keeps the other processes of this machine waiting for as long as it lives.
 class FolderLock {
@@ -31,6 +29,16 @@ class FolderLock {
  private:
   int descriptor_;
 };
+
+// The path at which to read a file of a finding. Throws InputError for a link, which in somebody else's finding could
+// lead to any file of the user's. A folder of links to the files of one finding, as Bazel makes, counts as that
+// finding.
+std::string file_of_finding(const std::string& folder, std::string_view name);
+
+// Whether two finding.json are about the same code under test, so that a verdict on one holds for the other.
+bool have_same_target(const Json& earlier, const Json& later);
+// The text of a report.txt, with these lines in place of any verdict that it has. The text around that stays.
+std::string with_verdict(std::string report, std::string_view lines);
 
 // Returns the path of the cause's folder, which is then ready to be written. `group` is a subfolder with its slash.
 std::string claim_finding_folder(const std::string& out, std::string_view suite, const Cause& cause,

@@ -1,9 +1,12 @@
 #include "src/engine/saved_summary.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <random>
@@ -14,6 +17,7 @@
 #include "src/base/text.h"
 #include "src/engine/finding.h"
 #include "src/engine/finding_folder.h"
+#include "src/engine/signature.h"
 
 namespace peakfuzz {
 namespace {
@@ -116,6 +120,20 @@ std::string copy_of(const SavedRun& run) {
   return text("{}/{}/{}.json", run.folder, kRunsFolder, is_plain ? run.id : text("{:016x}", stable_hash(run.id)));
 }
 
+std::string mark_of(const SavedRun& run) { return fs::path(copy_of(run)).replace_extension(".lock"); }
+
+bool is_locked(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return locked;
+}
+
+std::string corpus_signature(const Field& summary) {
+  return sign({std::string(kSummaryFormat), summary["run"].string(), summary["corpus"].string()});
+}
+
 }  // namespace
 
 bool RunScope::overlaps(const RunScope& other) const {
@@ -123,8 +141,19 @@ bool RunScope::overlaps(const RunScope& other) const {
   return !shard || !other.shard || shard->second != other.shard->second || shard->first == other.shard->first;
 }
 
+bool RunScope::replaces(const RunScope& earlier, bool is_unfinished) const {
+  if (is_merge) return true;
+  // A diff leaves out the causes that both of its targets have, so it can't speak for a search, nor a search for it.
+  if ((command == "diff") != (earlier.command == "diff") || !overlaps(earlier)) return false;
+  // A run that failed before its suite was known may have been meant for any, so only its own command puts it right.
+  if (is_unfinished && earlier.suite.empty()) return command == earlier.command;
+  return !follows_up || (is_unfinished && earlier.follows_up);
+}
+
 Json RunScope::json() const {
   Json members = Json::object();
+  if (!command.empty()) members.set("command", command);
+  if (follows_up) members.set("follows_up", true);
   if (!suite.empty()) members.set("suite", suite);
   if (shard) members.set("shard", Json::object({{"index", shard->first}, {"of", shard->second}}));
   if (is_merge) members.set("merged", Json::array());
@@ -133,9 +162,16 @@ Json RunScope::json() const {
 
 RunScope RunScope::of(const Field& summary) {
   if (summary.find("merged")) return {.is_merge = true};
-  RunScope scope = {summary.string("suite", "")};
+  RunScope scope = {.suite = summary.string("suite", ""),
+                    .command = summary.string("command", ""),
+                    .follows_up = summary.flag("follows_up", false)};
   if (const auto part = summary.find("shard")) scope.shard = {(*part)["index"].natural(), (*part)["of"].natural()};
   return scope;
+}
+
+bool names_own_corpus(const Field& summary) {
+  const std::string stated = summary.string("signature", "");
+  return !stated.empty() && stated == corpus_signature(summary);
 }
 
 std::string folder_of_entry(const Field& entry) {
@@ -173,6 +209,16 @@ FolderOfRuns load_runs(const std::string& folder, bool for_merge_into_it) {
   return result;
 }
 
+RunRecord::LiveMark::LiveMark(std::string path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  flock(descriptor_, LOCK_EX);
+}
+
+RunRecord::LiveMark::~LiveMark() {
+  remove_file(path_);
+  close(descriptor_);
+}
+
 RunRecord::RunRecord(std::string folder, RunScope scope)
     : folder_(std::move(folder)), scope_(std::move(scope)), id_(new_id()), is_new_folder_(!path_exists(folder_)) {
   require_writable_folder(folder_);
@@ -191,8 +237,17 @@ RunRecord::RunRecord(std::string folder, RunScope scope)
   for (SavedRun& run : before_) {
     if (!path_exists(copy_of(run))) write_file(copy_of(run), run.summary.pretty());
     run.summary = {};
+    if (is_locked(mark_of(run))) {
+      live_.insert(run.id);
+    } else {
+      remove_file(mark_of(run));
+    }
   }
-  for (std::string& name : saved_folders(folder_)) {
+  mark_.emplace(text("{}/{}/{}.lock", folder_, kRunsFolder, id_));
+  // A live run's findings are in no summary yet, and that run has itself noted the ones that came before.
+  const bool has_rival = std::ranges::any_of(
+      before_, [&](const SavedRun& run) { return live_.contains(run.id) && scope_.overlaps(run.scope); });
+  for (std::string& name : has_rival ? std::vector<std::string>() : saved_folders(folder_)) {
     const std::string path = text("{}/{}", folder_, name);
     try {
       found_.emplace_back(is_finding(path) ? load_finding(path).context.suite : "", std::move(name));
@@ -201,6 +256,10 @@ RunRecord::RunRecord(std::string folder, RunScope scope)
     }
   }
   fail(kUnfinished);
+}
+
+bool RunRecord::replaces(const SavedRun& run, const RunScope& scope) const {
+  return !live_.contains(run.id) && scope.replaces(run.scope, run.unfinished);
 }
 
 void RunRecord::write(const std::string& id, const Json& summary, const RunScope& scope) {
@@ -219,19 +278,24 @@ void RunRecord::write(const std::string& id, const Json& summary, const RunScope
     }
     file.set(key, std::move(entries));
   }
-  Json replaces = id == id_ ? Json::array() : Json::array({id_});
+  if (!scope.command.empty()) file.set("command", scope.command);
+  if (scope.follows_up) file.set("follows_up", true);
+  if (file.find("corpus") != nullptr) file.set("signature", corpus_signature(Field(file, "the summary")));
+  Json replaced = id == id_ ? Json::array() : Json::array({id_});
   for (const SavedRun& run : before_) {
-    if (scope.overlaps(run.scope)) {
-      replaces.push(run.id);
+    if (replaces(run, scope)) {
+      replaced.push(run.id);
     } else {
       shown.insert_range(run.findings);
     }
   }
   Json earlier = Json::array();
   for (const auto& [suite, name] : found_) {
-    if (scope.overlaps({suite}) && !shown.contains(name)) earlier.push(name);
+    // Only `diff` saves in subfolders.
+    const RunScope finder = {.suite = suite, .command = name.contains('/') ? "diff" : "fuzz"};
+    if (scope.replaces(finder, false) && !shown.contains(name)) earlier.push(name);
   }
-  const std::string content = file.set("replaces", std::move(replaces)).set("earlier", std::move(earlier)).pretty();
+  const std::string content = file.set("replaces", std::move(replaced)).set("earlier", std::move(earlier)).pretty();
   write_file(text("{}/{}", folder_, kSummaryFile), content);
   write_file(text("{}/{}/{}.json", folder_, kRunsFolder, id), content);
 }
@@ -240,8 +304,15 @@ void RunRecord::discard() {
   const std::string runs = text("{}/{}", folder_, kRunsFolder);
   remove_file(text("{}/{}", folder_, kSummaryFile));
   remove_file(text("{}/{}.json", runs, id_));
+  mark_.reset();
   rmdir(runs.c_str());
   if (is_new_folder_) rmdir(folder_.c_str());
+}
+
+void RunRecord::set_suite(std::string_view suite) {
+  const FolderLock lock(folder_);
+  scope_.suite = suite;
+  fail(kUnfinished);
 }
 
 void RunRecord::fail(std::string_view why) {
@@ -251,12 +322,14 @@ void RunRecord::fail(std::string_view why) {
 
 void RunRecord::finish(const Json& summary) {
   const FolderLock lock(folder_);
-  const RunScope scope = RunScope::of(Field(summary, "the summary"));
+  RunScope scope = RunScope::of(Field(summary, "the summary"));
+  scope.command = scope_.command;
+  scope.follows_up = scope_.follows_up;
   // The id is a new one, so that a run which started meanwhile does not replace this one.
   write(new_id(), summary, scope);
   remove_file(text("{}/{}/{}.json", folder_, kRunsFolder, id_));
   for (const SavedRun& run : before_) {
-    if (!scope.overlaps(run.scope)) continue;
+    if (!replaces(run, scope)) continue;
     make_folders(text("{}/{}", folder_, kReplacedFolder));
     std::rename(copy_of(run).c_str(), text("{}/{}/{}", folder_, kReplacedFolder, file_name(copy_of(run))).c_str());
   }

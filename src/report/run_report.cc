@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/base/error.h"
 #include "src/base/field.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -56,8 +58,11 @@ std::string wrapped(std::string_view title, const std::vector<std::string>& item
 std::string RunReport::Entry::title() const { return text("{} in {}", cause.check, display(cause.method)); }
 
 std::string RunReport::Entry::report() const {
-  const std::string file = path + "/report.txt";
-  return !path.empty() && path_exists(file) ? read_text(file) : headline;
+  try {
+    return path.empty() ? headline : read_text(file_of_finding(path, "report.txt"));
+  } catch (const InputError&) {
+    return headline;
+  }
 }
 
 RunReport RunReport::of(Json summary) {

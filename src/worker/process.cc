@@ -119,12 +119,13 @@ void Process::send(std::string_view bytes) {
   largest_message_ = std::max(largest_message_, bytes.size());
 }
 
-// A reply may list a move for each pair of nodes, so the limit grows with the square of the request.
+// A reply may list a move for each pair of nodes, so the limit grows with the square of the request. A node takes
+// over 100 bytes there, which leaves over 300 for each pair.
 std::size_t Process::longest_line() const {
   constexpr std::size_t kLeast = std::size_t{32} << 20;
   constexpr std::size_t kMost = std::size_t{512} << 20;
-  const std::size_t half = std::min(largest_message_, kMost) / 2;
-  return std::min(kLeast + half * half, kMost);
+  const std::size_t eighth = std::min(largest_message_, kMost) / 8;
+  return std::min(kLeast + eighth * eighth, kMost);
 }
 
 void Process::split_lines(std::string_view bytes) {

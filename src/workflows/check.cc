@@ -7,6 +7,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
+#include "src/suites/replayed_checks.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/inputs.h"
@@ -90,12 +91,13 @@ void keep_relevant(const Cause& stored, std::vector<Failure>& failures, std::vec
   });
 }
 
-Summary judge_once(const OpenedCase& input, const TestOptions& test, Listener& listener) {
+RunReport judge_once(const OpenedCase& input, const TestOptions& test, Listener& listener) {
   const auto judge = input.suite->new_judge();
   Summary summary = {.context = input.context, .cases = 1};
   summary.context.seed.reset();
   const double start = now_seconds();
-  std::vector<Failure> failures = judge->judge(*input.opened, {.thorough = true});
+  std::vector<Outcome> outcomes;
+  std::vector<Failure> failures = judge->judge(*input.opened, {.thorough = true, .outcomes = &outcomes});
   summary.seconds = now_seconds() - start;
   summary.tally = judge->tally(false);
   if (!input.finding) summary.methods = judge->methods();
@@ -116,10 +118,24 @@ Summary judge_once(const OpenedCase& input, const TestOptions& test, Listener& l
     finding.minimized = {shown_by, std::move(failure)};
     summary.findings.push_back(std::move(finding));
   }
-  return summary;
+  std::string error = note_untested(summary, test);
+  if (error.empty() && input.finding && summary.findings.empty()) {
+    const Cause& cause = input.finding->cause;
+    if (!can_clear(input.context.suite, cause, *input.opened, summary.tally, outcomes)) {
+      error = text("the target gave the {} check nothing to judge, so this run does not show that the fault is mended",
+                   display(cause.check));
+    }
+  }
+  return report_of(std::move(summary), error);
 }
 
-RunReport check_cases(CheckOptions& options, Listener& listener) {
+// A path that is gone counts too, since the run is then refused.
+bool holds_findings(const std::string& path) {
+  if (!path_exists(path) || is_finding(parent_folder(path))) return true;
+  return is_folder(path) && std::ranges::any_of(files_under(path), is_finding);
+}
+
+RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener& listener) {
   RunContext context = {.target = options.test.target.spec()};
   std::unique_ptr<Suite> suite;
   CaptureCheck captured;
@@ -135,6 +151,8 @@ RunReport check_cases(CheckOptions& options, Listener& listener) {
           suite = options.test.make(kind, context.target);
         }
         cases.push_back(parse_case(*suite, content, file, cases.empty()));
+        // A file that does not parse may be of any suite.
+        if (cases.size() == 1) on_suite(suite->name());
         context.sources.push_back(source.is_archive() ? path : file);
       }
     } catch (const InputError& error) {
@@ -162,10 +180,13 @@ RunReport check(CheckOptions options, Listener& listener) {
   const auto real = [](const std::string& path) {
     return std::filesystem::weakly_canonical(absolute_path(path)).string();
   };
-  const bool follows_up = std::ranges::any_of(
-      options.paths, [&](const std::string& path) { return real(path).starts_with(real(options.files.out) + '/'); });
-  return run_into({.path = options.files.out, .moves_findings = !follows_up}, listener,
-                  [&] { return check_cases(options, listener); });
+  OutFolder out = {options.files.out, {.command = "check"}};
+  for (const std::string& path : options.paths) {
+    if (out.path.empty() || !(real(path) + '/').starts_with(real(out.path) + '/')) continue;
+    out.moves_findings = false;
+    out.scope.follows_up |= holds_findings(path);
+  }
+  return run_into(out, listener, [&](const SuiteSink& on_suite) { return check_cases(options, on_suite, listener); });
 }
 
 RunReport replay(const std::string& path, TestOptions test, Listener& listener) {
@@ -182,7 +203,7 @@ RunReport replay(const std::string& path, TestOptions test, Listener& listener) 
       return record_run(std::move(summary), test, no_files, listener);
     }
   }
-  return record_run(judge_once(open_case(test, path), test, listener), test, no_files, listener);
+  return judge_once(open_case(test, path), test, listener);
 }
 
 }  // namespace peakfuzz

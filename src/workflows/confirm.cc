@@ -27,7 +27,7 @@ constexpr double kStartSeconds = 300;
 Json cases_of(const OpenedCase& input, const std::string& folder) {
   Json cases = Json::object();
   for (const char* name : {kCaseFile, "case.json", "realistic.json", "original.json"}) {
-    const std::string path = text("{}/{}", folder, name);
+    const std::string path = file_of_finding(folder, name);
     if (!path_exists(path)) continue;
     const CasePtr parsed = input.suite->parse(read_text(path), display(path));
     if (parsed->nodes() <= kMostNodes) cases.set(name, parse_json(input.suite->standalone(*parsed)->text(), name));
@@ -132,21 +132,19 @@ Confirmation confirm_by_compiling(const OpenedCase& input, const ConfirmOptions&
 }
 
 // Replaces any earlier confirmation, and returns the script's path if there is one. Each file is whole at all times,
-// and finding.json changes last.
-std::string store_confirmation(const StoredFinding& finding, const Confirmation& confirmation) {
-  const std::string& folder = finding.folder;
+// and finding.json changes last. The caller locks the folder.
+std::string store_confirmation(const std::string& folder, const Confirmation& confirmation) {
   const std::string script_path = text("{}/{}", folder, kScriptFile);
   const std::string report_path = folder + "/report.txt";
-  std::string report = path_exists(report_path) ? read_text(report_path) : "";
-  report = report.substr(0, report.rfind(kVerdictHeading));
-  report += text("{}  {}\n", kVerdictHeading, confirmation.sentence());
-  if (!confirmation.script.empty()) report += text("  The program is {}.\n", kScriptFile);
+  std::string verdict = confirmation.sentence();
+  if (!confirmation.script.empty()) verdict += text("\nThe program is {}.", kScriptFile);
+  const std::string report = with_verdict(path_exists(report_path) ? read_text(report_path) : "", verdict);
 
   write_or_remove(script_path, confirmation.script);
   write_or_remove(text("{}/{}", folder, kCaseFile),
                   confirmation.written_from.is_null() ? "" : confirmation.written_from.pretty());
   write_file(report_path, report);
-  write_file(folder + "/finding.json", Json(finding.document).set("confirm", confirmation.json()).pretty());
+  write_file(folder + "/finding.json", load_finding(folder).document.set("confirm", confirmation.json()).pretty());
   return confirmation.script.empty() ? "" : script_path;
 }
 
@@ -184,6 +182,8 @@ std::string why_not_stored(const TestOptions& test, const OpenedCase& input, con
     if (std::filesystem::is_symlink(text("{}/{}", input.finding->folder, name))) return text("its {} is a link", name);
   }
   try {
+    if (!have_same_target(input.finding->document, load_finding(input.finding->folder).document))
+      return "a run on another target has rewritten it meanwhile";
     require_writable_folder(input.finding->folder);
   } catch (const InputError& error) {
     return error.what();
@@ -201,10 +201,13 @@ ConfirmResult confirm_finding(const ConfirmOptions& options, Listener& listener)
   const TargetSpec& target = input.context.target;
   catch_interrupts();
   ConfirmResult result = {target.is_torch() ? confirm_by_compiling(input, options, listener) : without_pytorch(target)};
+  // The compiles take minutes, in which a run may have rewritten the finding, or moved it to the history.
+  input.finding->folder = resolve_finding(input.finding->folder);
+  const FolderLock lock(input.finding->folder);
   const std::string obstacle = why_not_stored(options.test, input, result.confirmation);
   result.stored = obstacle.empty();
   if (result.stored) {
-    result.program = store_confirmation(*input.finding, result.confirmation);
+    result.program = store_confirmation(input.finding->folder, result.confirmation);
   } else {
     listener.note(text("The verdict is not stored in the finding: {}.", obstacle));
   }

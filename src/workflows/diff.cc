@@ -200,7 +200,7 @@ Diff run_both(const DiffOptions& options, Listener& listener) {
 
 Diff diff(const DiffOptions& options, Listener& listener) {
   Diff result;
-  run_into({options.out, {suite_asked_for(options.test)}}, listener, [&] {
+  run_into({options.out, {.suite = suite_asked_for(options.test), .command = "diff"}}, listener, [&] {
     result = run_both(options, listener);
     return result.report;
   });

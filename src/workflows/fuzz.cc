@@ -196,8 +196,8 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
 }  // namespace
 
 RunReport fuzz(const FuzzOptions& options, Listener& listener) {
-  return run_into({options.files.out, {suite_asked_for(options.test), options.campaign.shard}}, listener,
-                  [&] { return search_and_report(options, listener); });
+  const RunScope scope = {.suite = suite_asked_for(options.test), .shard = options.campaign.shard, .command = "fuzz"};
+  return run_into({options.files.out, scope}, listener, [&] { return search_and_report(options, listener); });
 }
 
 }  // namespace peakfuzz

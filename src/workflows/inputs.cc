@@ -4,6 +4,7 @@
 
 #include "src/base/archive.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/trust.h"
@@ -105,7 +106,7 @@ std::vector<std::string> cases_under(const std::string& folder, Listener& listen
   std::vector<std::string> foreign;
   for (const std::string& file : files_under(folder)) {
     if (is_finding(parent_folder(file))) {
-      if (file_name(file) == "case.json") cases.push_back(file);
+      if (file_name(file) == "case.json") cases.push_back(file_of_finding(parent_folder(file), "case.json"));
     } else if (file.ends_with(".json") || file.ends_with(".json.gz")) {
       const std::optional<std::string> format = other_format(read_text(file));
       if (!format) cases.push_back(file);

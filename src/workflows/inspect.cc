@@ -61,8 +61,8 @@ DebugFolder of_case(const std::string& path, const ViewOptions& options) {
 // The folder is made to be sent on, so somebody else's finding must not get a file of the user's into it.
 void pack_files(const StoredFinding& stored, const std::vector<std::string>& names, bool trust, DebugFolder& debug) {
   const bool own = is_own(stored);
-  const auto pack = [&](const std::string& name, const std::string& path, bool leads_outside) {
-    if (leads_outside && !own && !trust) {
+  const auto pack = [&](const std::string& name, const std::string& path, bool is_vouched_for) {
+    if (!is_vouched_for && !trust) {
       debug.notes.push_back(text("{} is not part of the finding, so only --trust packs it.", display(path)));
     } else {
       debug.add(name, read_bytes(path));
@@ -70,14 +70,15 @@ void pack_files(const StoredFinding& stored, const std::vector<std::string>& nam
   };
   for (const std::string& name : names) {
     const std::string path = text("{}/{}", stored.folder, name);
-    pack(name, path, std::filesystem::is_symlink(path));
+    // A signature says nothing of the files that were added to the folder.
+    pack(name, path, !std::filesystem::is_symlink(path));
   }
   for (std::size_t i = 0; const std::string& patch : stored.context.target.patches) {
     const std::string name = packed_patch(i++);
     if (!path_exists(patch)) {
       debug.notes.push_back(text("The patch {} is gone, so a replay needs --patch.", display(patch)));
     } else if (patch != absolute_path(text("{}/{}", stored.folder, name))) {
-      pack(name, patch, true);
+      pack(name, patch, own);
     }
   }
   // The signature must now cover the patches' copies too.

@@ -9,6 +9,7 @@
 #include "src/engine/corpus.h"
 #include "src/engine/finding_folder.h"
 #include "src/engine/merger.h"
+#include "src/suites/stored_causes.h"
 #include "src/workflows/merge_inputs.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
@@ -16,10 +17,38 @@
 namespace peakfuzz {
 namespace {
 
+// Gives a cause, or each one at any depth of a summary's list, the names of this release.
+Json migrated(const Json& stored) {
+  if (stored.is_array()) {
+    Json items = Json::array();
+    for (const Json& item : stored.items()) items.push(migrated(item));
+    return items;
+  }
+  if (!stored.is_object()) return stored;
+  const auto words = [&](const char* key) {
+    return stored.find(key) != nullptr ? stored.find(key)->as<std::string>() : nullptr;
+  };
+  Json result = stored;
+  if (words("check") != nullptr && words("symptom") != nullptr) {
+    Cause cause = {.check = *words("check"), .symptom = *words("symptom")};
+    migrate(cause);
+    return result.set("symptom", cause.symptom);
+  }
+  for (const auto& [key, value] : stored.members()) result.set(key, migrated(value));
+  return result;
+}
+
+StoredFinding load_migrated(const std::string& folder) {
+  StoredFinding finding = load_finding(folder);
+  migrate(finding.cause);
+  finding.document.set("id", finding.cause.id()).set("symptom", finding.cause.symptom);
+  return finding;
+}
+
 // Gives the cause's folder in `out` the case that `entry` names and the merged figures. Returns the entry for it.
 Json save_merged_finding(const Field& entry, bool hazard, const std::vector<StoredFinding>& all,
                          const std::string& out) {
-  const StoredFinding from = load_finding(entry["path"].string());
+  const StoredFinding from = load_migrated(entry["path"].string());
   std::string to = text("{}/{}", out, from.cause.id());
   if (!path_exists(to) || !std::filesystem::equivalent(from.folder, to))
     to = claim_finding_folder(out, from.context.suite, from.cause);
@@ -44,9 +73,14 @@ Json save_merged_finding(const Field& entry, bool hazard, const std::vector<Stor
 
 Json merged_summary(const MergeInputs& inputs) {
   Merger merger;
-  for (const SavedRun& run : inputs.runs)
-    merger.add_run(Field(run.summary, display(inputs.located(run.file))), run.folder, inputs.located(run.folder));
-  for (const std::string& folder : inputs.strays) merger.add_stray(load_finding(folder).fields(), folder);
+  for (const SavedRun& run : inputs.runs) {
+    Json summary = run.summary;
+    for (const char* key : {"findings", "hazards", "failures", "trials", "stale_known"}) {
+      if (const Json* causes = run.summary.find(key)) summary.set(key, migrated(*causes));
+    }
+    merger.add_run(Field(summary, display(inputs.located(run.file))), run.folder, inputs.located(run.folder));
+  }
+  for (const std::string& folder : inputs.strays) merger.add_stray(load_migrated(folder).fields(), folder);
   merger.add_replaced(inputs.replaced);
   return merger.summary().set("versions", own_versions());
 }
@@ -55,7 +89,7 @@ RunReport merge_into(const MergeInputs& inputs, const std::string& out) {
   Json summary = merged_summary(inputs);
   std::vector<StoredFinding> all;
   all.reserve(inputs.findings.size());
-  for (const std::string& folder : inputs.findings) all.push_back(load_finding(folder));
+  for (const std::string& folder : inputs.findings) all.push_back(load_migrated(folder));
   for (const bool hazard : {false, true}) {
     const char* list = hazard ? "hazards" : "findings";
     Json entries = Json::array();
@@ -66,6 +100,7 @@ RunReport merge_into(const MergeInputs& inputs, const std::string& out) {
 
   Json remarks;
   for (const std::string& remark : Field(summary, "").strings("remarks")) remarks.push(inputs.located(remark));
+  for (const std::string& remark : inputs.remarks) remarks.push(inputs.located(remark));
   const std::string corpus = out + "/corpus";
   const auto added = std::ranges::count_if(
       inputs.cases, [&](const auto& one) { return add_to_corpus(corpus, one.first, one.second); });

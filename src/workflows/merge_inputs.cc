@@ -16,9 +16,25 @@ namespace {
 
 std::string real_path(const std::string& path) { return std::filesystem::weakly_canonical(absolute_path(path)); }
 
+bool lies_in(const std::string& path, const std::string& folder) {
+  const auto with_slash = [](const std::string& real) { return real.ends_with('/') ? real : real + '/'; };
+  return with_slash(real_path(path)).starts_with(with_slash(real_path(folder)));
+}
+
+// A zip file has the names of its entries as plain text, even if it is encrypted or cut short.
+bool may_hold_a_run(const std::string& zip) {
+  try {
+    const std::string bytes = read_file(zip, {.gunzip = false, .first_bytes = kMaxFileBytes}).bytes;
+    return bytes.contains(kSummaryFile) || bytes.contains("finding.json") || bytes.contains(".runs/");
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
 class InputFinder {
  public:
-  InputFinder(MergeInputs& inputs, const std::string& out) : inputs_(inputs), out_(real_path(out)) {}
+  InputFinder(MergeInputs& inputs, const std::vector<std::string>& given, const std::string& out)
+      : inputs_(inputs), given_(given), out_(real_path(out)) {}
 
   // Each returns whether there is anything to merge.
   bool walk(const std::string& folder) {
@@ -34,10 +50,9 @@ class InputFinder {
   }
 
   bool unpack(const std::string& archive) {
-    std::unique_ptr<TempFolder>& folder = inputs_.archives[archive];
-    if (folder == nullptr) unpack_archive(archive, *(folder = std::make_unique<TempFolder>()));
+    const std::string& folder = unpacked(archive);
     in_archive_ = true;
-    const bool any = walk(folder->path());
+    const bool any = walk(folder);
     in_archive_ = false;
     return any;
   }
@@ -62,6 +77,41 @@ class InputFinder {
   }
 
  private:
+  const std::string& unpacked(const std::string& archive) {
+    if (!inputs_.archives.contains(archive)) {
+      auto folder = std::make_unique<TempFolder>();
+      unpack_archive(archive, *folder);
+      inputs_.archives[archive] = std::move(folder);
+    }
+    return inputs_.archives[archive]->path();
+  }
+
+  // A zip file that only lies in a folder may have nothing to do with peakfuzz.
+  bool take_zip(const std::string& file) {
+    try {
+      unpacked(file);
+    } catch (const InputError& error) {
+      if (may_hold_a_run(file)) throw HarnessError(text("a run may be missing: {}", error.what()));
+      inputs_.remarks.push_back(text("Passed over {}.", error.what()));
+      return false;
+    }
+    return unpack(file);
+  }
+
+  // Somebody else's summary must not get the user's cases into a folder that is made to be sent on.
+  void take_corpus(const Field& summary, const std::string& file) {
+    const std::string corpus = summary.string("corpus", "");
+    if (!is_folder(corpus)) return;
+    const auto holds_it = [&](const std::string& folder) { return lies_in(corpus, folder); };
+    if (holds_it(".") || std::ranges::any_of(given_, holds_it) || names_own_corpus(summary)) {
+      corpora_.insert(corpus);
+    } else {
+      inputs_.remarks.push_back(
+          text("Passed over the corpus {} that {} names; give it to `merge` if you want its cases.", display(corpus),
+               display(file)));
+    }
+  }
+
   void choose_runs() {
     std::ranges::stable_sort(runs_, std::greater(),
                              [](const auto& run) { return std::pair(run.first.size(), run.second.scope.is_merge); });
@@ -90,7 +140,7 @@ class InputFinder {
       inputs_.findings.push_back(folder);
       return true;
     }
-    if (file.ends_with(".zip") && !in_archive_) return unpack(file);
+    if (file.ends_with(".zip") && !in_archive_) return take_zip(file);
     if (file_name(file) != kSummaryFile) return take_case(file);
     FolderOfRuns saved = load_runs(folder, real_path(folder) == out_);
     for (SavedRun& run : saved.runs) take_run(std::move(run));
@@ -103,7 +153,7 @@ class InputFinder {
     const std::string label = display(run.file);
     const Field summary(run.summary, label);
     for (const std::string& name : run.findings) listed_.insert(real_path(text("{}/{}", run.folder, name)));
-    if (const auto corpus = summary.find("corpus")) corpora_.insert(corpus->string());
+    take_corpus(summary, run.file);
     std::vector<std::string> ids = summary.strings("merged");
     if (ids.empty()) ids = {run.id};
     runs_.emplace_back(std::move(ids), std::move(run));
@@ -122,6 +172,7 @@ class InputFinder {
   }
 
   MergeInputs& inputs_;
+  const std::vector<std::string>& given_;
   std::string out_;
   bool in_archive_ = false;
   std::vector<std::pair<std::vector<std::string>, SavedRun>> runs_;  // Each with the ids that it stands for.
@@ -145,7 +196,7 @@ std::string MergeInputs::located(std::string message) const {
 
 MergeInputs find_merge_inputs(const std::vector<std::string>& paths, const std::string& out) {
   MergeInputs inputs;
-  InputFinder finder(inputs, out);
+  InputFinder finder(inputs, paths, out);
   try {
     for (const std::string& given : paths) {
       const std::string path = without_final_slash(given);

@@ -20,6 +20,7 @@ struct MergeInputs {
   std::vector<std::string> replaced;                   // The ids of runs that a later one in their folder has replaced.
   std::vector<std::string> findings;                   // Every folder of a finding that is not history.
   std::vector<std::pair<std::string, Origins>> cases;  // Those of corpora, as add_to_corpus() takes them.
+  std::vector<std::string> remarks;                    // On what was passed over.
   std::map<std::string, std::unique_ptr<TempFolder>> archives;  // Where each is unpacked.
 
   // The same text, but it names an archive where it named that archive's temporary folder.

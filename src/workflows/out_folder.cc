@@ -37,12 +37,16 @@ std::string suite_asked_for(const TestOptions& test) {
 }
 
 RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport()>& run) {
-  if (out.path.empty()) return run();
+  return run_into(out, listener, [&](const SuiteSink& /*unused*/) { return run(); });
+}
+
+RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport(const SuiteSink&)>& run) {
+  if (out.path.empty()) return run([](std::string_view /*suite*/) {});
   RunRecord record(out.path, out.scope);
   refresh_page(out.path);
   RunReport report;
   try {
-    report = run();
+    report = run([&](std::string_view suite) { record.set_suite(suite); });
   } catch (const InputError& error) {
     record.is_needed() ? record_error(record, out.path, error.what()) : record.discard();
     throw;

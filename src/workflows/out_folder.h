@@ -22,6 +22,9 @@ std::string suite_asked_for(const TestOptions& test);
 
 // Calls `run`, and saves its summary, or else the error that it throws. A page in the folder is kept up to date.
 RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport()>& run);
+// The same for a run that learns its suite from its input, and then passes it on.
+using SuiteSink = std::function<void(std::string_view suite)>;
+RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport(const SuiteSink&)>& run);
 
 // For a command line that was refused, so that an earlier run in the folder is not taken for this one.
 void record_refusal(const OutFolder& out, const std::string& why);

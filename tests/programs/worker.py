@@ -11,6 +11,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--slip", choices=["tracks-outputs-as-freed", "ignores-after", "hides-last-move"])
 parser.add_argument("--peak-error", type=int, default=0, help="bytes to add to the reported peak")
 parser.add_argument("--on-gemm", choices=["die", "hang", "babble", "hoard", "error", "garble", "stall", "ramble"])
+parser.add_argument("--omit", choices=["moves", "peak"], help="a field to leave out of each reply")
+parser.add_argument("--stay", action="store_true", help="make no move")
 parser.add_argument("--hang", action="store_true", help="answer no request")
 parser.add_argument("--log", help="a file that gets each request")
 parser.add_argument("--pids", help="a file that gets the ids of this process and of a child that it starts")
@@ -52,7 +54,7 @@ def peak(steps):
 def reorder(graph):
     """Swaps each pair of independent neighbours, unless that raises the peak."""
     nodes, moves = list(graph["nodes"]), []
-    for at in range(len(nodes) - 1):
+    for at in range(0 if flags.stay else len(nodes) - 1):
         first, second = nodes[at : at + 2]
         needs = second.get("reads", []) + ([] if flags.slip == "ignores-after" else second.get("after", []))
         if any(out["name"] in needs for out in first.get("outputs", [])):
@@ -66,11 +68,12 @@ def reorder(graph):
             moves.append({"order": order, "timeline": tracked, "predicted": peak(steps[at : at + 2])})
     if flags.slip == "hides-last-move":
         moves = moves[:-1]
-    return {
+    reply = {
         "order": [node["name"] for node in nodes],
         "peak": peak(timeline(graph, nodes)) + flags.peak_error,
         "moves": moves,
     }
+    return {field: value for field, value in reply.items() if field != flags.omit}
 
 
 def misbehave():

@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/finding_folder.h"
 #include "src/report/pages/page.h"
 #include "src/suites/suites.h"
 
@@ -65,7 +66,7 @@ Json finding_data(const StoredFinding& stored, const std::string& link, std::vec
   }
   data.set("files", std::move(files));
   try {
-    data.set("report", read_text(folder + "/report.txt"));
+    data.set("report", read_text(file_of_finding(folder, "report.txt")));
     Json picture = tools_of(stored.context.suite).picture(stored);
     if (!picture.is_null()) data.set("picture", std::move(picture));
   } catch (const InputError& error) {

@@ -79,6 +79,8 @@ void check_estimates(Run& run) {
   if (run.request.method != kEstimateMethod) {
     if (!answer.start.empty() && answer.start != run.truth.start) {
       Comparison(run, starting_order(run.graph())).agrees({.name = "start", .timeline = answer.start});
+    } else if (!answer.start.empty()) {
+      run.applied("estimate");
     }
     if (answer.baseline) {
       const Order start = starting_order(run.graph());
