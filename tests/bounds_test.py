@@ -59,7 +59,7 @@ class SignalTest(CommandTest):
 
     def test_a_command_that_waits_for_its_input_ends_and_says_so_to_ci(self):
         os.mkfifo(self.folder / "pipe")
-        self.write("junit.xml", "an earlier run's")
+        self.write("junit.xml", "<testsuites/>")
         for command in ["estimate"], ["export"], ["import", "--out", "o"], ["check", "--junit", "junit.xml"]:
             with self.subTest(command[0]), self.running(*command, "pipe") as process:
                 with open(self.folder / "pipe", "wb"):  # This returns once the command has opened it.

@@ -94,7 +94,7 @@ class RealCompileTest(CommandTest):
         saved = {path.name for path in (self.folder / "größe; x/rank0/001-backward").iterdir()}
         self.assertEqual(
             saved - {"pre_fusion.json", "post_fusion.json", "compile.json"},
-            {"fx_graph.pickle", "fx_graph.txt", "output_code.py"},
+            {"fx_graph.pickle", "fx_graph.txt", "output_code.py", "signature.txt"},
         )
 
 

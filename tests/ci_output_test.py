@@ -133,6 +133,7 @@ class CiOutputTest(CommandTest):
             self.wait_until(lambda: list(self.folder.glob("killed/*/finding.json")), "there is a finding")
         self.assert_not_green("has not ended")
         self.assertIn("has not ended", self.json("merge", "killed", "--out", "all", expect=CANNOT_RUN)["error"])
+        self.assertIn("has not ended", self.peakfuzz("report", "killed").stderr)
 
         self.fuzz("--method", "dfs", *FILES, runs=5, expect=CLEAN)
         self.shell(*endless, "piped", redirection="2>&1 | head -1")
@@ -160,6 +161,22 @@ class CiOutputTest(CommandTest):
         self.refused("export", case, "-o", case, naming=["the graph itself"])
         self.refused("fuzz", "--sarif", "-", "--json", naming=["--sarif", "--json"])
         self.assertEqual((self.read(case), (self.folder / patch).read_text()), (EXAMPLE, "my fix"))
+
+    def test_a_report_replaces_only_a_report_of_its_kind(self):
+        run = ("fuzz", "--method", "dfs", "--runs", 5)
+        for flag in ("--junit", "--markdown", "--sarif", "--coverage"):
+            self.refused(*run, flag, self.write("mine", "# Notes\n"), naming=[flag, "mine", "must not be replaced"])
+            self.assertEqual((self.folder / "mine").read_text(), "# Notes\n")
+        self.peakfuzz(*run, "--junit", self.write("other.xml", '<?xml version="1.0"?>\n<testsuites name="pytest"/>'))
+        self.environment["GITHUB_STEP_SUMMARY"] = str(self.folder / "mine")
+        self.peakfuzz(*run, "--markdown", "mine")
+
+    def test_a_case_replaces_no_file_of_another_format(self):
+        case, known = self.write("g.json", EXAMPLE), self.read(ROOT, "tests/fixtures/v1/known.json")
+        for command in ("generate",), ("export", case), ("minimize", case, "--test", "true"):
+            self.refused(*command, "-o", self.write("k.json", known), naming=["k.json", "peakfuzz.known"])
+            self.assertEqual(self.read("k.json"), known)
+        self.peakfuzz("generate", "-o", case)
 
     def test_sarif_has_suppressions_on_every_result_and_a_fingerprint_for_each_cause(self):
         self.fuzz(*STALE, "--method", SINK, "--write-known", "known.json", runs=300)

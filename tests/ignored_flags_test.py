@@ -40,7 +40,7 @@ class IgnoredFlagsTest(CommandTest):
         self.peakfuzz("minimize", case, "--test", "true", "--timeout", "1m", "-o", "m.json")
 
     def test_the_exhaustive_engine_takes_no_other_source_of_cases(self):
-        for flag, value in ("--family", "sharded"), ("--corpus", "cases"):
+        for flag, value in ("--family", "sharded"), ("--corpus", "cases"), ("--seed", 1):
             self.refused("fuzz", "--engine", "exhaustive", "--nodes", 1, flag, value, naming=[f"{flag} would have no"])
         capture = ROOT / "tests/fixtures/v1/capture"
         self.refused("fuzz", "--corpus", capture, "--family", "sharded", "--runs", 1, naming=["--family would have no"])
@@ -70,3 +70,4 @@ class IgnoredFlagsTest(CommandTest):
         self.refused("fuzz", "--suite", "program", "--ranks", 2, naming=["--ranks is for the schedule suite only"])
         self.refused("fuzz", "--suite", "metadata", "--cost", naming=["--cost is for the schedule suite only"])
         self.refused("fuzz", "--suite", "program", "--engine", "exhaustive", naming=["has no exhaustive engine"])
+        self.refused("fuzz", "--suite", "metadata", "--fail-on", "drift", naming=["--fail-on drift", "no such check"])

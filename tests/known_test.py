@@ -34,6 +34,14 @@ class KnownFileTest(CommandTest):
         summary = self.json("check", self.write("g.json", EXAMPLE), *OLD, "--known", "known.json")
         self.assertEqual(summary["stale_known"], [])
 
+    def test_an_entry_with_a_misspelt_condition_is_not_called_mended(self):
+        known = self.record(*OLD, runs=2000)
+        for entry in known["entries"]:
+            entry["conditions"] = ["no such condition"]
+        summary = self.fuzz(*OLD, "--known", self.write("known.json", known), runs=2000)
+        self.assertEqual(summary["stale_known"], [])
+        self.assertIn("shows under other conditions", " ".join(summary["remarks"]))
+
     def test_notes_survive_rewriting(self):
         known = self.record(*OLD, runs=2000)
         for number, entry in enumerate(known["entries"]):

@@ -113,6 +113,37 @@ class MergeTest(CommandTest):
                     shard(1)
                     self.assertEqual(self.merge("all", top, expect=CLEAN)["cases"], 10)
 
+    def test_shards_that_ran_with_other_flags_are_no_split(self):
+        self.shards("--method", "dfs", runs=40, of=2)
+        rerun = ("--shard", "1/2", "--out", "shards/1", "--method", "dfs")
+        for flags in ("--method", "bfs"), ("--family", "sharded"), ("--nodes", 3), ("--plant", "last-user-stale"), ():
+            with self.subTest(flags):
+                self.fuzz(*rerun, *flags, runs=40 if flags else 2, expect=CLEAN)
+                self.assertIn(flags[0] if flags else "--runs", self.merge("shards", expect=CANNOT_RUN)["error"])
+        self.fuzz(*rerun, runs=40, jobs=2, expect=CLEAN)
+        self.merge("shards", expect=CLEAN)
+
+    def test_an_interrupted_shard_fails_the_merge_until_it_is_run_again(self):
+        self.shards("--method", "dfs", runs=40, of=2)
+        for file in (self.folder / "shards/1").rglob("*.json"):
+            self.write(file, self.read(file) | {"interrupted": True})
+        self.assertIn("shard 1/2 was interrupted", self.merge("shards", expect=CANNOT_RUN)["error"])
+        self.shards("--method", "dfs", runs=40, of=2)
+        self.merge("all", "shards", expect=CLEAN)
+
+    def test_out_may_not_be_one_of_the_runs(self):
+        self.shards(*STALE, runs=400, of=2)
+        before = self.read("shards/0/summary.json")
+        self.refused("merge", "shards", "--out", "shards/0", naming=["--out", "shards/0"])
+        self.assertEqual(self.read("shards/0/summary.json"), before)
+
+    def test_a_tar_file_is_opened_and_an_empty_download_fails_the_merge(self):
+        self.fuzz("--method", "dfs", "--out", "runs/clean", runs=5, expect=CLEAN)
+        found = self.fuzz(*STALE, "--out", "red", runs=400)
+        shutil.make_archive(self.folder / "runs/red", "gztar", self.folder / "red")
+        self.assertEqual(counts(self.merge("runs")), counts(found))
+        self.refused("merge", "runs", "--out", "all", naming=[self.write("runs/w.zip", "")], expect=CANNOT_RUN)
+
     def test_a_method_is_untested_only_if_no_shard_reached_it(self):
         def untested(summary):
             return {gap["what"] for gap in summary["not_tested"]}

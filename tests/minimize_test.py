@@ -24,6 +24,7 @@ class MinimizeTest(CommandTest):
         case = self.json("generate", "--family", "dense", "--nodes", 60, "--seed", 1)
         for spec in case["nodes"]:
             spec["kind"] = "compute"
+            spec.pop("collective", None)
         case["nodes"][20]["kind"], case["nodes"][40]["kind"] = "gemm", "sync_collective"
         return self.write("large.json", case)
 

@@ -30,6 +30,13 @@ class NearMissTest(CommandTest):
         self.assert_named(EXAMPLE, "inputs", 0, "freeable", to="freable")
         self.assert_named(EXAMPLE, "outputs", to="output")
 
+    def test_a_field_at_the_wrong_level(self):
+        for field in {"size": 8}, {"mutates": "x"}:
+            case = graph({"name": "a", "outputs": [{"name": "b"}], **field}, inputs=[{"name": "x", "size": 1}])
+            self.refused("estimate", self.write("g.json", case), naming=['node "a"', *field, "outputs"])
+        case = graph({"name": "a", "outputs": [{"name": "b", "size": 1, "reads": ["x"]}]})
+        self.refused("estimate", self.write("g.json", case), naming=["outputs[0]", "reads", "its node"])
+
     def test_in_settings(self):
         real = "sink_iterative_peak_memory_budget"
         for word in (real[:-1], "sink_waits_iterative_peak_memory_budget", "sink_peak_memory_budget", f"config.{real}"):
@@ -45,7 +52,8 @@ class NearMissTest(CommandTest):
     def test_in_a_known_file(self):
         command = ("fuzz", "--runs", 1, "--known")
         self.assert_named(self.read(V1, "known.json"), "entries", 0, "conditions", to="condition", command=command)
-        for field, word, real in (("suite", "schedual", "schedule"), ("check", "estimates", "estimate")):
+        slips = ("suite", "schedual", "schedule"), ("suite", "schedule.", "schedule")
+        for field, word, real in (*slips, ("check", "estimates", "estimate"), ("method", "raise_comm", "raise_comms")):
             known = self.read(V1, "known.json")
             known["entries"][0][field] = word
             self.refused(*command, self.write("k.json", known), naming=[f"entries[0].{field}", f'mean "{real}"'])

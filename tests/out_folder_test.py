@@ -103,6 +103,15 @@ class OutFolderTest(CommandTest):
             for used in ("annotated", "all"):
                 shutil.rmtree(self.folder / used)
 
+    def test_a_merge_keeps_two_notes_of_one_name(self):
+        for out in ("a", "b"):
+            cause = self.find(out)["findings"][0]["id"]
+            self.write(f"{out}/{cause}/notes.md", f"From {out}.")
+        for _ in range(2):
+            self.merge("a", "b")
+            notes = sorted(file.read_text() for file in self.folder.glob(f"all/{cause}/notes*.md"))
+            self.assertEqual(notes, ["From a.", "From b."])
+
     def test_a_run_of_another_suite_replaces_nothing(self):
         found = self.find()
         self.fuzz("--suite", "metadata", "--out", "out", runs=5, expect=CLEAN)

@@ -32,7 +32,9 @@ class PackagesTest(unittest.TestCase):
 
     def outside(self, *command, expect=CLEAN, **variables):
         """Runs it with nothing on PATH."""
-        return output(*command, expect=expect, cwd=self.folder, env={"PATH": "/nowhere", **variables})
+        return output(
+            *command, expect=expect, cwd=self.folder, env={"PATH": "/nowhere", "HOME": self.folder, **variables}
+        )
 
     def test_the_tarball_needs_only_glibc_and_finds_a_fault(self):
         with tarfile.open(self.tarball) as archive:

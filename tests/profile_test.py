@@ -13,7 +13,7 @@ class ProfileTest(CommandTest):
                 self.assertEqual([phase for phase, seconds in summary["profile"].items() if seconds > 0], PHASES)
 
     def test_each_suite_and_a_worker_book_their_target(self):
-        suites = sorted({family["suite"] for family in self.json("list", "families")})
+        suites = sorted({fault["suite"] for fault in self.json("list", "faults")})  # Those that have a native target.
         for flags in (*(["--suite", suite] for suite in suites), ["--target", "exec:" + python_command("worker.py")]):
             with self.subTest(flags):
                 self.assertGreater(self.fuzz("--profile", *flags, runs=20, expect=None)["profile"]["target"], 0)

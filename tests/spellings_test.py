@@ -25,9 +25,10 @@ class SpellingsTest(CommandTest):
         case = self.write("g.json", EXAMPLE)
         for command in ("generate", "--seed", 1), ("export", case), ("minimize", FINDING / "original.json", "--test=:"):
             with self.subTest(command[0]):
-                self.peakfuzz(*command, "-o", "file.json")
+                file = f"{command[0]}.json"
+                self.peakfuzz(*command, "-o", file)
                 for path in ("-", "/dev/stdout"):
-                    self.assertEqual(json.loads(self.peakfuzz(*command, "-o", path).stdout), self.read("file.json"))
+                    self.assertEqual(json.loads(self.peakfuzz(*command, "-o", path).stdout), self.read(file))
         self.assertEqual(json.loads(self.peakfuzz("check", case, "--sarif", "-").stdout)["version"], "2.1.0")
         for flag in ("--out", "--write-known"):
             self.refused("check", case, flag, "-", naming=[flag])

@@ -162,4 +162,4 @@ class TrustTest(CommandTest):
 
     def test_without_a_place_for_the_secret_nothing_is_ones_own(self):
         self.environment["XDG_STATE_HOME"] = str(self.python)
-        self.peakfuzz("replay", self.own_finding(), expect=BAD_INPUT)
+        self.refused("replay", self.own_finding(), naming=["no secret", "XDG_STATE_HOME"])

@@ -67,6 +67,8 @@ std::int64_t parse_bytes(std::string_view flag, std::string_view value) {
 
 std::pair<std::uint64_t, std::uint64_t> parse_range(std::string_view flag, std::string_view value, std::uint64_t most) {
   const std::size_t dots = value.find("..");
+  if (dots == std::string_view::npos && value.find_first_not_of("0123456789") != std::string_view::npos)
+    refuse(flag, value, "a whole number, or a range A..B such as 2..10");
   const std::uint64_t low = parse_count(flag, value.substr(0, dots), 1, most);
   const std::uint64_t high = dots == std::string_view::npos ? low : parse_count(flag, value.substr(dots + 2), 1, most);
   if (high < low) refuse(flag, value, "a range with the smaller number first");

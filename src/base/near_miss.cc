@@ -44,10 +44,11 @@ bool has_one_word_more(std::string_view longer, std::string_view shorter) {
 
 bool is_near_miss(std::string_view written, std::string_view real) {
   if (written == real) return false;
+  while (written.ends_with('.')) written.remove_suffix(1);
   written.remove_prefix(written.rfind('.') + 1);
   const std::string letters = letters_of(written);
   const std::string wanted = letters_of(real.substr(real.rfind('.') + 1));
-  const int slips = wanted.size() >= 9 ? 2 : wanted.size() >= 4 ? 1 : 0;
+  const int slips = wanted.size() >= 8 ? 2 : wanted.size() >= 4 ? 1 : 0;
   return within(letters, wanted, slips) || letters == wanted + 's' || has_one_word_more(written, real) ||
          has_one_word_more(real, written);
 }

@@ -3,6 +3,7 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/outputs.h"
 #include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/intake/simulator.h"
 
@@ -17,6 +18,7 @@ ExitCode run(CommandLine& line) {
   require_writable_file(output);
   if (std::error_code absent; std::filesystem::equivalent(path, output, absent))
     throw InputError(text("-o: {} is the graph itself, and must not be replaced", display(output)));
+  refuse_other_format(output, "");
   std::vector<std::string> losses;
   const std::string content = schedule::intake::simulator_text(schedule::read_graph(path).graph, losses);
   if (!losses.empty()) say(text("The simulator JSON has no place for this graph's {}.\n", join(losses, ", ")));

@@ -1,5 +1,6 @@
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/outputs.h"
 #include "src/workflows/run.h"
 
 namespace peakfuzz {
@@ -13,6 +14,7 @@ ExitCode run(CommandLine& line) {
   line.one("-o,--output", output, "FILE", "Write it there, gzipped if the name ends in .gz").parse();
   const auto suite = test.make(test.kind(), {});
   require_writable_file(output);
+  refuse_other_format(output, test.kind().format);
   const std::uint64_t seed = choice.pick_seed();
   if (!choice.seed) say(text("Seed {}\n", seed));
   const std::string content = seeded_cases(*suite, seed)(0)->text();

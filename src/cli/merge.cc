@@ -9,7 +9,7 @@ namespace {
 ExitCode run(CommandLine& line) {
   std::vector<std::string> folders;
   std::string out;
-  line.many("DIR", folders, "", "Folders or zip files that hold runs or cases, at any depth");
+  line.many("DIR", folders, "", "Folders or archives that hold runs or cases, at any depth");
   line.run_folder(out, "Gets the findings, summary.json, index.html and corpus/").ci_files().parse();
   if (out.empty()) throw InputError("merge needs --out DIR");
   return line.output.finish(merge_runs(folders, out, console()));

@@ -1,5 +1,6 @@
 #include "src/workflows/minimize.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "src/base/clock.h"
@@ -8,10 +9,22 @@
 #include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
+#include "src/cli/outputs.h"
 #include "src/engine/finding_folder.h"
+#include "src/suites/suites.h"
+#include "src/workflows/inputs.h"
 
 namespace peakfuzz {
 namespace {
+
+void guard_output(const MinimizeFileOptions& options) {
+  const std::string stated = own_format(options.output);
+  if (stated.empty()) return;
+  if (!std::ranges::contains(suites(), stated, &SuiteKind::format)) refuse_other_format(options.output, "");
+  // A stream can be read only once, so its suite is not known yet.
+  if (is_stream(options.path)) return;
+  refuse_other_format(options.output, suite_named(open_case_as_data({}, options.path).context.suite).format);
+}
 
 ExitCode run(CommandLine& line) {
   MinimizeFileOptions options;
@@ -24,6 +37,7 @@ ExitCode run(CommandLine& line) {
   if (options.output.empty()) throw InputError("minimize needs -o FILE");
   if (options.output == "-" && line.output.json) throw InputError("-o: standard output is taken by --json");
   options.path = resolve_finding(options.path);
+  guard_output(options);
   // A stream can't be rewritten as the case shrinks, so it gets only the last one.
   const std::string output = options.output;
   std::optional<TempFolder> scratch;

@@ -1,6 +1,9 @@
 // Guards the files that a command line names for its results. None may replace a user's data, and none may keep an
 // earlier run's result when this run fails.
+#include "src/cli/outputs.h"
+
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "src/base/error.h"
@@ -15,16 +18,7 @@
 namespace peakfuzz {
 namespace {
 
-// Empty unless the file is a case, a known file or the like.
-std::string own_format(const std::string& path) {
-  if (is_stream(path) || !path_exists(path)) return "";
-  try {
-    const std::string format = stated_format(read_text(path), "");
-    return format.starts_with("peakfuzz.") ? format : "";
-  } catch (const InputError&) {
-    return "";
-  }
-}
+constexpr std::string_view kBlanks = " \t\r\n";
 
 // Empty if a report may be written there.
 std::string obstacle_at(const std::string& path) {
@@ -60,7 +54,57 @@ bool is_same_file(const std::string& a, const std::string& b) {
   return !b.empty() && real(a) == real(b);
 }
 
+// Whether the content is of the kind that the flag writes, from peakfuzz or from another tool.
+bool is_report_for(std::string_view flag, std::string_view content) {
+  if (flag == "--markdown") return content.starts_with("## peakfuzz: ");
+  if (flag == "--junit") {
+    // The root element follows any declaration and comments.
+    while (true) {
+      content.remove_prefix(std::min(content.size(), content.find_first_not_of(kBlanks)));
+      const std::string_view end = content.starts_with("<!--") ? "-->" : content.starts_with("<?") ? "?>" : "";
+      if (end.empty() || !content.contains(end)) return content.starts_with("<testsuite");
+      content.remove_prefix(content.find(end) + end.size());
+    }
+  }
+  if (flag == "--coverage" && content.starts_with("Coverage of ")) return true;
+  const Json json = parse_json(content, "");
+  const auto each_has = [](const Json& list, std::string_view key) {
+    return list.is_array() &&
+           std::ranges::all_of(list.items(), [&](const Json& item) { return item.find(key) != nullptr; });
+  };
+  if (flag == "--coverage") return each_has(json, "reached") && each_has(json, "file");
+  return json.find("version") != nullptr && json.find("runs") != nullptr && each_has(*json.find("runs"), "tool");
+}
+
+bool may_replace(std::string_view flag, const std::string& path) {
+  // `confirm -o` writes a program, which is there to be edited and so has no mark.
+  if (flag == "-o" || is_stream(path) || !path_exists(path)) return true;
+  const char* job_page = std::getenv("GITHUB_STEP_SUMMARY");
+  if (flag == "--markdown" && job_page != nullptr && is_same_file(path, job_page)) return true;
+  try {
+    const std::string content = read_text(path);
+    return content.find_first_not_of(kBlanks) == std::string::npos || is_report_for(flag, content);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
+
+std::string own_format(const std::string& path) {
+  if (is_stream(path) || !path_exists(path)) return "";
+  try {
+    const std::string format = stated_format(read_text(path), "");
+    return format.starts_with("peakfuzz.") ? format : "";
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
+void refuse_other_format(const std::string& path, std::string_view written) {
+  if (const std::string format = own_format(path); !format.empty() && format != written)
+    throw InputError(text("-o: {} is a {} file, which must not be replaced", display(path), display(format)));
+}
 
 CommandLine& CommandLine::report_file(const std::string& name, std::string& path, const std::string& help) {
   report_files_.emplace_back(name.substr(0, name.find(',')), &path);
@@ -81,6 +125,9 @@ void CommandLine::check_report_files() {
     if (path->empty()) continue;
     const auto is_this_file = [&](const std::string& other) { return is_same_file(*path, other); };
     std::string error = obstacle_at(*path);
+    if (error.empty() && !may_replace(name, *path))
+      error = text("{} is no report of that kind, and must not be replaced; remove it, or name another file",
+                   display(*path));
     if (!is_stream(*path) && std::ranges::count_if(files, is_this_file) > 1)
       error = text("{} is also another argument, and must not be replaced", display(*path));
     if (*path == "-" && !on_stdout.empty()) error = text("standard output is taken by {}", on_stdout);

@@ -14,8 +14,10 @@ ExitCode run(CommandLine& line) {
   const RunPage page = write_run_page(folder);
   if (!page.displaced.empty()) say(text("The index.html that was there is now {}\n", display(page.displaced)));
   for (const std::string& problem : page.problems) say(text("Left out of the page: {}\n", problem));
+  for (const std::string& error : page.errors) say(error + '\n');
   if (line.output.json) {
     Json result = Json::object({{"page", page.path}, {"findings", page.findings}, {"hazards", page.hazards}});
+    result.set("errors", Json::list(page.errors));
     print(result.set("earlier", page.earlier).set("problems", Json::list(page.problems)).line() + '\n');
   } else {
     print(text("{} and {}{}: {}\n", counted(page.findings, "finding"), counted(page.hazards, "hazard"),

@@ -128,6 +128,27 @@ void move(const std::string& from, const std::string& to) {
   if (error && path_exists(from)) throw HarnessError(text("cannot move {}: {}", display(from), error.message()));
 }
 
+// Where `to` has another content, the copy is named after its own, so that merging again adds nothing.
+void copy_keeping_both(const std::string& from, std::string to) {
+  const fs::file_status source = fs::symlink_status(from);
+  const fs::file_status there = fs::symlink_status(to);
+  if (!fs::is_directory(source) && !fs::is_regular_file(source)) return;
+  const std::string content = fs::is_directory(source) ? "" : read_bytes(from);
+  if (fs::exists(there) && (there.type() != source.type() || (is_plain_file(to) && read_bytes(to) != content))) {
+    const fs::path taken = to;
+    to = text("{}/{}-{}{}", taken.parent_path().string(), taken.stem().string(), hash_of(content).substr(0, 8),
+              taken.extension().string());
+  }
+  if (fs::is_directory(source)) {
+    make_folders(to);
+    for (const std::string& name : names_in(from)) copy_keeping_both(inside(from, name), inside(to, name));
+    return;
+  }
+  std::error_code error;
+  fs::copy_file(from, to, fs::copy_options::skip_existing, error);
+  if (error) throw HarnessError(text("cannot copy {}: {}", display(from), error.message()));
+}
+
 }  // namespace
 
 FolderLock::FolderLock(const std::string& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
@@ -251,10 +272,7 @@ void copy_additions(const std::string& from, const std::string& to) {
     const bool of_verdict = std::ranges::contains(kVerdictFiles, name);
     if (name.starts_with('.') || name == kMainFile || is_from_the_run(theirs, name) || (of_verdict && !takes_verdict))
       continue;
-    using enum fs::copy_options;
-    std::error_code error;
-    fs::copy(inside(from, name), inside(to, name), recursive | skip_existing | skip_symlinks, error);
-    if (error) throw HarnessError(text("cannot copy {}: {}", display(inside(from, name)), error.message()));
+    if (!of_verdict || !path_exists(inside(to, name))) copy_keeping_both(inside(from, name), inside(to, name));
   }
   const std::string appended = report_parts(from, theirs).second;
   const std::string notes = without_verdict(appended);

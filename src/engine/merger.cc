@@ -40,6 +40,27 @@ Json entry_fields(const Field& entry) {
   return fields;
 }
 
+// Each flag with which two splits ran differently. None if one of them is from a release that did not record them.
+std::vector<std::string> flag_differences(const Json& ours, const Json& theirs) {
+  if (ours.is_null() || theirs.is_null()) return {};
+  std::set<std::string> flags;
+  for (const Json* side : {&ours, &theirs}) {
+    for (const auto& [flag, value] : side->members()) flags.insert(flag);
+  }
+  const auto shown = [](const Json& value) { return value.is_null() ? "not given" : value.line(); };
+  std::vector<std::string> differences;
+  for (const std::string& flag : flags) {
+    if (member(ours, flag) == member(theirs, flag)) continue;
+    differences.push_back(
+        text("{} is {} there, and {} here", display(flag), shown(member(theirs, flag)), shown(member(ours, flag))));
+  }
+  return differences;
+}
+
+std::string whole_of(const Json& split) {
+  return text("seed {} of {}", member(split, "seed").line(), display(Field(split, "")["suite"].string()));
+}
+
 }  // namespace
 
 const Merger::Group& Merger::add_entry(const Field& entry, bool hazard, const std::string& folder, bool listed) {
@@ -73,6 +94,9 @@ void Merger::add_errors(const Field& summary, const std::string& name) {
       errors_.push_back({entry["run"].string(), RunScope::of(entry), entry["error"].string(), true});
   } else if (const auto error = summary.find("error")) {
     errors_.push_back({summary.string("run", ""), scope, text("{}: {}", display(name), error->string())});
+  } else if (summary.flag("interrupted", false)) {
+    const std::string what = scope.shard ? text("shard {}/{}", scope.shard->first, scope.shard->second) : "the run";
+    errors_.push_back({summary.string("run", ""), scope, text("{}: {} was interrupted", display(name), what)});
   } else if (scope.shard) {
     sound_shards_.push_back(scope);
   }
@@ -127,7 +151,8 @@ void Merger::add_shards(const Field& summary) {
     const Json name = Json::object({{"suite", run.string("suite", "")},
                                     {"target", run.string("target", "")},
                                     {"seed", member(run.json(), "seed")},
-                                    {"of", of.natural()}});
+                                    {"of", of.natural()},
+                                    {"flags", member(run.json(), "flags")}});
     auto split = std::ranges::find(splits_, name, &Split::name);
     if (split == splits_.end()) split = splits_.insert(split, {name, of.natural()});
     for (const Field& index : indexes) {
@@ -230,25 +255,37 @@ std::vector<std::string> Merger::add_splits(Json& summary, Tally& tally, std::ve
   std::vector<std::string> lacking;
   constexpr std::size_t kMostListed = 20;
   Json list = Json::array();
+  // An earlier merge among the runs may have lacked shards that are here now.
+  for (const Split& split : splits_)
+    std::erase_if(tally.not_tested,
+                  [&](const NotTested& gap) { return gap.what == "part of " + whole_of(split.name); });
   for (const Split& split : splits_) {
     list.push(Json(split.name).set("indexes", Json::list(split.indexes)));
-    const Field name(split.name, "");
-    const std::string whole = text("seed {} of {}", member(split.name, "seed").line(), display(name["suite"].string()));
-    const std::set<std::int64_t> present(split.indexes.begin(), split.indexes.end());
+    const std::string whole = whole_of(split.name);
+    std::set<std::int64_t> present(split.indexes.begin(), split.indexes.end());
+    if (present.size() < split.indexes.size())
+      remarks.push_back(text("A shard of {} ran more than once, and counts each time.", whole));
+    std::string unlike;
+    for (const Split& other : splits_) {
+      if (Json(other.name).erase("flags") != Json(split.name).erase("flags")) continue;
+      const auto differences = flag_differences(member(split.name, "flags"), member(other.name, "flags"));
+      if (differences.empty()) {
+        present.insert_range(other.indexes);
+      } else if (unlike.empty() && !other.indexes.empty()) {
+        unlike = text(" with the flags of shard {}/{}; shard {}/{} ran with others: {}",
+                      split.indexes.empty() ? 0 : split.indexes.front(), split.of, other.indexes.front(), split.of,
+                      join(differences, "; "));
+      }
+    }
     std::vector<std::string> missing;
     for (std::int64_t index = 0; index < split.of && missing.size() <= kMostListed; ++index) {
       if (!present.contains(index))
         missing.push_back(missing.size() < kMostListed ? text("{}/{}", index, split.of) : "...");
     }
-    // An earlier merge among the runs may have lacked shards that are here now.
+    if (missing.empty()) continue;
     const std::string what = "part of " + whole;
-    std::erase_if(tally.not_tested, [&](const NotTested& gap) { return gap.what == what; });
-    if (!missing.empty()) {
-      tally.not_tested.push_back({what, "no folder has a run of shard " + join(missing, ", ")});
-      lacking.push_back(text("{} was not tested: {}", what, tally.not_tested.back().why));
-    }
-    if (present.size() < split.indexes.size())
-      remarks.push_back(text("A shard of {} ran more than once, and counts each time.", whole));
+    tally.not_tested.push_back({what, text("no folder has a run of shard {}{}", join(missing, ", "), unlike)});
+    lacking.push_back(text("{} was not tested: {}", what, tally.not_tested.back().why));
   }
   summary.set("splits", std::move(list));
   return lacking;
@@ -289,7 +326,7 @@ Json Merger::summary() const {
       if (everywhere && !std::ranges::contains(stale, entry)) stale.push_back(entry);
     }
   }
-  summary.set("interrupted", interrupted_).set("stale_known", Json::list(stale));
+  summary.set("stale_known", Json::list(stale));
 
   Tally tally = tally_;
   std::vector<std::string> targets;
@@ -305,6 +342,8 @@ Json Merger::summary() const {
     return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
   });
   report_errors(summary, add_splits(summary, tally, remarks));
+  // Once a rerun has put an interrupted shard right, its error is gone.
+  summary.set("interrupted", interrupted_ && summary.find("error") != nullptr);
   const Json tested = tally.json();
   for (const auto& [key, value] : tested.members()) summary.set(key, value);
   summary.set("remarks", Json::list(remarks));

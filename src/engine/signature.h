@@ -9,5 +9,7 @@ namespace peakfuzz {
 
 // Makes the secret on first use. Empty if there is no place to keep one.
 std::string sign(const std::vector<std::string>& parts);
+// Why there is no secret. Empty if there is one.
+std::string why_cannot_sign();
 
 }  // namespace peakfuzz

@@ -129,8 +129,39 @@ Summary run_exhaustive(Search& search) {
   return summary;
 }
 
-void describe_shard(const Search& search, Summary& summary) {
+// What all the shards of a split must have in common. A patch counts by its content, since paths differ between
+// machines.
+Json shared_flags(const Search& search, const std::string& engine) {
+  const TestOptions& test = search.options.test;
+  Json flags = Json::object({{"--engine", engine}});
+  const auto add = [&](std::string_view flag, const std::vector<std::string>& values) {
+    if (!values.empty()) flags.set(flag, join(values, ","));
+  };
+  const auto sorted = [](std::vector<std::string> values) {
+    std::ranges::sort(values);
+    return values;
+  };
+  std::vector<std::string> patches;
+  patches.reserve(search.context.target.patches.size());
+  for (const std::string& patch : search.context.target.patches)
+    patches.push_back(text("{:016x}", stable_hash(read_bytes(patch))));
+  add("--patch", patches);
+  add("--plant", sorted(test.target.plants));
+  add("--method", sorted(test.suite.methods));
+  add("--set", sorted(test.suite.settings));
+  add("--fail-on", sorted(test.fail_on));
+  if (!test.suite.family.empty()) flags.set("--family", test.suite.family);
+  flags.set("--nodes", engine == "exhaustive"
+                           ? text("{}..{}", search.options.least_enumerated, search.options.most_enumerated)
+                           : text("{}..{}", test.suite.least_nodes, test.suite.most_nodes));
+  if (const auto runs = search.options.campaign.runs) flags.set("--runs", std::to_string(*runs));
+  for (const auto& [flag, value] : test.suite.flags) flags.set(flag, value.empty() ? "given" : value);
+  return flags;
+}
+
+void describe_shard(const Search& search, Json flags, Summary& summary) {
   summary.extras.set("shard", Json::object({{"index", search.campaign.shard}, {"of", search.campaign.shards}}));
+  summary.extras.set("flags", std::move(flags));
   summary.for_merge.set("failures", Json::object({{search.context.suite, search.triage.failures().json()}}));
   // `merge` can work out what a single run would have found only if the cases don't depend on time or on coverage.
   if (summary.engine == "libfuzzer" || std::isfinite(search.campaign.seconds)) return;
@@ -154,6 +185,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
     constexpr std::string_view kWhy = "the exhaustive engine tries every small case";
     refuse_flag(!options.test.suite.family.empty(), "--family", kWhy);
     refuse_flag(!options.corpora.empty(), "--corpus", kWhy);
+    refuse_flag(options.campaign.seed.has_value(), "--seed", kWhy);
   }
   const SuiteKind& kind = options.test.kind();
   const RunContext context = {std::string(kind.name), options.test.target.spec(), options.campaign.pick_seed()};
@@ -177,6 +209,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
                                             : nullptr;
   if (run == nullptr) throw InputError(text("--engine takes random, libfuzzer or exhaustive, not {}", quoted(engine)));
 
+  Json flags = shared_flags(search, engine);  // Now, since a patch may be edited while the search runs.
   catch_interrupts();
   if (options.profile) start_profile();
   Summary summary = run(search);
@@ -187,7 +220,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
   }
   summary.engine = engine;
   if (!search.model.pieces().empty()) summary.remarks.push_back(search.model.remark());
-  if (options.campaign.shard) describe_shard(search, summary);
+  if (options.campaign.shard) describe_shard(search, std::move(flags), summary);
   if (!search.corpus_folder.empty()) summary.for_merge.set("corpus", absolute_path(search.corpus_folder));
   if (search.with_coverage()) report_coverage(options.coverage_file, summary);
   return record_run(std::move(summary), options.test, options.files, listener);

@@ -111,6 +111,7 @@ RunReport merge_into(const MergeInputs& inputs, const std::string& out) {
 }  // namespace
 
 RunReport merge_runs(const std::vector<std::string>& paths, const std::string& out, Listener& listener) {
+  refuse_runs_in_out(paths, out);
   return run_into({out, {.is_merge = true}}, listener, [&] {
     const MergeInputs inputs = find_merge_inputs(paths, out);
     try {

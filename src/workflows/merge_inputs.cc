@@ -21,11 +21,18 @@ bool lies_in(const std::string& path, const std::string& folder) {
   return with_slash(real_path(path)).starts_with(with_slash(real_path(folder)));
 }
 
-// A zip file has the names of its entries as plain text, even if it is encrypted or cut short.
-bool may_hold_a_run(const std::string& zip) {
+bool is_named_as_tar(std::string_view file) {
+  return file.ends_with(".tar") || file.ends_with(".tar.gz") || file.ends_with(".tgz");
+}
+
+// An archive has the names of its entries as plain text, even if it is encrypted or cut short. An empty one is a failed
+// download. A tar file with only a finding is from `inspect --archive`, and so a copy.
+bool may_hold_a_run(const std::string& archive) {
   try {
-    const std::string bytes = read_file(zip, {.gunzip = false, .first_bytes = kMaxFileBytes}).bytes;
-    return bytes.contains(kSummaryFile) || bytes.contains("finding.json") || bytes.contains(".runs/");
+    const bool is_tar = is_named_as_tar(archive);
+    const auto [bytes, cut_short] = read_file(archive, {.gunzip = is_tar, .first_bytes = kMaxFileBytes});
+    return bytes.empty() || cut_short || bytes.contains(kSummaryFile) || bytes.contains(".runs/") ||
+           (!is_tar && bytes.contains("finding.json"));
   } catch (const InputError&) {
     return true;
   }
@@ -86,8 +93,18 @@ class InputFinder {
     return inputs_.archives[archive]->path();
   }
 
-  // A zip file that only lies in a folder may have nothing to do with peakfuzz.
-  bool take_zip(const std::string& file) {
+  // An archive that only lies in a folder may have nothing to do with peakfuzz.
+  bool take_archive(const std::string& file) {
+    if ((in_archive_ || is_named_as_tar(file)) && !may_hold_a_run(file)) {
+      inputs_.remarks.push_back(text("Passed over {}, which holds no run.", display(file)));
+      return false;
+    }
+    if (in_archive_) {
+      throw HarnessError(inputs_.located(
+          text("a run may be missing: {} is an archive in an archive; unpack the outer one", display(file))));
+    }
+    if (std::error_code gone; std::filesystem::file_size(file, gone) == 0)
+      throw HarnessError(text("a run may be missing: {} is empty", display(file)));
     try {
       unpacked(file);
     } catch (const InputError& error) {
@@ -140,7 +157,7 @@ class InputFinder {
       inputs_.findings.push_back(folder);
       return true;
     }
-    if (file.ends_with(".zip") && !in_archive_) return take_zip(file);
+    if (file.ends_with(".zip") || is_named_as_tar(file)) return take_archive(file);
     if (file_name(file) != kSummaryFile) return take_case(file);
     FolderOfRuns saved = load_runs(folder, real_path(folder) == out_);
     for (SavedRun& run : saved.runs) take_run(std::move(run));
@@ -192,6 +209,20 @@ std::string MergeInputs::located(std::string message) const {
       message.replace(at, unpacked.size(), archive);
   }
   return message;
+}
+
+void refuse_runs_in_out(const std::vector<std::string>& paths, const std::string& out) {
+  if (!is_folder(out) || std::ranges::none_of(paths, [&](const std::string& path) { return lies_in(out, path); }))
+    return;
+  for (const std::string& file : files_under(out)) {
+    const auto names_it = [&](const std::string& path) { return lies_in(path, out) && lies_in(file, path); };
+    if (file_name(file) != kSummaryFile || std::ranges::any_of(paths, names_it)) continue;
+    const std::string folder = parent_folder(file);
+    if (std::ranges::any_of(load_runs(folder, true).runs, [](const SavedRun& run) { return !run.scope.is_merge; })) {
+      throw InputError(text("--out: {} holds one of the runs to merge, which would be left out; name another folder",
+                            display(folder)));
+    }
+  }
 }
 
 MergeInputs find_merge_inputs(const std::vector<std::string>& paths, const std::string& out) {

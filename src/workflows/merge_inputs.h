@@ -27,6 +27,9 @@ struct MergeInputs {
   std::string located(std::string message) const;
 };
 
+// Throws InputError if find_merge_inputs() would pass over a run, and not only earlier merges, because it is in `out`.
+void refuse_runs_in_out(const std::vector<std::string>& paths, const std::string& out);
+
 // Passes over `out`, unless `paths` names it. Throws InputError.
 MergeInputs find_merge_inputs(const std::vector<std::string>& paths, const std::string& out);
 

@@ -15,6 +15,7 @@
 #include "src/engine/saved_summary.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
+#include "src/workflows/known_slips.h"
 
 namespace peakfuzz {
 namespace {
@@ -98,6 +99,10 @@ const SuiteKind& TestOptions::kind() const {
 }
 
 std::unique_ptr<Suite> TestOptions::make(const SuiteKind& of_kind, const TargetSpec& spec) const {
+  for (const std::string& check : fail_on) {
+    refuse_flag(!std::ranges::contains(of_kind.checks, check, &CheckInfo::name), "--fail-on " + check,
+                text("the {} suite has no such check", of_kind.name));
+  }
   SuiteOptions options = suite;
   options.target = spec;
   return make_suite(of_kind, options);
@@ -150,6 +155,7 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
   require_writable_folder(files.out);
   TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
   if (!files.known.empty()) triage.known = read_known(files.known);
+  refuse_misspelt_methods(triage.known, files.known, context);
   if (!files.write_known.empty()) {
     if (is_stream(files.write_known))
       throw InputError(text("--write-known adds to a file, and {} is none", display(files.write_known)));
@@ -220,6 +226,8 @@ RunReport report_of(Summary summary, const std::string& error) {
 }
 
 RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener) {
+  // A stream can be read only once, and the triage has done that.
+  if (!files.known.empty() && !is_stream(files.known)) note_slips(read_known(files.known), test.suite.methods, summary);
   if (!files.write_known.empty()) write_known(files, summary, listener);
   const std::string error = note_untested(summary, test);
   return report_of(std::move(summary), error);

@@ -3,13 +3,25 @@
 #include <vector>
 
 #include "src/base/text.h"
+#include "src/engine/signature.h"
 
 namespace peakfuzz {
+namespace {
+
+std::string why_not_own() {
+  const std::string why = why_cannot_sign();
+  if (why.empty()) return "it was not written by your peakfuzz, or has changed since";
+  return text(
+      "peakfuzz can't tell whether it is yours, since it has no secret to sign with ({}; XDG_STATE_HOME names "
+      "the folder for one)",
+      why);
+}
+
+}  // namespace
 
 NeedsTrust::NeedsTrust(const std::string& path, std::string_view wish, std::string_view alternative)
-    : InputError(text("{} wants to {}, but it was not written by your peakfuzz, or has changed since. Nothing of it "
-                      "was run. {}If you trust it:",
-                      display(path), wish, alternative)) {}
+    : InputError(text("{} wants to {}, but {}. Nothing of it was run. {}If you trust it:", display(path), wish,
+                      why_not_own(), alternative)) {}
 
 void require_trust(const StoredFinding& finding, const std::string& path, const TestOptions& test, TargetSpec& target) {
   if (target.is_native() || test.trust || is_own(finding)) return;

@@ -89,6 +89,7 @@ class RunReader {
       const std::string source = display(run.file);
       const Field file(run.summary, source);
       runs_.push_back(run_data(file).set("link", link_to(home)));
+      if (const auto error = file.find("error")) page_.errors.push_back(text("{}: {}", display(home), error->string()));
       for (const bool hazard : {false, true}) {
         for (const Field& entry : file.items(hazard ? "hazards" : "findings")) {
           const std::string link = text("{}{}/", link_to(home), folder_of_entry(entry));

@@ -16,6 +16,7 @@ struct RunPage {
   std::size_t hazards = 0;
   std::size_t earlier = 0;  // Of both, those that only earlier runs showed. The two counts above leave them out.
   std::vector<std::string> problems;  // The files that could not be read. The page lists them too.
+  std::vector<std::string> errors;    // Why a run in the folder failed or has not ended.
 };
 
 // Writes index.html for the findings under `folder`, at any depth, and for its summary.json, or else those further

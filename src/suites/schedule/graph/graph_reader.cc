@@ -15,16 +15,17 @@
 namespace peakfuzz::schedule {
 namespace {
 
-constexpr std::string_view kSizeWords = "bytes nbytes size_bytes num_bytes";
+constexpr std::string_view kSizeWords = "bytes nbytes size_bytes num_bytes sz byte_size";
 constexpr auto kFileFields = std::to_array<FieldName>({{"format"},
                                                        {"version"},
                                                        {.name = "name", .is_label = true},
-                                                       {"inputs", "args placeholders"},
+                                                       {"inputs", "args placeholders graph_inputs"},
                                                        {"nodes", "ops operations"},
-                                                       {"outputs", "returns results"},
+                                                       {"outputs", "returns results graph_outputs"},
                                                        {"settings", "config options"},
                                                        {"repeat"}});
-constexpr auto kInputFields = std::to_array<FieldName>({{"name"}, {"size", kSizeWords}, {"freeable"}, {"other_sizes"}});
+constexpr auto kInputFields =
+    std::to_array<FieldName>({{"name"}, {"size", kSizeWords}, {"freeable", "is_freeable can_free"}, {"other_sizes"}});
 constexpr auto kNodeFields = std::to_array<FieldName>({{"name"},
                                                        {"kind", "type"},
                                                        {"effect"},
@@ -37,7 +38,7 @@ constexpr auto kNodeFields = std::to_array<FieldName>({{"name"},
                                                        {"weak_reads", "weak_deps"},
                                                        {"collective"},
                                                        {"after"},
-                                                       {"outputs", "writes results buffers size"}});
+                                                       {"outputs", "writes results buffers size sz bytes"}});
 constexpr auto kOutputFields = std::to_array<FieldName>({{"name"},
                                                          {"size", kSizeWords},
                                                          {"mutates", "mutation mutations"},
@@ -46,6 +47,29 @@ constexpr auto kOutputFields = std::to_array<FieldName>({{"name"},
                                                          {"size_alloc", "alloc_size"},
                                                          {"size_free", "free_size"},
                                                          {"other_sizes"}});
+
+// A field at the wrong level would be ignored. It does no harm if the right level states it too.
+void refuse_misplaced(const Field& node, const std::vector<Field>& outputs) {
+  const auto lacks_size = [](const Field& output) {
+    return !output.find("size") && !output.find("mutates") && !output.flag("tuple", false);
+  };
+  for (const Json::MemberView& member : node.json().members()) {
+    const std::string& key = member.key;
+    if (std::ranges::contains(kNodeFields, key, &FieldName::name) || member.value.is_null()) continue;
+    const auto has_it = [&](const Field& output) { return output.find(key).has_value(); };
+    const bool is_lost =
+        key == "size" || std::ranges::contains(split(kSizeWords, ' '), key)
+            ? std::ranges::any_of(outputs, lacks_size)
+            : std::ranges::contains(kOutputFields, key, &FieldName::name) && std::ranges::none_of(outputs, has_it);
+    if (is_lost) node.fail(text("has the field {}, which belongs in one of its \"outputs\"", quoted(key)));
+  }
+  for (const Field& output : outputs) {
+    for (const std::string_view key : {"reads", "after", "runtime_ns"}) {
+      if (output.find(key) && !node.find(key))
+        output.fail(text("has the field {}, which belongs in its node", quoted(key)));
+    }
+  }
+}
 
 [[noreturn]] void refuse_node_count(std::string_view source) {
   throw InputError(text("{}: more than the limit of 5 million nodes", source));
@@ -311,7 +335,9 @@ class Reader {
     add_row(field, "reads", parts_.reads);
     add_read_details(field);
     add_row(field, "after", parts_.after);
-    for (const Field& output : field.items("outputs")) add_output(output, id);
+    const std::vector<Field> outputs = field.items("outputs");
+    for (const Field& output : outputs) add_output(output, id);
+    refuse_misplaced(field, outputs);
   }
 
   void require_defined(NodeId node, std::string_view field, BufferId number) {

@@ -1,6 +1,7 @@
 #include "src/suites/schedule/intake/importer.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -192,17 +193,25 @@ class FileImporter {
   bool warned_ = false;
 };
 
+FileContent read_log(const std::string& path) {
+  // Looking into a pipe would take its bytes.
+  if (std::error_code absent; std::filesystem::is_regular_file(path, absent) &&
+                              read_file(path, {.gunzip = false, .first_bytes = 4}).bytes.starts_with("PK\3\4"))
+    throw InputError(text("{}: `import` does not open zip files; unpack it first", display(path)));
+  return read_partial_text(path);
+}
+
 }  // namespace
 
 void import_path(const std::string& path, const Symbols& symbols, ImportResult& result) {
   if (!is_folder(path)) {
-    FileImporter(path, symbols, result).read(read_partial_text(path), true);
+    FileImporter(path, symbols, result).read(read_log(path), true);
     return;
   }
   for (const std::string& file : files_under(path)) {
     if (file.ends_with(".py") || file.ends_with(".html")) continue;
     try {
-      FileImporter(file, symbols, result).read(read_partial_text(file), false);
+      FileImporter(file, symbols, result).read(read_log(file), false);
     } catch (const InputError& error) {
       result.warnings.push_back(text("passed over {}", error.what()));
     }
