@@ -2,7 +2,10 @@ load("//tools:rules.bzl", "cc_bench", "cc_folder")
 
 cc_folder(
     testonly = True,
-    exclude = ["*_bench.cc"],
+    exclude = [
+        "*_bench.cc",
+        "functions.cc",
+    ],
     deps = ["//src/suites"],
 )
 
@@ -14,4 +17,10 @@ cc_bench(
 cc_bench(
     name = "suite_bench",
     deps = [":benchmarks"],
+)
+
+cc_binary(
+    name = "functions",
+    srcs = ["functions.cc"],
+    deps = ["//src/suites/compile"],
 )

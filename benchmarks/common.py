@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 class Setup:
     peakfuzz: str
     graph_bench: str
+    functions: str
     python: str
     known: str
     folder: Path  # For scratch files.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import bounds
 import campaigns
+import compiles
 import passes
 from common import Setup, TargetResult, print_table
 
@@ -22,8 +23,11 @@ PARTS = {
     "campaign": campaigns.rates,
     "jobs": campaigns.two_jobs,
     "memory": campaigns.memory,
+    "compile": compiles.rate,
+    "agreement": compiles.agreement,
+    "compile-memory": compiles.memory,
 }
-USUAL = [name for name in PARTS if name != "memory"]
+USUAL = [name for name in PARTS if name not in ("memory", "agreement", "compile-memory")]
 
 
 def machine() -> str:
@@ -34,8 +38,10 @@ def machine() -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/benchmark", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all but memory)")
-    for flag in ("--peakfuzz", "--graph-bench", "--python", "--known"):
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all but the three long ones)"
+    )
+    for flag in ("--peakfuzz", "--graph-bench", "--functions", "--python", "--known"):
         parser.add_argument(flag, required=True, type=os.path.abspath, help=argparse.SUPPRESS)
     parser.add_argument("--patience", type=float, default=10, help="the CPU seconds that PyTorch gets for one call")
     parser.add_argument("--torch-nodes", type=int, default=100_000, help="sizes: the largest graph that PyTorch gets")

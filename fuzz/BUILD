@@ -87,6 +87,16 @@ fuzz_target(
 )
 
 fuzz_target(
+    name = "interpreter",
+    seeds = "fuzz/seeds/function",
+)
+
+fuzz_target(
+    name = "function_reader",
+    seeds = "fuzz/seeds/function",
+)
+
+fuzz_target(
     name = "import_reader",
     seeds = "fuzz/seeds/import",
 )

@@ -114,7 +114,7 @@ CommandLine& CommandLine::cases(TestOptions& test, std::optional<std::uint64_t>&
 }
 
 CommandLine& CommandLine::campaign(TestOptions& test, CampaignChoice& choice) {
-  typed("--time", "TIME", "Such as 30s, 5m or 1h30m (default: 10s, unless --runs is given)",
+  typed("--time", "TIME", "Such as 30s, 5m or 1h30m (default: 10s, or 1m for whole compiles, unless --runs is given)",
         [&](const std::string& value) { choice.seconds = parse_seconds("--time", value); });
   typed("--runs", "N", "Stop after this many cases",
         [&](const std::string& value) { choice.runs = parse_count("--runs", value, 1, kMostCount); });

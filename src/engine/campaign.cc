@@ -120,6 +120,9 @@ class Campaign {
       if (options_.on_outcomes) options_.on_outcomes(number, outcomes);
       if (options_.on_features) options_.on_features(*judged, features);
       ++cases_;
+      for (const Seen& one : seen) {
+        if (options_.prepares && !stopped()) triage_.prepare(judge, one.failing);
+      }
     }
     return true;
   }

@@ -31,6 +31,7 @@ struct CampaignOptions {
   std::uint64_t shards = 1;
   std::uint64_t block = 1;  // The cases that a thread takes at once.
   bool thorough = false;
+  bool prepares = false;  // Each thread calls Triage::prepare() for its own failures, so that all share the minimizing.
   // Whether a long case is dropped once `seconds` have passed. A worker's is not, since it may be about to time out.
   bool drops_late_cases = false;
 

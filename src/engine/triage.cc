@@ -58,6 +58,20 @@ void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
   if (changed) publish(judge, group);
 }
 
+void Triage::prepare(Judge& judge, FailingCase failing) {
+  const InPhase minimizing(Phase::kMinimizing);
+  const Cause& cause = failing.failure.cause;
+  if (options_.known.match(suite_.name(), failing.failure) != nullptr) return;
+  {
+    const std::scoped_lock lock(prepared_mutex_);
+    if (std::ranges::any_of(prepared_, [&](const Cause& earlier) { return earlier.covers(cause); })) return;
+  }
+  if (!minimize_failure(suite_, judge, failing, {.seconds = options_.minimize_seconds}).complete) return;
+  if (!judge.confirms(*failing.shown_by, failing.failure)) return;
+  const std::scoped_lock lock(prepared_mutex_);
+  prepared_.push_back(suite_.canonical_cause(cause));
+}
+
 // A group whose minimization ran out of time has no conditions yet, and so would swallow other causes.
 void Triage::resume_if_cut_short(Judge& judge, const Cause& cause) {
   Group* cover = narrowest_cover(cause);
@@ -140,9 +154,36 @@ bool Triage::look_for_realistic_case(Judge& judge, Group& group, const FailingCa
 
 // Saves the group as it stands now, so that a run that is killed still leaves its findings.
 void Triage::publish(Judge& judge, Group& group) {
-  if (folded_into(group) != nullptr) return;
+  if (folded_into(group) != nullptr || !confirm(judge, group)) return;
   save(judge, group);
   if (options_.fail_fast && fails_run(group)) had_enough_ = true;
+}
+
+// Returns whether the group has a case that may be reported. A smaller one that is not confirmed gives way to the last.
+bool Triage::confirm(Judge& judge, Group& group) {
+  const FailingCase shown = presented(group).minimized;
+  try {
+    if (shown.shown_by == group.confirmed.shown_by || judge.confirms(*shown.shown_by, shown.failure)) {
+      group.confirmed = shown;
+      return true;
+    }
+    const FailingCase& first = group.first;
+    if (group.confirmed.shown_by == nullptr && first.shown_by != nullptr && first.shown_by != shown.shown_by &&
+        judge.confirms(*first.shown_by, first.failure)) {
+      group.confirmed = first;
+      group.finding.caveat =
+          "The minimized case only fails with peakfuzz's shortcuts, so this is the case as it was found.";
+    }
+  } catch (const Interrupted&) {
+    // There is no time left to confirm it.
+  }
+  if (group.confirmed.shown_by != nullptr) {
+    group.smallest = group.realistic = group.confirmed;
+    return true;
+  }
+  group.refuted = true;
+  group.finding.count = 0;
+  return false;
 }
 
 // Carries on where time ran out, and puts what comes of that in the group's place.
@@ -152,9 +193,10 @@ void Triage::resume(Judge& judge, Group& group) {
   Group& after = minimize_into_group(judge, before.smallest, before.finding.first_seen);
   if (after.finding.count == 0) after.finding.original = before.finding.original;
   after.finding.count += before.finding.count;
+  if (after.confirmed.shown_by == nullptr) after.confirmed = before.confirmed;
   if (!after.complete) after.resumptions = before.resumptions + 1;
   if (after.finding.cause == before.finding.cause) after.finding.path = before.finding.path;
-  if (folded_into(after) == nullptr) save(judge, after);
+  if (folded_into(after) == nullptr && confirm(judge, after)) save(judge, after);
   if (!before.finding.path.empty() && before.finding.path != after.finding.path)
     withdraw_finding(options_.out, before.finding.path);
 }
@@ -172,7 +214,7 @@ void Triage::add_repeats(const Cause& cause, std::uint64_t repeats) {
 std::vector<FailingCase> Triage::smallest_cases() const {
   std::vector<FailingCase> cases;
   for (const Group& group : groups_) {
-    if (!group.smallest.failure.hazard) cases.push_back(group.smallest);
+    if (!group.refuted && !group.smallest.failure.hazard) cases.push_back(group.smallest);
   }
   return cases;
 }
@@ -195,7 +237,8 @@ Triage::Group* Triage::narrowest_cover(const Cause& cause) {
   Group* best = nullptr;
   for (Group& group : groups_) {
     const Cause& own = group.finding.cause;
-    if (own.covers(cause) && (best == nullptr || own.conditions.size() > best->finding.cause.conditions.size()))
+    if (!group.refuted && own.covers(cause) &&
+        (best == nullptr || own.conditions.size() > best->finding.cause.conditions.size()))
       best = &group;
   }
   return best;
@@ -203,7 +246,7 @@ Triage::Group* Triage::narrowest_cover(const Cause& cause) {
 
 Triage::Group& Triage::group_for(const Cause& cause, const FailingCase& failing, Sighting seen) {
   for (Group& group : groups_) {
-    if (group.finding.cause == cause) return group;
+    if (!group.refuted && group.finding.cause == cause) return group;
   }
   return groups_.emplace_back(Group{{.cause = cause, .original = failing.shown_by, .first_seen = seen}, failing});
 }
@@ -233,6 +276,7 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
 
   const std::size_t groups_before = groups_.size();
   Group& group = group_for(cause, failing, seen);
+  if (group.first.shown_by == nullptr) group.first = original;
   if (groups_.size() > groups_before || simpler(failing, group.smallest)) {
     group.smallest = failing;
     group.finding.original = original.shown_by;
@@ -349,6 +393,9 @@ std::vector<Finding> Triage::finish(Judge& judge) {
   // This loops by index, because minimizing may add groups.
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     if (std::exchange(groups_[i].postponed, false)) minimize_postponed(judge, groups_[i]);
+  }
+  for (Group& group : groups_) {
+    if (group.finding.count != 0 && folded_into(group) == nullptr && entry_for(group) == nullptr) confirm(judge, group);
   }
   settle_counts();
   std::vector<Finding> findings;

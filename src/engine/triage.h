@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,8 @@ class Triage {
   Triage(const Suite& suite, TriageOptions options);
 
   void add(Judge& judge, FailingCase failing, Sighting seen);
+  // For judges that share their answers: asks ahead, from any thread, what add() will ask about a new cause.
+  void prepare(Judge& judge, FailingCase failing);
   // The run's time is up: from here on, minimize only what is new, and briefly.
   void hurry() { hurried_ = true; }
   // While paused, a failure that a finding covers is only counted, and stays out of the sample.
@@ -67,6 +70,9 @@ class Triage {
     FailingCase realistic;   // Empty until there is one.
     bool postponed = false;  // Known, so minimized only at the end, from its smallest case.
     bool complete = true;    // Its conditions come from a finished minimization.
+    FailingCase first;       // As it was before minimizing.
+    FailingCase confirmed;   // The last case that the judge confirmed.
+    bool refuted = false;    // It confirmed none, so the group stands for nothing.
     int resumptions = 0;
     int realism_attempts = 0;
     std::uint64_t final_count = 0;  // It is set when finish() has divided the failures among the groups.
@@ -83,6 +89,7 @@ class Triage {
   bool take_if_smaller(Judge& judge, Group& group, const FailingCase& failing);
   bool look_for_realistic_case(Judge& judge, Group& group, const FailingCase& failing);
   void publish(Judge& judge, Group& group);
+  bool confirm(Judge& judge, Group& group);
 
   bool may_sample(const FailingCase& failing) const;
   bool has_spare_time_for(const FailingCase& failing, const Group* cover) const;
@@ -114,6 +121,8 @@ class Triage {
   bool hurried_ = false;
   bool paused_ = false;
   std::atomic<bool> had_enough_ = false;
+  std::mutex prepared_mutex_;
+  std::vector<Cause> prepared_;
 };
 
 }  // namespace peakfuzz

@@ -104,6 +104,22 @@ TEST(Triage, MakesOneFindingOfOneCause) {
   EXPECT_GT(findings[0].count, 100U);
 }
 
+TEST(Triage, ReportsNothingThatItsJudgeDoesNotConfirm) {
+  struct Doubter final : ToyJudge {
+    std::vector<Failure> judge(const Case& judged, const Query& query) override { return words.judge(judged, query); }
+    bool confirms(const Case& failing, const Failure& /*failure*/) override { return !failing.text().contains('a'); }
+    WordJudge words{{"a", "bc"}};
+  } judge;
+  const WordSuite suite({});
+  Triage triage(suite, {});
+  for (const char* letters : {"xa", "ya", "xbc"}) {
+    const FailingCase failing = {word(letters), judge.judge(*word(letters), {}).front()};
+    triage.prepare(judge, failing);
+    triage.add(judge, failing, {});
+  }
+  EXPECT_THAT(causes(triage.finish(judge)), ElementsAre("fails [b, c]"));
+}
+
 TEST(Triage, ShowsARareCauseBehindACommonOne) {
   EXPECT_THAT(causes(fuzz({"a", "cdef"}, 1)), ElementsAre("fails [a]", "fails [c, d, e, f]"));
 }

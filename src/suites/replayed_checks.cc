@@ -5,6 +5,7 @@
 
 #include "src/base/field.h"
 #include "src/base/json.h"
+#include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -24,6 +25,8 @@ constexpr auto kOptionalChecks = std::to_array<OptionalCheck>({
     {"schedule", "estimate"},
     {"program", "estimate"},
     {"metadata", "stale-metadata"},
+    {"compile", "peak"},
+    {"compile", "estimate"},
 });
 
 bool keeps_order(const Case& replayed, const std::vector<Outcome>& outcomes) {
@@ -39,6 +42,10 @@ bool can_clear(std::string_view suite, const Cause& cause, const Case& replayed,
                const std::vector<Outcome>& outcomes) {
   const auto applied = tally.counts.find("checks");
   if (applied == tally.counts.end() || applied->second.empty()) return false;
+  // Without a C++ compiler, say, a case never gets to the later stages.
+  const auto ran = tally.counts.find("methods");
+  if (suite_named(suite).blames_stages && (ran == tally.counts.end() || !ran->second.contains(cause.method)))
+    return false;
   if (applied->second.contains(cause.check)) return true;
   for (const OptionalCheck& optional : kOptionalChecks) {
     if (optional.suite != suite || optional.check != cause.check) continue;

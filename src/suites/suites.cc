@@ -7,6 +7,8 @@
 
 #include "src/base/error.h"
 #include "src/base/text.h"
+#include "src/suites/compile/suite.h"
+#include "src/suites/compile/suite_tools.h"
 #include "src/suites/metadata/suite.h"
 #include "src/suites/program/suite.h"
 #include "src/suites/schedule/suite.h"
@@ -23,7 +25,7 @@ struct Row {
 
 auto rows() {
   return std::array{Row{&schedule::suite_kind(), &schedule::suite_tools()}, Row{&program::suite_kind()},
-                    Row{&metadata::suite_kind()}};
+                    Row{&metadata::suite_kind()}, Row{&compile::suite_kind(), &compile::suite_tools()}};
 }
 
 }  // namespace

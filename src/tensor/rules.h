@@ -1,4 +1,4 @@
-// Internal: the rules of the table in operation.cc. They give what PyTorch's fake tensors give under the Python
+// The rules for the types of results. They give what PyTorch's fake tensors give under the Python
 // dispatcher, down to the strides of dimensions of size 1. A rule may refuse a call that PyTorch takes, but never the
 // reverse.
 #pragma once
@@ -34,6 +34,7 @@ using Rule = Inferred(const Arguments& arguments);
 
 Rule arithmetic, signed_arithmetic, real_function, float_function, comparison, where, cast, to_device, clone;
 Rule input, alias, permute, transpose, unsqueeze, squeeze, expand, slice, select, view, reshape, split, getitem;
+Rule contiguous, diagonal, unfold, as_strided, view_dtype, complex_pairs, split_part;
 Rule sum, mean, amax, argmax, max_dim, var_mean, topk, nonzero, cat, mm, bmm, addmm, convolution;
 
 }  // namespace peakfuzz::rules

@@ -70,6 +70,12 @@ Dims contiguous_strides(const Dims& shape) { return strides_in_order(shape, row_
 
 Dims channels_last_strides(const Dims& shape) { return strides_in_order(shape, channels_last_order(shape.size())); }
 
+std::int64_t extent(const Tensor& tensor) {
+  std::int64_t last = tensor.offset;
+  for (std::size_t dim = 0; dim < tensor.rank(); ++dim) last += (tensor.shape[dim] - 1) * tensor.strides[dim];
+  return last + 1;
+}
+
 bool is_contiguous(const Tensor& tensor) { return lies_in_order(tensor, row_major_order(tensor.rank())); }
 
 bool is_dense(const Tensor& tensor) {

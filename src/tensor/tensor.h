@@ -105,6 +105,8 @@ Dims strides_in_order(const Dims& shape, const Dims& order);
 Dims contiguous_strides(const Dims& shape);
 Dims channels_last_strides(const Dims& shape);
 
+// The elements of storage up to its last one.
+std::int64_t extent(const Tensor& tensor);
 bool is_contiguous(const Tensor& tensor);
 // Whether its elements lie side by side in some order.
 bool is_dense(const Tensor& tensor);

@@ -1,5 +1,7 @@
 // Inputs, and operations whose results share their operand's storage.
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "src/tensor/rules.h"
@@ -192,6 +194,85 @@ Inferred split(const Arguments& arguments) {
     parts.push_back(narrowed(tensor, *dim, start, std::min(length, tensor.shape[*dim] - start)));
   }
   return parts;
+}
+
+Inferred split_part(const Arguments& arguments) {
+  const Inferred parts = split(arguments);
+  if (parts.problem != nullptr) return parts;
+  const std::array<const Value*, 1> reads = {&parts.value};
+  return getitem({reads, arguments.literals.last(1)});
+}
+
+Inferred contiguous(const Arguments& arguments) {
+  const Tensor& tensor = arguments.tensor();
+  return is_contiguous(tensor) ? tensor : fresh(tensor, tensor.shape);
+}
+
+// Of the first two dimensions.
+Inferred diagonal(const Arguments& arguments) {
+  Tensor view = arguments.tensor();
+  if (view.rank() < 2) return kNoSuchDim;
+  const std::int64_t offset = arguments.integer(0);
+  const std::size_t shifted = offset < 0 ? 0 : 1;
+  view = narrowed(view, shifted, std::abs(offset), view.shape[shifted] - std::abs(offset));
+  view.shape.push_back(std::min(view.shape[0], view.shape[1]));
+  view.strides.push_back(view.strides[0] + view.strides[1]);
+  drop_dim(view, 0);
+  drop_dim(view, 0);
+  return view;
+}
+
+Inferred unfold(const Arguments& arguments) {
+  Tensor view = arguments.tensor();
+  const auto dim = wrapped(arguments.integer(0), view.rank());
+  if (!dim) return kNoSuchDim;
+  const std::int64_t length = arguments.integer(1);
+  if (length > view.shape[*dim]) return "the window is longer than the dimension";
+  view.shape.push_back(length);
+  view.strides.push_back(view.strides[*dim]);
+  view.shape[*dim] = (view.shape[*dim] - length) / arguments.integer(2) + 1;
+  view.strides[*dim] *= arguments.integer(2);
+  return view;
+}
+
+// Only within a contiguous tensor, where the result does not depend on what surrounds it in storage.
+Inferred as_strided(const Arguments& arguments) {
+  Tensor view = arguments.tensor();
+  view.shape = arguments.get<Dims>(0);
+  view.strides = arguments.get<Dims>(1);
+  if (view.strides.size() != view.rank()) return "the shape and the strides differ in length";
+  if (!is_contiguous(arguments.tensor())) return "the tensor is not contiguous";
+  if (extent(view) - view.offset > arguments.tensor().shape.product()) return "the view reaches past the tensor";
+  return view;
+}
+
+Inferred view_dtype(const Arguments& arguments) {
+  Tensor view = arguments.tensor();
+  const std::int64_t from = element_bytes(view.dtype);
+  view.dtype = arguments.get<Dtype>(0);
+  const std::int64_t to = element_bytes(view.dtype);
+  if (from == to) return view;
+  if (view.rank() == 0 || view.strides[view.rank() - 1] != 1) return "the last dimension is not contiguous";
+  bool divides = true;
+  const auto rescale = [&](std::int64_t& count) {
+    divides = divides && count * from % to == 0;
+    count = count * from / to;
+  };
+  std::for_each(view.strides.begin(), view.strides.end() - 1, rescale);
+  rescale(view.shape[view.rank() - 1]);
+  rescale(view.offset);
+  return divides ? Inferred(view) : "the elements do not add up to whole ones of that dtype";
+}
+
+// The tensor itself, if it can be viewed as complex numbers.
+Inferred complex_pairs(const Arguments& arguments) {
+  const Tensor& tensor = arguments.tensor();
+  const auto is_even = [](std::int64_t count) { return count % 2 == 0; };
+  if (tensor.dtype < Dtype::kFloat32 || tensor.rank() == 0 || tensor.shape[tensor.rank() - 1] != 2 ||
+      tensor.strides[tensor.rank() - 1] != 1 || !is_even(tensor.offset) ||
+      !std::all_of(tensor.strides.begin(), tensor.strides.end() - 1, is_even))
+    return "it does not consist of aligned pairs of floats";
+  return tensor;
 }
 
 Inferred getitem(const Arguments& arguments) {

@@ -136,7 +136,7 @@ bool holds_findings(const std::string& path) {
 }
 
 RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener& listener) {
-  RunContext context = {.target = options.test.target.spec()};
+  RunContext context;
   std::unique_ptr<Suite> suite;
   CaptureCheck captured;
   std::vector<CasePtr> cases;
@@ -147,6 +147,7 @@ RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener
         const std::string content = read_text(file);
         if (suite == nullptr) {
           const SuiteKind& kind = suite_of_file(content);
+          context.target = options.test.target.spec_for(kind);
           captured = tools_of(kind.name).check_captures(options.paths, options.test.suite);
           suite = options.test.make(kind, context.target);
         }
@@ -161,7 +162,7 @@ RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener
   }
   context.suite = suite->name();
   Triage triage(*suite, triage_options(options.test, options.files, context, listener));
-  CampaignOptions campaign = campaign_options({.runs = cases.size()}, context.target, listener);
+  CampaignOptions campaign = campaign_options({.runs = cases.size()}, context, listener);
   campaign.block = 1;
   campaign.thorough = true;
   catch_interrupts();

@@ -90,7 +90,7 @@ CorpusChange merge_corpora(const TestOptions& test, const std::vector<std::strin
 }
 
 CorpusChange prune_corpus(const TestOptions& test, const std::string& folder, Listener& listener) {
-  const TargetSpec target = test.target.spec();
+  const TargetSpec target = test.target.spec_for(test.kind());
   const auto suite = test.make(test.kind(), target);
   std::vector<CorpusEntry> entries = read_all(test, *suite, {folder}, listener);
   const std::size_t read = entries.size();

@@ -9,6 +9,7 @@
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
+#include "src/workflows/exclusive_judge.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
 
@@ -30,7 +31,7 @@ struct Side {
     return runs(finding.cause.method) && reproduce(judge(), *finding.minimized.shown_by, finding.cause);
   }
 
-  void run(const TestOptions& test, CampaignOptions campaign, KnownFile known) {
+  void run(const TestOptions& test, CampaignOptions campaign, KnownFile known, const Judges& through) {
     constexpr std::uint64_t kCasesCompared = 100'000;
     std::mutex mutex;
     campaign.on_outcomes = [&](std::uint64_t number, const std::vector<Outcome>& of_case) {
@@ -39,7 +40,7 @@ struct Side {
       for (const Outcome& outcome : of_case) outcomes[outcome.method][number] = stable_hash(outcome.result);
     };
     Triage triage(*suite, {.context = context, .fail_on = test.fail_on, .known = std::move(known)});
-    summary = summarize(context, run_campaign(cases(), judges, triage, campaign), triage, judges);
+    summary = summarize(context, run_campaign(cases(), through, triage, campaign), triage, through);
   }
 
   // Empty if a check fails.
@@ -76,7 +77,7 @@ std::pair<TargetSpec, TargetSpec> targets_of(const DiffOptions& options) {
   refuse_flag(!other.python.empty() && !other.target.empty() && other.target != "torch", "--base-python",
               "only the torch target has an interpreter");
 
-  const TargetSpec changed = own.spec();
+  const TargetSpec changed = own.spec_for(options.test.kind());
   TargetSpec unpatched = changed;
   unpatched.patches.clear();
   unpatched.plants.clear();
@@ -170,6 +171,28 @@ RunReport report_on(const Side& base, const Side& changed, const Diff& result, c
   return report_of(std::move(summary), base_error.empty() ? error : base_error);
 }
 
+// The base gets half of the time. The changed target runs the same cases, and may take all of it if it is slower.
+void run_in_turn(Side& base, Side& changed, const TestOptions& test, CampaignOptions campaign) {
+  campaign.seconds /= 2;
+  base.run(test, campaign, {}, base.judges);
+  KnownFile base_causes;
+  for (const Finding& finding : base.summary.findings) base_causes.add({base.context.suite, finding.cause});
+  campaign.runs = base.summary.cases;
+  campaign.seconds *= 2;
+  if (!interrupted()) changed.run(test, campaign, std::move(base_causes), changed.judges);
+}
+
+// Minimizing the faults that both have would take all the time. Most of it goes to what the change broke.
+void run_case_by_case(Side& base, Side& changed, const TestOptions& test, CampaignOptions campaign,
+                      SharedCauses& shared) {
+  constexpr double kShareForFixes = 0.15;
+  const double seconds = campaign.seconds;
+  campaign.seconds = seconds * kShareForFixes;
+  base.run(test, campaign, {}, exclusive_judges(base.judges, changed.judges, shared));
+  campaign.seconds = seconds * (1 - kShareForFixes);
+  if (!interrupted()) changed.run(test, campaign, {}, exclusive_judges(changed.judges, base.judges, shared));
+}
+
 Diff run_both(const DiffOptions& options, Listener& listener) {
   const SuiteKind& kind = options.test.kind();
   const auto [base_target, changed_target] = targets_of(options);
@@ -181,17 +204,16 @@ Diff run_both(const DiffOptions& options, Listener& listener) {
   if (std::ranges::none_of(base.judge().methods(), [&](const std::string& method) { return changed.runs(method); }))
     throw HarnessError("the two targets have no method in common, so there is nothing to compare");
 
-  // The base gets half of the time. The changed target runs the same cases, and may take all of it if it is slower.
-  CampaignOptions campaign = campaign_options(options.campaign, changed.context.target, listener);
-  campaign.seconds /= 2;
-  base.run(options.test, campaign, {});
-  KnownFile base_causes;
-  for (const Finding& finding : base.summary.findings) base_causes.add({base.context.suite, finding.cause});
-  campaign.runs = base.summary.cases;
-  campaign.seconds *= 2;
-  if (!interrupted()) changed.run(options.test, campaign, std::move(base_causes));
+  const CampaignOptions campaign = campaign_options(options.campaign, changed.context, listener);
+  SharedCauses shared;
+  if (kind.is_slow) {
+    run_case_by_case(base, changed, options.test, campaign, shared);
+  } else {
+    run_in_turn(base, changed, options.test, campaign);
+  }
   if (interrupted()) throw Interrupted();
   Diff result = compare(base, changed, options.out);
+  result.shared += shared.size();
   result.report = report_on(base, changed, result, options.test);
   return result;
 }

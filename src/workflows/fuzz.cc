@@ -188,7 +188,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
     refuse_flag(options.campaign.seed.has_value(), "--seed", kWhy);
   }
   const SuiteKind& kind = options.test.kind();
-  const RunContext context = {std::string(kind.name), options.test.target.spec(), options.campaign.pick_seed()};
+  const RunContext context = {std::string(kind.name), options.test.target.spec_for(kind), options.campaign.pick_seed()};
   if (!options.coverage_file.empty()) {
     if (context.target.is_native())
       throw InputError("--coverage needs a worker, such as --target torch; tools/coverage measures the native code");
@@ -199,7 +199,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
   how.fail_fast = options.fail_fast;
   Triage triage(*suite, std::move(how));
   Search search = {options, context,
-                   *suite,  campaign_options(options.campaign, context.target, listener),
+                   *suite,  campaign_options(options.campaign, context, listener),
                    triage,  ModelCorpus(*suite, options.test.suite.most_nodes, *context.seed)};
   read_corpora(kind, search, listener);
   const std::string engine = options.engine.empty() ? default_engine(kind, search) : options.engine;

@@ -35,15 +35,17 @@ OpenedCase open(const TestOptions& test, const std::string& path, bool starts_ta
     if (is_folder(file) || is_finding(file)) {
       result.finding = load_packed_finding(file);
       result.context = result.finding->context;
-      chosen.suite.methods = {result.finding->cause.method};
-      refuse_flag(!test.suite.methods.empty() && test.suite.methods != chosen.suite.methods, "--method",
+      // A fault that a patch only moves to another stage is still there.
+      const std::vector<std::string> own = {result.finding->cause.method};
+      chosen.suite.methods = suite_named(result.context.suite).blames_stages ? std::vector<std::string>() : own;
+      refuse_flag(!test.suite.methods.empty() && test.suite.methods != own, "--method",
                   "a finding runs its own method; give its case.json to run others");
       file = result.finding->case_path();
     }
     const std::string content = read_text(file);
     const SuiteKind& kind = result.finding ? suite_named(result.context.suite) : suite_of_file(content);
     result.context.suite = kind.name;
-    result.context.target = test.target.spec(result.context.target);
+    result.context.target = test.target.spec_for(kind, result.context.target);
     if (starts_target && result.finding) require_trust(*result.finding, path, test, result.context.target);
     result.suite = chosen.make(kind, result.context.target);
     result.opened = result.suite->parse(content, source_name(file));

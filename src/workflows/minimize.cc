@@ -58,7 +58,8 @@ Failure failure_to_keep(const MinimizeFileOptions& options, const OpenedCase& in
   checks.insert(checks.begin(), "");  // A focus without a check gets all the cheap ones.
   for (const std::string& check : checks) {
     for (const std::string& method : judge.methods()) {
-      const Cause focus = {.method = method, .check = check};
+      Cause focus = {.method = method, .check = check};
+      if (input.finding) focus.conditions = input.finding->cause.conditions;
       for (Failure& failure : judge.judge(*input.opened, {.focus = &focus})) {
         if (!fits(failure)) continue;
         if (takes_hazards || !options.test.tolerates(failure)) return std::move(failure);

@@ -38,6 +38,8 @@ struct TargetChoice {
 
   // `stored` is a finding's own target. Naming another target replaces it, with its patches and planted faults.
   TargetSpec spec(TargetSpec stored = {}) const;
+  // The same, but a suite that needs PyTorch gets it without being told.
+  TargetSpec spec_for(const SuiteKind& kind, TargetSpec stored = {}) const;
 };
 
 // What to test, and what counts as a failure.
@@ -63,7 +65,7 @@ void refuse_flag(bool given, std::string_view flag, std::string_view why);
 struct CampaignChoice {
   std::optional<std::uint64_t> seed;
   std::optional<std::uint64_t> runs;
-  std::optional<double> seconds;                                 // 10, unless it or `runs` is given.
+  std::optional<double> seconds;                                 // Without it or `runs`, 10, or 60 for a slow suite.
   std::optional<std::pair<std::uint64_t, std::uint64_t>> shard;  // Its index, and the number of shards.
   std::size_t jobs = 1;
 

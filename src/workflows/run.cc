@@ -88,6 +88,11 @@ TargetSpec TargetChoice::spec(TargetSpec stored) const {
   return spec;
 }
 
+TargetSpec TargetChoice::spec_for(const SuiteKind& kind, TargetSpec stored) const {
+  if (kind.needs_torch && stored.is_native()) stored.target = "torch";
+  return spec(std::move(stored));
+}
+
 const SuiteKind& TestOptions::kind() const {
   if (!suite_name.empty()) return suite_named(suite_name);
   for (const SuiteKind* owner : suites()) {
@@ -138,10 +143,12 @@ CaseSource seeded_cases(const Suite& suite, std::uint64_t seed) {
   };
 }
 
-CampaignOptions campaign_options(const CampaignChoice& choice, const TargetSpec& target, Listener& listener) {
-  CampaignOptions campaign = {.block = target.is_native() ? 64U : 1U, .drops_late_cases = target.is_native()};
+CampaignOptions campaign_options(const CampaignChoice& choice, const RunContext& context, Listener& listener) {
+  const bool is_native = context.target.is_native();
+  const bool is_slow = suite_named(context.suite).is_slow;
+  CampaignOptions campaign = {.block = is_native ? 64U : 1U, .prepares = is_slow, .drops_late_cases = is_native};
   campaign.runs = choice.runs.value_or(campaign.runs);
-  campaign.seconds = choice.seconds.value_or(choice.runs ? campaign.seconds : 10);
+  campaign.seconds = choice.seconds.value_or(choice.runs ? campaign.seconds : is_slow ? 60 : 10);
   if (choice.shard) std::tie(campaign.shard, campaign.shards) = *choice.shard;
   campaign.on_progress = [&listener](const Progress& progress) {
     listener.progress(text("{:.0f} s: {}, {:.0f} a second, {}", progress.seconds, counted(progress.cases, "case"),
@@ -154,6 +161,7 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
                              Listener& listener) {
   require_writable_folder(files.out);
   TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
+  if (suite_named(context.suite).is_slow) triage.minimize_seconds *= 3;
   if (!files.known.empty()) triage.known = read_known(files.known);
   refuse_misspelt_methods(triage.known, files.known, context);
   if (!files.write_known.empty()) {
@@ -186,6 +194,9 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 std::string why_untested(const Summary& summary) {
   if (summary.interrupted) return "";
   if (summary.cases == 0) return "no case was run";
+  const auto& counts = summary.tally.counts;
+  if (counts.contains("skipped") && (!counts.contains("checks") || counts.at("checks").empty()))
+    return "every case was skipped";
   // A worker that the patch killed was restarted, and the count of its calls was lost with it.
   if (summary.failed() && summary.tally.counts.contains("workers")) return "";
   return why_patch_untested(summary.context.target, summary.tally);

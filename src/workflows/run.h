@@ -18,7 +18,7 @@ Json own_versions();
 
 // Gives case N of a seed.
 CaseSource seeded_cases(const Suite& suite, std::uint64_t seed);
-CampaignOptions campaign_options(const CampaignChoice& choice, const TargetSpec& target, Listener& listener);
+CampaignOptions campaign_options(const CampaignChoice& choice, const RunContext& context, Listener& listener);
 // Also checks that the files can be written, so that a long run does not fail at its end.
 TriageOptions triage_options(const TestOptions& test, const FindingFiles& files, const RunContext& context,
                              Listener& listener);

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutants_answers import Comparison, generate_cases
+from mutants_compile import run_diffs
+from mutants_patches import PLANTED
 from mutants_sites import Mutant, all_mutants
 
 
@@ -23,17 +25,21 @@ class Outcome(NamedTuple):
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/mutants [RELEASE]", description=__doc__)
+    parser.add_argument("--suite", choices=["schedule", "compile"], default="schedule")
+    parser.add_argument("--planted", action="store_true", help="try the compile suite's planted faults, and no mutants")
     parser.add_argument("--sample", type=int, default=100, metavar="N", help="how many mutants (default: 100)")
     parser.add_argument("--seed", type=int, default=1, help="of the sample and of each campaign (default: 1)")
     parser.add_argument("--only", action="append", metavar="FILE:LINE", help="sample from these lines only")
     parser.add_argument("--list", action="store_true", help="print the sample, and run nothing")
-    parser.add_argument("--time", default="10s", help="for each campaign (default: 10s)")
+    parser.add_argument("--time", help="for each campaign (default: 10s, or 90s for whole compiles)")
     parser.add_argument("--jobs", help="for each campaign (default: peakfuzz's own)")
     parser.add_argument("--cases", type=int, default=3000, help="on which survivors are compared (default: 3000)")
     parser.add_argument("--out", type=Path, default=Path("peakfuzz-out/mutants"), help="gets patches and missed cases")
     parser.add_argument("--known", required=True, help="the known file of the stock release")
     parser.add_argument("--peakfuzz", required=True, help="the binary")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.time = options.time or ("90s" if options.planted or options.suite == "compile" else "10s")
+    return options
 
 
 def fuzz(options: argparse.Namespace, patch: Path | None) -> Outcome:
@@ -98,7 +104,9 @@ def sort_survivors(options: argparse.Namespace, survivors: dict[Mutant, Path]) -
 
 def main() -> None:
     options = parse_arguments()
-    everything = all_mutants()
+    if options.planted:
+        return run_diffs(options, {name: slip.patch(name) for name, slip in PLANTED.items()})
+    everything = all_mutants(options.suite)
     pool = [mutant for mutant in everything if not options.only or mutant.place in options.only]
     # Shuffled, so that a larger sample starts with the smaller one.
     random.Random(options.seed).shuffle(pool)
@@ -107,6 +115,8 @@ def main() -> None:
     if options.list or not sample:
         print(*sample, sep="\n")
         return
+    if options.suite == "compile":
+        return run_diffs(options, {str(mutant): mutant.patch() for mutant in sample})
     survivors = run_campaigns(options, sample)
     missed, harmless = sort_survivors(options, survivors)
     for title, entries in (("No answer changed:", harmless), ("Survived, but changes an answer:", missed)):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import importlib
+import inspect
 import io
 import re
 import tokenize
@@ -10,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from mutants_patches import Slip
 from peakfuzz.schedule import _suite
 
 _CHANGES = {
@@ -21,19 +24,15 @@ _CHANGES = {
 # These only make text, so a change in them would cost a full run and teach nothing.
 _REPORTING = re.compile(r"_format_and_log|_group_name|node_summary|export_graph_for_simulator")
 
-_PATCH = '''"""{title}"""
-
-import inspect
-
-from torch._inductor import {module} as module
-
-lines = inspect.getsource(module).split("\\n")
-line = lines[{row}]
-assert line[{start}:{end}] == {old!r}, "this patch was written for another PyTorch"
-lines[{row}] = line[:{start}] + {new!r} + line[{end}:]
-compiled = compile("\\n".join(lines), module.__file__, "exec", dont_inherit=True)
-module.{function}.__code__ = [code for code in compiled.co_consts if getattr(code, "co_name", "") == {function!r}][-1]
-'''
+# Where a whole compile decides on order and aliasing, by module. A module without names stands for all its functions.
+_WHOLE_COMPILE = {
+    "fx_passes.reinplace": "",
+    "fx_passes.post_grad": "remove_noop_ops same_meta slice_noop slice_scatter_noop repeat_noop cat_noop",
+    "scheduler": "Scheduler.compute_dependencies Scheduler.fusable_weak_dep BaseSchedulerNode.decide_inplace_update",
+    "graph": "GraphLowering.mark_buffer_mutated GraphLowering.register_users_of",
+    "ir": "MutationLayoutSHOULDREMOVE.realize_into StorageBox.realize StorageBox.mark_reuse",
+    "lowering": "mutate_to",
+}
 
 Position = tuple[int, int]
 
@@ -56,16 +55,18 @@ class Mutant(NamedTuple):
         return f"{self.place}:{self.column + 1} in {self.function}, {change}"
 
     def patch(self) -> str:
-        span = {"row": self.line - 1, "start": self.column, "end": self.column + len(self.old)}
-        module = Path(self.file).stem
-        return _PATCH.format(title=self, module=module, function=self.function, old=self.old, new=self.new, **span)
+        module = ".".join(Path(self.file).with_suffix("").parts).rpartition("._inductor.")[2]
+        return Slip(module, self.function, self.old, self.new, self.line - 1, self.column).patch(str(self))
 
 
-def all_mutants() -> list[Mutant]:
-    """Those of the methods and estimators, and of the functions that they use."""
+def all_mutants(suite: str) -> list[Mutant]:
+    """For `schedule`, those of the methods and estimators, and of the functions that they use."""
     functions: dict[str, set[str]] = {}
-    for code in _suite.create().code_under_test():
-        if not _REPORTING.match(code.co_name):
+    if suite == "compile":
+        for module, names in _WHOLE_COMPILE.items():
+            functions[inspect.getfile(importlib.import_module(f"torch._inductor.{module}"))] = set(names.split())
+    else:
+        for code in _suite.create().code_under_test():
             functions.setdefault(code.co_filename, set()).add(code.co_name)
     mutants = [mutant for file, names in functions.items() for mutant in _Source(file).mutants(names)]
     return sorted(mutants, key=lambda mutant: (mutant.file, mutant.line, mutant.column, mutant.new))
@@ -80,8 +81,8 @@ class _Source:
         self._operators = [token for token in tokens if token.string in _CHANGES]
 
     def mutants(self, names: set[str]) -> Iterator[Mutant]:
-        for function in ast.parse(self._text).body:
-            if not isinstance(function, ast.FunctionDef) or function.name not in names:
+        for name, function in _functions(ast.parse(self._text).body):
+            if (names and name not in names) or _REPORTING.match(function.name):
                 continue
             for node, statement in (pair for part in function.body for pair in _walk(part, part)):
                 for start, end in self._gaps(node):
@@ -90,7 +91,7 @@ class _Source:
                     for token in [token for token in tokens if token.string == "not"] or tokens:
                         lines = range(statement.lineno, self._end(node)[0] + 1)
                         for new in _CHANGES[token.string]:
-                            yield Mutant(self._file, function.name, *token.start, token.string, new, lines)
+                            yield Mutant(self._file, name, *token.start, token.string, new, lines)
 
     def _gaps(self, node: ast.expr | ast.stmt) -> list[tuple[Position, Position]]:
         """The stretches of text that hold the node's own operators."""
@@ -120,6 +121,14 @@ class _Source:
     def _position(self, line: int, offset: int) -> Position:
         """The tree counts bytes, where tokens count characters."""
         return line, len(self._lines[line - 1].encode()[:offset].decode())
+
+
+def _functions(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, ast.FunctionDef]]:
+    for statement in body:
+        if isinstance(statement, ast.ClassDef):
+            yield from _functions(statement.body, f"{prefix}{statement.name}.")
+        elif isinstance(statement, ast.FunctionDef):
+            yield prefix + statement.name, statement
 
 
 def _is_text(node: ast.AST) -> bool:

@@ -180,6 +180,8 @@ Progress GuidedSearch::run(Judge& judge, Triage& triage) {
     constexpr std::size_t kMostReports = 1024;  // Past this, the searchers wait.
     if (reports_.size() < kMostReports) open = receive(reports_.empty() ? 100 : 0);
     for (Job& job : jobs_) read_messages(job);
+    // On a slow target, the searchers would otherwise leave minutes of minimizing for the end.
+    counters_->paused = campaign_.prepares && reports_.size() > jobs_.size();
     if (!reports_.empty()) triage_one(judge, triage);
     causes = triage.size();
     open = open || !reports_.empty();

@@ -45,6 +45,7 @@ class Searcher {
         const InPhase starting(Phase::kNone);
         judge_ = suite_.new_judge();
       }
+      while (options_.counters->paused && !options_.counters->stop) usleep(20'000);
       if (options_.counters->stop || interrupted()) finish();
       const CasePtr judged = case_of_input(suite_, input);
       if (judged == nullptr) return false;

@@ -17,6 +17,7 @@ namespace peakfuzz {
 struct SharedCounters {
   std::atomic<std::uint64_t> started = 0;
   std::atomic<std::uint64_t> finished = 0;
+  std::atomic<bool> paused = false;
   std::atomic<bool> stop = false;
 };
 

@@ -74,9 +74,16 @@ def lazily(value: _T) -> Callable[[], _T]:
     return cast(Callable[[], _T], _Lambda(value))
 
 
-def script(docstring: Sequence[str], steps: Sequence[object], result: object, ending: Code) -> str:
-    """A script whose `check()` runs `steps` and returns `result`. The docstring is given as paragraphs."""
+def script(
+    docstring: Sequence[str], steps: Sequence[object], result: object, ending: Code, defining: Sequence[object] = ()
+) -> str:
+    """A script whose `check()` runs `steps` and returns `result`. The docstring is given as paragraphs.
+
+    The constants in `defining` come first, whether or not anything mentions them.
+    """
     writer = _Writer()
+    for first in defining:
+        writer.source(first)
     body = [f"    {writer.source(step, 4, 4)}" for step in steps] + [f"    return {writer.source(result, 4, 11)}"]
     last = writer.source(ending)
     # A paragraph may hold a user's words, which must not end the docstring.

@@ -30,17 +30,17 @@ def repro_script(request: Json, patches: list[str], fault: str | None, steps: Se
     """`fault` is a quoted call. It returns a sentence that states the fault, or None once that is gone."""
     version = sys.modules["torch"].__version__
     title = f"{request.get('method', 'Inductor')} fails peakfuzz's {request['check']} check on PyTorch {version}."
-    return script([title], [*_patching(patches), *steps], fault, Code(_AS_A_TEST, __name__))
+    return script([title], [*patching(patches), *steps], fault, Code(_AS_A_TEST, __name__))
 
 
 def confirm_script(title: str, patches: list[str], shown: Shown) -> str:
     """`shown` is a quoted call that compiles a program."""
     usage = "It needs only torch, and exits 1 while the fault shows, 0 if it does not, and 3 if it could not run."
     ending = Code('if __name__ == "__main__":\n    exit_with(check)', __name__)
-    return script([title, usage], _patching(patches), shown, ending)
+    return script([title, usage], patching(patches), shown, ending)
 
 
-def _patching(patches: list[str]) -> list[object]:
+def patching(patches: list[str]) -> list[object]:
     return [call(run_patch, f"patch_{n}", constant(f"PATCH_{n}", source)) for n, source in enumerate(patches, 1)]
 
 

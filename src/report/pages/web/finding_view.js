@@ -2,6 +2,7 @@
 import { el } from "./dom.js";
 import { counted, plainText } from "./format.js";
 import { card, commandBox, facts, fileLinks, notice } from "./parts.js";
+import { programCards } from "./program_view.js";
 import { stepperCard } from "./stepper.js";
 
 function confirmationLabel({ confirmed }) {
@@ -48,7 +49,7 @@ export function findingView(finding, severities) {
     : notice("", "The summary lists this finding, but its folder is not here.");
   const report = el(
     "details",
-    { open: !finding.picture?.frames.some((frame) => frame.failing && frame.truth) },
+    { open: !finding.picture?.program && !finding.picture?.frames.some((frame) => frame.failing && frame.truth) },
     el("summary", "report.txt"),
     el("pre", finding.report),
   );
@@ -56,7 +57,7 @@ export function findingView(finding, severities) {
     el("div.intro", el("div.chips", level, hazard, findingChips(finding)), el("h1", findingTitle(finding))),
     el("p.headline", finding.headline),
     confirmation && notice(tone, el("b", `${confirmation}. `), finding.confirm.why),
-    finding.picture && stepperCard(finding.picture),
+    finding.picture && (finding.picture.program ? programCards : stepperCard)(finding.picture),
     el(
       "div.halves",
       card(

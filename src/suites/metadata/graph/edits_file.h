@@ -18,7 +18,4 @@ EditSequence parse_edits(std::string_view json_text, std::string_view source, st
 // Of such a sequence.
 std::string edits_text(const EditSequence& sequence);
 
-// A float that is a whole number becomes {"float": 2}, since JSON tools don't keep 2.0 apart from 2.
-Json literal_json(const Literal& literal);
-
 }  // namespace peakfuzz::metadata

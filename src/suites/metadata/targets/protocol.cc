@@ -7,6 +7,7 @@
 #include "src/base/text.h"
 #include "src/suites/metadata/graph/edits_file.h"
 #include "src/suites/metadata/targets/target.h"
+#include "src/tensor/literal_json.h"
 #include "src/worker/worker_target.h"
 
 namespace peakfuzz::metadata {

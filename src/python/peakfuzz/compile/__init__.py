@@ -1,0 +1,1 @@
+"""Internal: the `compile` suite, which compares a whole `torch.compile` with eager mode."""
