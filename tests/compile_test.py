@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 from browser import PageTest
-from support import BINARY, CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, ROOT, CommandTest, kinds, torch_python
+from support import BAD_INPUT, BINARY, CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, ROOT, CommandTest, kinds, torch_python
 
 sys.path.append(str(ROOT / "tools/experiments"))
 from mutants_patches import PLANTED
@@ -71,10 +71,10 @@ class BlameTest(CompileTest):
     def test_each_fault_gets_its_check_and_its_stage(self):
         cases = sorted(set(FUNCTIONS.iterdir()) - {SCATTER})
         summary = self.json("check", *cases, ROOT / "tests/fixtures/v1/function.json", *on(), expect=FINDINGS)
-        found = {
-            cases[f["first_seen_case"]].stem: (f["method"], f["check"])
+        found = [
+            (cases[f["first_seen_case"]].stem, (f["method"], f["check"]))
             for f in summary["findings"] + summary["hazards"]
-        }
+        ]
         expected = {
             "cat-before-its-size": ("compute_dependencies", "crash"),
             "copy-back-fused": ("fusion", "wrong-value"),
@@ -84,13 +84,13 @@ class BlameTest(CompileTest):
             "read-through-a-view": ("compute_dependencies", "wrong-value"),
             "write-in-a-loops-test": ("compute_dependencies", "wrong-value"),
         }
-        self.assertEqual(found, expected)
+        self.assertCountEqual(found, expected.items())
         self.assertNotIn("skipped", summary["counts"])
 
     def test_the_fast_path_lists_the_inputs_as_dynamo_does(self):
         # Inputs are copied back in their order. In that of the signature, this function would be miscompiled.
         inputs = [{"name": "source", "shape": [4]}, {"name": "target", "shape": [4], "start": 50}]
-        nodes = [{"op": "copy_", "reads": ["target", "source"]}, {"op": "add_scalar_", "reads": ["source"]}]
+        nodes = [{"op": "copy_", "reads": ["target", "source"]}, {"op": "add_scalar_", "reads": ["source"], "value": 1}]
         summary = self.json("replay", self.write("f.json", function(inputs, nodes)), *on(), expect=CLEAN)
         self.assertNotIn("skipped", summary["counts"])
 
@@ -99,6 +99,10 @@ class BlameTest(CompileTest):
         case = self.write("f.json", function([{"name": "x", "shape": [4, 4]}], nodes, "sorted"))
         summary = self.json("replay", case, *on("2.9.1"), expect=FINDINGS)
         self.assertEqual(kinds(summary["findings"]), {("fusion", "wrong-value")})
+
+    def test_on_the_oldest_release(self):
+        summary = self.json("replay", SCATTER, *on("2.8.0"), expect=FINDINGS)
+        self.assertIn((REINPLACE, "wrong-value"), kinds(summary["findings"]))
 
 
 class PlantedTest(CompileTest):
@@ -160,7 +164,7 @@ class CampaignTest(CompileTest):
         self.assertGreater(json.loads(done.stdout)["agree"], 550)
 
 
-class InputTest(CommandTest):
+class InputTest(CompileTest):
     def test_what_the_suite_refuses(self):
         self.refused("fuzz", "--suite", "compile", "--target", "native", naming=["--target torch"])
         self.refused("fuzz", "--suite", "compile", "--set", "inplace_buffer=false", naming=['mean "inplace_buffers"'])
@@ -173,4 +177,11 @@ class InputTest(CommandTest):
         nodes = [{"name": "a", "op": "neg", "reads": ["x"]}, {"name": "b", "op": "mul", "reads": ["a", "a"]}]
         nodes.append({"op": "zero_", "reads": ["a"]})
         case = function(inputs, nodes, "b")
-        self.refused("replay", self.write("f.json", case), *on(), naming=["eager mode refuses it"], expect=CANNOT_RUN)
+        flags = (*on(), "--jobs", 1, "--method", "fusion")
+        summary = self.json("check", self.write("f.json", case), SCATTER, *flags, expect=CANNOT_RUN)
+        self.assertRegex(summary["error"], "f.json.*eager mode refuses it")
+        self.assertEqual((summary["cases"], summary["counts"]["other_stages"]), (1, {REINPLACE: 2}))
+
+    def test_a_corpus_of_this_suite_is_not_taken_for_an_empty_one(self):
+        result = self.peakfuzz("corpus", "merge", FUNCTIONS, "--out", "c", expect=BAD_INPUT)
+        self.assertIn("--suite compile", result.stderr)

@@ -12,6 +12,7 @@ std::mutex mutex;
 std::vector<std::pair<const Activity*, std::string>> activities;
 
 // A searcher is forked while another thread may be reading these, and must not inherit a lock that nobody releases.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): pthread_atfork only registers the handlers.
 [[maybe_unused]] const int kForkSafety =
     pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
 

@@ -115,8 +115,14 @@ class Campaign {
       const Query query = {.thorough = options_.thorough,
                            .features = options_.on_features ? &features : nullptr,
                            .outcomes = options_.on_outcomes ? &outcomes : nullptr};
-      for (Failure& failure : judge.judge(*judged, query))
-        seen.push_back({{judged, std::move(failure)}, {number, elapsed()}});
+      try {
+        for (Failure& failure : judge.judge(*judged, query))
+          seen.push_back({{judged, std::move(failure)}, {number, elapsed()}});
+      } catch (const Untestable& why) {
+        if (!options_.on_untestable) throw;
+        options_.on_untestable(number, why);
+        continue;
+      }
       if (options_.on_outcomes) options_.on_outcomes(number, outcomes);
       if (options_.on_features) options_.on_features(*judged, features);
       ++cases_;

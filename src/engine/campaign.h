@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "src/base/error.h"
 #include "src/engine/failure.h"
 #include "src/engine/suite.h"
 #include "src/engine/triage.h"
@@ -16,6 +17,12 @@ namespace peakfuzz {
 
 // Makes case N. Called from any thread. Null for a number that has no case.
 using CaseSource = std::function<CasePtr(std::uint64_t number)>;
+
+// A judge throws this for a given case that its target does not take.
+class Untestable : public HarnessError {
+ public:
+  using HarnessError::HarnessError;
+};
 
 struct Progress {
   std::uint64_t cases = 0;
@@ -36,6 +43,8 @@ struct CampaignOptions {
   bool drops_late_cases = false;
 
   std::function<void(const Progress&)> on_progress;
+  // Called from any thread, and the campaign goes on. Without it, Untestable ends the campaign.
+  std::function<void(std::uint64_t number, const Untestable&)> on_untestable;
   // Both are called from any thread. Asking for features also has the target record its coverage.
   std::function<void(std::uint64_t number, const std::vector<Outcome>&)> on_outcomes;
   std::function<void(const Case&, const std::vector<std::uint32_t>&)> on_features;

@@ -174,8 +174,7 @@ bool Triage::confirm(Judge& judge, Group& group) {
       group.finding.caveat =
           "The minimized case only fails with peakfuzz's shortcuts, so this is the case as it was found.";
     }
-  } catch (const Interrupted&) {
-    // There is no time left to confirm it.
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): there is no time left, so it stays unconfirmed.
   }
   if (group.confirmed.shown_by != nullptr) {
     group.smallest = group.realistic = group.confirmed;

@@ -8,6 +8,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
+#include "src/engine/saved_summary.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -125,7 +126,15 @@ std::string effort_text(const RunReport& run) {
   for (const auto& [method, gap] : run.tally.furthest_from_optimum)
     ratios.push_back(text("{} {:.2f}x", display(method), gap.ratio));
   out += wrapped("Furthest above the least peak (--json has the graphs)", ratios);
-  for (const NotTested& gap : run.tally.not_tested) out += text("Not tested: {}: {}\n", gap.what, gap.why);
+  std::vector<std::string> unreached;
+  for (const NotTested& gap : run.tally.not_tested) {
+    if (gap.why == kNotReached) {
+      unreached.push_back(display(gap.what));
+    } else {
+      out += text("Not tested: {}: {}\n", gap.what, gap.why);
+    }
+  }
+  out += wrapped("Not tested, since no case reached them", unreached);
   for (const std::string& remark : run.remarks) out += remark + '\n';
   return out;
 }

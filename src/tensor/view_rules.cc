@@ -197,7 +197,7 @@ Inferred split(const Arguments& arguments) {
 }
 
 Inferred split_part(const Arguments& arguments) {
-  const Inferred parts = split(arguments);
+  Inferred parts = split(arguments);
   if (parts.problem != nullptr) return parts;
   const std::array<const Value*, 1> reads = {&parts.value};
   return getitem({reads, arguments.literals.last(1)});

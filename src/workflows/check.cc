@@ -165,13 +165,18 @@ RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener
   CampaignOptions campaign = campaign_options({.runs = cases.size()}, context, listener);
   campaign.block = 1;
   campaign.thorough = true;
+  std::vector<std::string> untested(cases.size());
+  campaign.on_untestable = [&](std::uint64_t number, const Untestable& why) {
+    untested[number] = text("{}: {}", display(context.sources[number]), why.what());
+  };
   catch_interrupts();
   const Judges judges = start_judges(*suite, std::min(options.jobs, cases.size()));
   const Progress progress = run_campaign([&](std::uint64_t number) { return cases[number]; }, judges, triage, campaign);
   Summary summary = summarize(context, progress, triage, judges);
   remark_on_targets(options, context.target, summary);
   add_capture_check(captured, *suite, options.test, options.files, summary);
-  return record_run(std::move(summary), options.test, options.files, listener);
+  std::erase(untested, "");
+  return record_run(std::move(summary), options.test, options.files, listener, join(untested, "\n"));
 }
 
 }  // namespace

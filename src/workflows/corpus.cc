@@ -22,6 +22,14 @@ std::vector<CorpusEntry> read_all(const TestOptions& test, const Suite& suite, c
     if (!is_folder(folder)) throw InputError(text("{}: not a folder", display(folder)));
     for (CorpusEntry& entry : open_corpus(test.kind(), suite, folder, listener)) entries.push_back(std::move(entry));
   }
+  for (const std::string& folder : entries.empty() ? folders : std::vector<std::string>()) {
+    for (const std::string& file : cases_under(folder, listener)) {
+      const std::string content = read_text(file);
+      const SuiteKind& other = suite_of_file(content);
+      if (other.name != suite.name() && content.contains(other.format))
+        throw InputError(text("{} holds cases of another suite; give --suite {}", display(folder), other.name));
+    }
+  }
   return entries;
 }
 

@@ -236,12 +236,13 @@ RunReport report_of(Summary summary, const std::string& error) {
   return RunReport::of(std::move(json));
 }
 
-RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener) {
+RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener,
+                     const std::string& own_error) {
   // A stream can be read only once, and the triage has done that.
   if (!files.known.empty() && !is_stream(files.known)) note_slips(read_known(files.known), test.suite.methods, summary);
   if (!files.write_known.empty()) write_known(files, summary, listener);
   const std::string error = note_untested(summary, test);
-  return report_of(std::move(summary), error);
+  return report_of(std::move(summary), own_error.empty() ? error : own_error);
 }
 
 }  // namespace peakfuzz

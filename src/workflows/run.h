@@ -33,6 +33,7 @@ std::string note_untested(Summary& summary, const TestOptions& test);
 std::string why_untested(const Summary& summary);
 RunReport report_of(Summary summary, const std::string& error);
 // The last two steps, after extending the known file if that was asked for.
-RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener);
+RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener,
+                     const std::string& own_error = "");
 
 }  // namespace peakfuzz

@@ -66,7 +66,13 @@ class ScriptTest(unittest.TestCase):
         stored = {"check": "crash", "method": "compile", "symptom": "any words", "evidence": {"error": "any words"}}
         failure = {"same": True, "evidence": {"exception": "KeyError", "frame": "fix.py:broken"}}
         with tempfile.TemporaryDirectory() as scratch:
-            request = {"finding": stored, "cases": {"case.json": PROGRAM}, "scratch": scratch, "seconds": 600}
+            request = {
+                "finding": stored,
+                "cases": {"case.json": PROGRAM},
+                "scratch": scratch,
+                "seconds": 600,
+                "trust": False,
+            }
             result = program_confirm.confirm(Job(request, [BROKEN_SCHEDULER], lambda _: {"failures": [failure]}))
         self.assertTrue(result.confirmed, result.why)
 

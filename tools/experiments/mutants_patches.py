@@ -48,6 +48,8 @@ PLANTED = {
     "in-place-despite-other-readers": Slip(
         "scheduler", "BaseSchedulerNode.decide_inplace_update", "len(remaining_uses) == 1", "len(remaining_uses) >= 1"
     ),
+    "lazy-reads-stay-lazy": Slip("graph", "GraphLowering.mark_buffer_mutated", "user.realize()", "pass"),
+    # The first reader is nearly always the buffer itself, so this one seldom changes anything.
     "first-lazy-read-stays-lazy": Slip(
         "graph", "GraphLowering.mark_buffer_mutated", "in self.name_to_users[name]:", "in self.name_to_users[name][1:]:"
     ),

@@ -44,13 +44,20 @@ Id Builder::append(Node node) {
     const std::uint32_t storage = type(read).storage;
     read_.insert(storage);
     unseen_.erase(storage);
+    outdated_.erase(storage);
     const std::set<std::uint32_t> older = ancestors_[storage];
     for (const Id id : made) {
       ancestors_[type(id).storage].insert_range(older);
       ancestors_[type(id).storage].insert(storage);
     }
   }
-  for (std::size_t i = 0; i < node.written(); ++i) unseen_.insert(type(node.reads[i]).storage);
+  for (std::size_t i = 0; i < node.written(); ++i) {
+    const std::uint32_t written = type(node.reads[i]).storage;
+    unseen_.insert(written);
+    for (const auto& [storage, older] : ancestors_) {
+      if (storage != written && older.contains(written)) outdated_.insert(storage);
+    }
+  }
   return function_.nodes.emplace_back(std::move(node)).id;
 }
 
@@ -65,7 +72,7 @@ void Builder::add_any() {
   }
 }
 
-// A node that fails changes no storage, and neither do the nodes that prepare its operands.
+// Only a block that fails can leave a write behind. That does no harm, since the whole function is interpreted again.
 bool Builder::attempt(const Op& op, std::optional<Id> first) {
   const Id first_new = next_id_;
   const std::size_t nodes = size();
@@ -138,6 +145,7 @@ Id Builder::any_tensor(bool to_write) {
     if (to_write && !machine_.storage(tensor).is_writable) continue;
     std::size_t weight = std::ranges::contains(mix_.dtypes, tensor.dtype) ? 8 : 1;
     if (to_write ? read_.contains(tensor.storage) : id == machine_.tensors.rbegin()->first) weight *= 3;
+    if (!to_write && outdated_.contains(tensor.storage)) weight *= 6;
     choices.insert(choices.end(), weight, id);
   }
   const Dims& shape = random_.pick(mix_.shapes);
@@ -209,7 +217,9 @@ Id Builder::fitting(const Dims& shape, Dtype dtype, bool may_broadcast, Id near)
   std::vector<Id> choices;
   for (const auto& [id, tensor] : machine_.tensors) {
     if (tensor.dtype != dtype) continue;
-    const std::size_t kinship = ancestors_[tensor.storage].contains(home) ? 4 : 1;
+    const std::size_t kinship = outdated_.contains(tensor.storage)          ? 10
+                                : ancestors_[tensor.storage].contains(home) ? 4
+                                                                            : 1;
     choices.insert(choices.end(), kinship * (tensor.shape == shape && id != near ? 3 : 1), id);
   }
   const bool feeds_back = random_.percent(mix_.feedback_percent);
@@ -263,7 +273,8 @@ std::optional<Id> Builder::cut_to(Id id, const Dims& shape, bool may_broadcast) 
 
 Id Builder::mask(const Dims& shape, bool may_broadcast, Id near) {
   if (random_.percent(40)) return fitting(shape, Dtype::kBool, may_broadcast, near);
-  return append("greater_scalar", {fitting(shape, type(near).dtype, may_broadcast, near)}, {3 + below(random_, 8)});
+  const Id compared = fitting(shape, type(near).dtype, may_broadcast, near);
+  return append("greater_scalar", {compared}, {3 + below(random_, 8)});
 }
 
 Id Builder::index(const Node& node, Id indexed, bool for_each_element) {

@@ -8,8 +8,8 @@
 //   i  a list of indices                   e  an index for each element    x  the values for those indices
 //   l  a left factor                       k  a right factor               n  a count
 //
-// It prefers operands that come from the storage of the first, and targets that were read before, since that is where
-// order and aliasing matter.
+// It prefers operands that come from the storage of the first or from one that was written since, and targets that were
+// read before. That is where order and aliasing matter.
 #pragma once
 
 #include <map>
@@ -79,7 +79,8 @@ class Builder {
   Id next_id_ = 0;
   std::map<std::uint32_t, std::set<std::uint32_t>> ancestors_;  // For each storage, those that its values come from.
   std::set<std::uint32_t> read_;
-  std::set<std::uint32_t> unseen_;  // Written, and not read since.
+  std::set<std::uint32_t> unseen_;    // Written, and not read since.
+  std::set<std::uint32_t> outdated_;  // Computed from one that was written later, and not read since.
   bool in_block_ = false;
 };
 

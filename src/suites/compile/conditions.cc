@@ -114,7 +114,7 @@ std::vector<std::string> conditions_of(const Function& function, const Meaning& 
     add(!input.shares && !function.is_plain(input), "strided input");
   }
   for (const Node& node : function.nodes) {
-    // A list of indices could as well be an input.
+    // A constant list of indices is no condition, since an input would do the same.
     add(!node.is("indices"), changes_nothing(node) ? "no-op" : condition_of(node.op->kind));
     add(node.op->has(kReturnsTarget), kReturnedArgument);
     for (const Id target : std::span(node.reads).first(node.written())) {

@@ -17,6 +17,7 @@ int likeness(const Meaning& right, const Meaning& slipped, const Failure& failur
   };
   if (const auto sharing = evidence_as<SharingEvidence>(failure)) {
     const std::pair pair(position(sharing->first), position(sharing->second));
+    if (pair.second == right.observed.size()) return 0;
     return std::ranges::contains(slipped.sharing, pair) != sharing->shared_in_eager ? 2 : 0;
   }
   const auto value = evidence_as<ValueEvidence>(failure);

@@ -182,7 +182,7 @@ Function rebuilt(const Function& function, Random& random, Insert insert) {
   const bool replaces = random.percent(30);
   for (std::size_t i = 0; i <= function.nodes.size(); ++i) {
     if (i == place) insert(builder);
-    if (i < function.nodes.size() && !(i == place && replaces)) builder.keep(function.nodes[i]);
+    if (i < function.nodes.size() && (i != place || !replaces)) builder.keep(function.nodes[i]);
   }
   return std::move(builder).finish();
 }
@@ -247,11 +247,13 @@ CasePtr generate_case(std::span<const FunctionFamily> among, std::size_t least, 
     const std::size_t wanted = random.between(std::max(least, size - 1), size);
     Function function = recipe.repeats ? repeated(mix, wanted + 3, random) : grown(mix, wanted, random);
     if (random.percent(recipe.dynamic_percent)) function.settings.set("dynamic", true);
+    // That pass moves each read next to its user, so with it few lazy reads are still open at a write.
+    if (random.percent(25)) function.settings.set("reorder_for_locality", false);
     for (int i = 0; i < 2 && random.percent(20); ++i) set_some_setting(function, random);
     return function;
   };
   if (CasePtr made = first_worth_compiling(most, 200, make)) return made;
-  // --nodes leaves this family too little room.
+  // No case of this family fits in --nodes, so this one has more.
   return first_worth_compiling(SIZE_MAX, INT32_MAX, make);
 }
 

@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/files.h"
 #include "src/base/text.h"
+#include "src/engine/campaign.h"
 #include "src/suites/compile/checks.h"
 #include "src/suites/compile/details.h"
 
@@ -91,7 +92,9 @@ class CompileJudge final : public Judge {
       }
     }
     std::erase_if(failures, [&](const Failure& failure) {
-      return !chosen_.empty() && !std::ranges::contains(chosen_, failure.cause.method);
+      const bool is_left_out = !chosen_.empty() && !std::ranges::contains(chosen_, failure.cause.method);
+      if (is_left_out) ++counts_["other_stages"][failure.cause.method];
+      return is_left_out;
     });
     return failures;
   }
@@ -99,7 +102,10 @@ class CompileJudge final : public Judge {
   bool confirms(const Case& any, const Failure& failure) override {
     if (!target_->capabilities().has_compiler) return true;
     const CasePtr whole = suite_.standalone(any);
+    // If the run is interrupted here, the failure is dropped, and this says so.
+    gaps_.push_back({"a failure", "the run ended before a stock compile could confirm it"});
     const Answer answer = remembered({&FunctionCase::of(*whole), Route::kScript, &failure}, false);
+    gaps_.pop_back();
     if (answer.error) throw HarnessError("a failure could not be tried in a stock compile: " + answer.error->message);
     if (!answer.shows) skip(kUnconfirmed, FunctionCase::of(*whole), failure.headline);
     return answer.shows;
@@ -188,11 +194,14 @@ class CompileJudge final : public Judge {
       return true;
     }
     const std::string detail =
-        why == kDisagrees ? "They differ in " + disagreement(judged.meaning, answer) : answer.detail;
+        why != kDisagrees
+            ? answer.detail
+            : text("They differ in {}{}", disagreement(judged.meaning, answer),
+                   judged.function.has(Kind::kOpaque) ? R"(; check the "shape" and the "dtype" of each call)" : "");
     skip(why, judged, detail);
-    if (was_given || ++skipped_in_a_row_ == kMostSkippedInARow)
-      throw HarnessError(
-          text("{} could not be tested: {}. {}", was_given ? "a case" : "one case after another", why, detail));
+    if (was_given) throw Untestable(text("the case could not be tested: {}. {}", why, detail));
+    if (++skipped_in_a_row_ == kMostSkippedInARow)
+      throw HarnessError(text("one case after another could not be tested: {}. {}", why, detail));
     return false;
   }
 

@@ -95,6 +95,7 @@ class LiteralDrawer {
 std::vector<Literal> draw_literals(const Op& op, const Tensor& first, const Mix& mix, Random& random) {
   LiteralDrawer drawer(op, first, mix, random);
   std::vector<Literal> literals;
+  literals.reserve(op.parameters.size());
   for (const Parameter& parameter : op.parameters) literals.push_back(drawer.draw(parameter));
   return literals;
 }

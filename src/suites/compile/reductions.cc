@@ -76,7 +76,7 @@ void become_input(const FunctionCase& whole, Function& function, std::size_t pla
   const Node& node = whole.function.nodes[place];
   if (!whole.meaning.types.contains(node.id) || node.op->is_marker()) return;
   const Tensor& type = whole.meaning.types.at(node.id);
-  // From 0 it serves as an index too, and the others differ from each input that is there.
+  // Integers start at 0, so that they are valid indices. Other data must differ from that of the inputs so far.
   const Ramp data = type.dtype == Dtype::kInt64 ? Ramp{0, 1, type.rank() == 1 ? 0 : 2} : Ramp{4, 5, 19};
   function.inputs.push_back({.id = node.id, .type = fresh(type.shape, type.dtype), .data = data});
   erase_node(function, node.id);
@@ -146,8 +146,9 @@ void plain_layout(const FunctionCase& /*whole*/, Function& function, std::size_t
 }
 
 void plain_dtype(const FunctionCase& /*whole*/, Function& function, std::size_t /*place*/) {
+  const bool data_is_int64 = !function.inputs.empty() && function.inputs.front().type.dtype == Dtype::kInt64;
   for (Input& input : function.inputs) {
-    const bool is_index = input.type.dtype == Dtype::kInt64 && input.type.dtype != function.inputs.front().type.dtype;
+    const bool is_index = input.type.dtype == Dtype::kInt64 && !data_is_int64;
     if (input.type.dtype != Dtype::kBool && !is_index) input.type.dtype = Dtype::kFloat32;
   }
 }
@@ -158,7 +159,7 @@ void plain_data(const FunctionCase& /*whole*/, Function& function, std::size_t p
   if (is_float(input.type.dtype)) input.data = {1 + 100 * static_cast<std::int64_t>(place)};
 }
 
-// Every size above 4 becomes that, or else its half.
+// At place 1, every size above 4 becomes 4. At place 0, it is halved.
 void smaller_sizes(const FunctionCase& /*whole*/, Function& function, std::size_t place) {
   const auto shrink = [&](Dims& shape) {
     for (std::int64_t& size : shape) size = size <= 4 ? size : place == 1 ? 4 : std::max<std::int64_t>(4, size / 2);

@@ -38,7 +38,10 @@ class CompileSuite final : public Suite {
 
   CasePtr generate(Random& random) const override {
     CasePtr made = generate_case(families_, options_.least_nodes, options_.most_nodes, random);
-    return options_.vary_settings ? made : with_settings(*made, Json::object());
+    if (options_.vary_settings) return made;
+    // Symbolic sizes belong to the case's family.
+    const bool is_dynamic = FunctionCase::of(*made).function.is_dynamic();
+    return with_settings(*made, is_dynamic ? Json::object({{"dynamic", true}}) : Json::object());
   }
 
   CasePtr mutate(const Case& parent, Random& random) const override {
@@ -114,7 +117,9 @@ const SuiteKind& suite_kind() {
       .methods = listed_stages(),
       .families = catalogue_of(families()),
       .settings = catalogue_of(settings()),
-      .count_sections = {{"routes", "Compiles"}, {"skipped", "Cases skipped"}},
+      .count_sections = {{"routes", "Compiles"},
+                         {"skipped", "Cases skipped"},
+                         {"other_stages", "Failures that --method leaves out"}},
       .needs_torch = true,
       .is_slow = true,
       .blames_stages = true,

@@ -71,8 +71,10 @@ class Blame:
         running = {f.f_code.co_name for f in frames if not str(f.f_globals.get("__name__")).startswith(_OUTSIDE)}
         stages = [stage for stage, function in stage_functions().items() if function.__name__ in running]
         specific = [stage for stage in stages if stage not in ("aot_autograd", "codegen")]
-        stage = specific[-1] if specific else "codegen" if "codegen" in running else "aot_autograd"
-        return at_stage(stage, _graphs(self._whole))
+        # Code generation builds the scheduler first. A hang in generated code has no stage among its frames.
+        is_late = "codegen" in running or (trace.code and "timeout" in self._whole.faults)
+        general = "compute_dependencies" if "_update_scheduler" in running else "codegen" if is_late else "aot_autograd"
+        return at_stage(specific[-1] if specific else general, _graphs(self._whole))
 
     def _is_wrong(self, plan: Plan, check: str) -> bool | None:
         """None if the probe could not run."""
@@ -89,7 +91,10 @@ class Blame:
         is_wrong = self._is_wrong(Plan(lowers=False), check)
         if is_wrong is False:
             return None
-        last = self._run(Plan(lowers=False))
+        try:
+            last = self._run(Plan(lowers=False))
+        except Declined:
+            return None
         for change in reversed(last.trace.changes):
             was_wrong = self._is_wrong(Plan(lowers=False, passes=change.number), check)
             if was_wrong is False:

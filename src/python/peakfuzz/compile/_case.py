@@ -1,4 +1,4 @@
-"""Internal: one request's case. docs/compile.md shows its source, which defines `program`, `inputs` and `run`."""
+"""Internal: one request's case. Its source defines `program`, `inputs` and `run`."""
 
 import dataclasses
 import functools

@@ -41,7 +41,7 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
     version = _import_torch()
     suite = request["finding"]["suite"]
     if not all(map(importlib.util.find_spec, (f"peakfuzz.{suite}", f"peakfuzz.{suite}._confirm"))):
-        verdict = Confirmation(None, f"No program can be written for a case of the {suite} suite.")
+        verdict = Confirmation(None, f"A finding of the {suite} suite has nothing to confirm; run its repro.py.")
     else:
         preload()
         gc.freeze()

@@ -25,7 +25,7 @@ Results elementwise(const Call& call, Function function, rules::Rule* rule = rul
   })};
 }
 
-const Call& without_bool(const Call& call) {
+Call without_bool(const Call& call) {
   for (const Array& operand : call.operands) require(operand.type.dtype != Dtype::kBool, "it does not take bool");
   return call;
 }

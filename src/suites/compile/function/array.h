@@ -35,7 +35,10 @@ void each_index(const Dims& shape, Visit visit) {
   Dims index = Dims::filled(shape.size(), 0);
   for (std::int64_t left = shape.product(); left > 0; --left) {
     visit(index);
-    for (std::size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+    for (std::size_t dim = shape.size(); dim-- > 0;) {
+      if (++index[dim] < shape[dim]) break;
+      index[dim] = 0;
+    }
   }
 }
 

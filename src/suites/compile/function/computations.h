@@ -41,6 +41,7 @@ std::vector<Array> each(const Call& call) {
   std::vector<Array> results;
   for (std::size_t i = 0; i < length; ++i) {
     std::vector<Array> operands;
+    operands.reserve(kLists);
     for (std::size_t list = 0; list < kLists; ++list) operands.push_back(call[list * length + i]);
     results.push_back(kCompute({operands, call.literals})[0]);
   }

@@ -73,6 +73,25 @@ Json read_call(const Field& node, std::size_t operand_count) {
   return call;
 }
 
+[[noreturn]] void refuse_operation(const Field& name) {
+  const auto meant = std::ranges::find_if(ops(), [&](const Op& op) { return is_near_miss(name.string(), op.name); });
+  name.fail(text("is {}, which is no operation; {}", quoted(name.string()),
+                 meant != ops().end() ? text("did you mean {}?", quoted(meant->name))
+                                      : R"(docs/compile.md lists them, and "call" takes others)"));
+}
+
+// Parameters have short names, for which a near miss is hard to tell. So any unknown field may be meant for one.
+void refuse_doubtful_defaults(const Field& node, const Op& op, std::span<const FieldName> real) {
+  std::vector<std::string> absent;
+  for (const Parameter& parameter : op.parameters) {
+    if (!node.find(parameter.name)) absent.push_back(quoted(parameter.name));
+  }
+  for (const std::string& key : node.keys()) {
+    if (!absent.empty() && !std::ranges::contains(real, key, &FieldName::name))
+      node.fail(text("has the unknown field {}, and lacks {}", quoted(key), join(absent, ", ")));
+  }
+}
+
 class Reader {
  public:
   Function read(const Field& file, Meaning& meaning) && {
@@ -88,6 +107,9 @@ class Reader {
     } catch (const Flaw& flaw) {
       (flaw.at ? fields_[*flaw.at] : file).fail(text("has no exact meaning in eager mode: {}", flaw.why));
     }
+    const auto has_an_effect = [](const Node& node) { return node.written() != 0 || node.op->is_marker(); };
+    if (function_.outputs.empty() && std::ranges::none_of(function_.nodes, has_an_effect))
+      file.fail(R"(has no "outputs" and writes no tensor, so there is nothing to compare)");
     return std::move(function_);
   }
 
@@ -129,15 +151,15 @@ class Reader {
 
   Node read_node(const Field& field) {
     Node node = {.op = find_op(field["op"].string())};
-    if (node.op == nullptr)
-      field["op"].fail(text("is {}, which is no operation; docs/compile.md lists them", quoted(field["op"].string())));
+    if (node.op == nullptr) refuse_operation(field["op"]);
     std::vector<FieldName> real = {{"name"}, {"op"}, {"reads", "inputs input args"}};
     for (const Parameter& parameter : node.op->parameters) real.push_back({parameter.name});
     refuse_near_misses(field, real);
+    if (node.op->kind != Kind::kOpaque) refuse_doubtful_defaults(field, *node.op, real);
     for (const Field& read : field.items("reads")) node.reads.push_back(named(read));
     if (!node.op->takes(node.reads.size())) field.fail(text("has the wrong number of reads for {}", node.op->name));
     for (const Parameter& parameter : node.op->parameters) {
-      const auto value = field.find(parameter.name);
+      const auto value = parameter.role == Role::kScalar ? field[parameter.name] : field.find(parameter.name);
       node.literals.push_back(read_literal(value, parameter));
       if (value && node.literals.back().index() != parameter.plain.index()) value->fail("must be a whole number");
     }

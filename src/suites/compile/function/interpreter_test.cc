@@ -57,16 +57,29 @@ TEST(Interpreter, RefusesWhatEagerModeLeavesOpenOrMayRound) {
               HasSubstr("nodes[2] has no exact meaning in eager mode: an operand overlaps"));
   EXPECT_THAT(refusal(R"({"name": "w", "op": "unfold", "reads": ["x"], "length": 2}, {"op": "zero_", "reads": ["w"]})"),
               HasSubstr("elements overlap"));
-  EXPECT_THAT(refusal(R"({"name": "i", "op": "indices", "items": [1, 1]}, {"op": "index_fill_", "reads": ["x", "i"]})"),
-              HasSubstr("twice"));
+  EXPECT_THAT(
+      refusal(
+          R"({"name": "i", "op": "indices", "items": [1, 1]}, {"op": "index_fill_", "reads": ["x", "i"], "value": 1})"),
+      HasSubstr("twice"));
   EXPECT_THAT(refusal(R"({"name": "m", "op": "greater_scalar", "reads": ["x"], "value": 3},
                          {"op": "masked_select", "reads": ["x", "m"]})"),
               HasSubstr("comes from data is 1"));
+  EXPECT_THAT(refusal(R"({"name": "w", "op": "unfold", "reads": ["x"], "length": 2},
+                         {"name": "row", "op": "select", "reads": ["w"]}, {"op": "select_scatter", "reads": ["w", "row"]})"),
+              HasSubstr("elements overlap"));
   EXPECT_THAT(refusal(R"({"op": "mul_scalar_", "reads": ["x"], "value": 1000000})"), HasSubstr("exactly"));
   EXPECT_THAT(
       refusal(R"({"op": "zero_", "reads": ["x"]}, {"name": "v", "op": "view_dtype", "reads": ["x"], "dtype": "int32"},
                          {"op": "clone", "reads": ["v"]})"),
       HasSubstr("sign of a zero"));
+}
+
+TEST(FunctionFile, RefusesASlipThatWouldTestAnotherFunction) {
+  EXPECT_THAT(refusal(R"({"op": "select", "reads": ["x"], "idx": 2})"),
+              HasSubstr(R"("idx", and lacks "dim", "index")"));
+  EXPECT_THAT(refusal(R"({"op": "mul_scalar_", "reads": ["x"]})"), HasSubstr("value"));
+  EXPECT_THAT(refusal(R"({"op": "clonee", "reads": ["x"]})"), HasSubstr(R"(did you mean "clone")"));
+  EXPECT_THAT(refusal(R"({"op": "neg", "reads": ["x"]})"), HasSubstr("nothing to compare"));
 }
 
 TEST(Interpreter, ALateReadSeesTheWriteAndAnEarlyOneMissesIt) {

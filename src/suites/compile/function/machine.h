@@ -45,7 +45,7 @@ class Machine {
   std::set<Id> sized_by_data_;
   std::set<Id> windows_;  // Views through an `unfold` whose windows overlap. The compiler refuses to write those.
   // The CPU's generator after torch.manual_seed(0).
-  std::mt19937 generator_{0};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937 generator_{0};  // NOLINT(bugprone-random-generator-seed)
   std::int64_t allocated_ = 0;
   std::int64_t visited_ = 0;
 };

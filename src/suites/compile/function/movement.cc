@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "src/suites/compile/function/computations.h"
+#include "src/suites/compile/function/storage.h"
 
 namespace peakfuzz::compile::compute {
 namespace {
@@ -82,6 +83,9 @@ std::size_t first_dim(const Call& call) {
 }
 
 Results scatter_view(const Call& call, rules::Rule* view) {
+  // Eager mode keeps the strides in its copy, unless one of them is 0.
+  require(std::ranges::contains(call[0].type.strides, 0) || !overlaps_itself(call[0].type),
+          "it scatters into a tensor whose elements overlap");
   Array result = fresh_copy(call[0]);
   const Tensor part = infer(view, {&result.type, 1}, call.literals);
   require(part.shape == call[1].shape() && part.dtype == call[1].type.dtype, kMismatch);

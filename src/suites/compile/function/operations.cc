@@ -8,7 +8,7 @@ namespace peakfuzz::compile {
 namespace {
 
 using enum Kind;
-using namespace compute;
+using namespace compute;  // NOLINT(google-build-using-namespace): nearly every row names a computation.
 using Int = std::int64_t;
 
 constexpr std::size_t kLongestList = 8;

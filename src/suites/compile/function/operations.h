@@ -68,7 +68,7 @@ struct Op {
   // {0} is an operand, {dim} a parameter, and {list0} all the operands of one list.
   std::string_view spelling;
   Kind kind;
-  // A letter for each operand, which tells a generator what fits there. generate/builder.h lists them.
+  // A letter for each operand, which tells a generator what fits there. The opening of builder.h lists them.
   std::string_view operands;
   std::vector<Parameter> parameters;
   Compute* compute = nullptr;

@@ -49,7 +49,7 @@ Json read_settings(const Field& object) {
   // No other worker reads these, so a setting that is passed over could only be a mistake.
   for (const std::string& name : object.keys()) {
     if (!std::ranges::contains(settings(), name, &SettingInfo::name))
-      object.fail(text("has {}, which is not a setting; see `peakfuzz list settings`", quoted(name)));
+      object.fail(text("has {}, which is not a setting; see `peakfuzz list settings --suite compile`", quoted(name)));
   }
   return values;
 }

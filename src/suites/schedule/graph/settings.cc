@@ -100,6 +100,7 @@ void Settings::assign(std::string_view name_equals_value) {
 
 Settings Settings::from_json(const Field& object) {
   std::vector<FieldName> real;
+  real.reserve(kSettings.size());
   for (const SettingInfo& setting : kSettings) real.push_back({setting.name});
   refuse_near_misses(object, real);
   Settings settings;
