@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "properties/cases.h"
 #include "properties/property.h"
 #include "src/engine/shrinks.h"
 #include "src/suites/compile/case.h"
@@ -15,20 +16,9 @@ const Suite& suite() {
   return *kSuite;
 }
 
-rc::Gen<CasePtr> cases() {
-  return [](rc::Random source, int /*size*/) {
-    Random random(source.next());
-    return rc::shrinkable::shrinkRecur(suite().generate(random), [](const CasePtr& whole) {
-      return rc::seq::filter(rc::seq::map(rc::seq::fromContainer(shrinks_of(*whole, suite().reductions())),
-                                          [whole](const Shrink& shrink) { return shrink.apply(*whole); }),
-                             [](const CasePtr& smaller) { return smaller != nullptr; });
-    });
-  };
-}
-
 bool holds_for_cases(const std::function<void(const FunctionCase&)>& property) {
   return rc::check([&] {
-    const CasePtr drawn = *cases();
+    const CasePtr drawn = *cases_of(suite());
     RC_LOG() << drawn->text();
     property(FunctionCase::of(*drawn));
   });

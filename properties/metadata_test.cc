@@ -1,5 +1,6 @@
 // The metadata suite's promises: valid cases, edits that can be taken back, and an updater that is right and frugal.
 
+#include "properties/cases.h"
 #include "properties/property.h"
 #include "src/engine/shrinks.h"
 #include "src/suites/metadata/case.h"
@@ -15,21 +16,10 @@ const Suite& suite() {
   return *kSuite;
 }
 
-rc::Gen<CasePtr> cases() {
-  return [](rc::Random source, int /*size*/) {
-    Random random(source.next());
-    return rc::shrinkable::shrinkRecur(suite().generate(random), [](const CasePtr& whole) {
-      return rc::seq::filter(rc::seq::map(rc::seq::fromContainer(shrinks_of(*whole, suite().reductions())),
-                                          [whole](const Shrink& shrink) { return shrink.apply(*whole); }),
-                             [](const CasePtr& smaller) { return smaller != nullptr; });
-    });
-  };
-}
-
 bool holds_for_cases(int repeats, const std::function<void(const EditsCase&)>& property) {
   return rc::check([&] {
     for (int i = 0; i < repeats; ++i) {
-      const CasePtr drawn = *cases();
+      const CasePtr drawn = *cases_of(suite());
       RC_LOG() << drawn->text();
       property(EditsCase::of(*drawn));
     }
