@@ -1,13 +1,12 @@
 """The compile suite on installed releases. Each command takes many seconds, so a test checks several things."""
 
-import functools
 import json
 import subprocess
 import sys
-import tempfile
 
 from browser import PageTest
-from support import BAD_INPUT, BINARY, CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, ROOT, CommandTest, kinds, torch_python
+from compile_support import CompileTest, on
+from support import BAD_INPUT, BINARY, CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, ROOT, kinds, torch_python
 
 sys.path.append(str(ROOT / "tools/experiments"))
 from mutants_patches import PLANTED
@@ -18,24 +17,8 @@ REINPLACE = "reinplace_inplaceable_ops"
 NO_REINPLACE = f"from torch._inductor.fx_passes import post_grad\npost_grad.{REINPLACE} = lambda *arguments: None\n"
 
 
-def on(release="2.14.1"):
-    return "--python", torch_python(release)
-
-
 def function(inputs, nodes, *outputs):
     return {"format": "peakfuzz.function", "version": 1, "inputs": inputs, "nodes": nodes, "outputs": outputs}
-
-
-@functools.cache
-def shared_temporary_folder():
-    return tempfile.TemporaryDirectory()
-
-
-class CompileTest(CommandTest):
-    def setUp(self):
-        super().setUp()
-        # Inductor keeps its precompiled header there, which takes ten seconds to build.
-        self.environment["TMPDIR"] = shared_temporary_folder().name
 
 
 class FindingTest(CompileTest, PageTest):
@@ -127,6 +110,15 @@ class PlantedTest(CompileTest):
 
     def test_in_lazy_reads(self):
         self.assert_found("first-lazy-read-stays-lazy", "lowering")
+
+    def test_in_a_buckets_key(self):
+        self.assert_found("bucket-key-lacks-the-dtype", "bucket_all_gathers")
+
+    def test_in_its_test_for_dependencies(self):
+        self.assert_found("bucket-takes-a-descendant", "bucket_all_reduce")
+
+    def test_in_its_layout_on_the_second_rank(self):
+        self.assert_found("bucket-ignores-its-rank", "bucket_all_gathers")
 
     def test_stock_passes_their_cases(self):
         self.peakfuzz("check", ROOT / "tests/fixtures/planted", *on(), "--jobs", 1, expect=CLEAN)

@@ -39,7 +39,7 @@ class ConfirmTest(CommandTest):
         path = of_check(summary, "ordering")[0]["path"]
         verdict = self.json("confirm", path, expect=FINDINGS)
         self.assertIs(verdict["confirmed"], True)
-        self.assertRegex(verdict["why"], r"Result \d is \d+, but \d+ in eager mode and without the pass\.$")
+        self.assertRegex(verdict["why"], r"of two: Result \d is \d+, but \d+ in eager mode and without the pass\.$")
         self.assertEqual(self.read(path, "finding.json")["confirm"]["why"], verdict["why"])
         stored = self.files(path)
         self.assertIn(verdict["why"], stored["report.txt"].decode())
@@ -62,6 +62,11 @@ class ConfirmTest(CommandTest):
         other = self.json("confirm", path, "--python", self.mended_install("2.14.1"))
         self.assertEqual((other["confirmed"], other["stored"], other["target"]), (False, False, verdict["target"]))
         self.assertEqual(self.files(path), stored)
+
+    def test_real_ranks_show_an_all_reduce_that_passes_another_collective(self):
+        summary = self.findings("2.14.1", CASES / "ordering-collectives.json", "--method", RAISE)
+        verdict = self.json("confirm", of_check(summary, "ordering")[0]["path"], expect=FINDINGS)
+        self.assertRegex(verdict["why"], r"runs all_reduce_#1 before .* On rank \d of two: Result")
 
     def test_the_recompute_drifts_in_a_backward_graph_and_no_other_drift_counts(self):
         summary = self.findings("2.14.1", CASES / "drift-first-node.json", "--method", RAISE)

@@ -339,6 +339,7 @@ Json Merger::summary() const {
                            counted(strays_, "finding")));
   }
   std::erase_if(tally.not_tested, [&](const NotTested& gap) {
+    if (gap.why == kChangedNothing) return tally.counts["changes"][gap.what] != 0;
     return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
   });
   report_errors(summary, add_splits(summary, tally, remarks));

@@ -114,6 +114,7 @@ class RunRecord {
 
 // The reason in a summary's `not_tested` for a method that the run could have reached. `merge` drops it if another did.
 inline constexpr const char* kNotReached = "no case reached this method";
+inline constexpr const char* kChangedNothing = "it ran, but never changed a graph";
 inline constexpr const char* kUnfinished = "the run has not ended: it was killed, or is still going";
 
 // Without the long lists that only other commands read.

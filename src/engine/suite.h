@@ -63,6 +63,7 @@ struct Query {
   bool impatient = false;        // A hang is expected, so wait less for it.
   MethodTag tag = 0;             // A slow target need only run the method with this tag.
   bool with_long_case = false;   // Also try a very long case.
+  bool may_skip_blame = false;   // A judge that takes long to find the method at fault may leave that empty.
   // If given, receives numbers that stand for what the case reached, to guide a search.
   std::vector<std::uint32_t>* features = nullptr;
   // If given, receives the outcome of each method that no check fails.

@@ -127,14 +127,16 @@ std::string effort_text(const RunReport& run) {
     ratios.push_back(text("{} {:.2f}x", display(method), gap.ratio));
   out += wrapped("Furthest above the least peak (--json has the graphs)", ratios);
   std::vector<std::string> unreached;
+  std::vector<std::string> idle;
   for (const NotTested& gap : run.tally.not_tested) {
-    if (gap.why == kNotReached) {
-      unreached.push_back(display(gap.what));
+    if (gap.why == kNotReached || gap.why == kChangedNothing) {
+      (gap.why == kNotReached ? unreached : idle).push_back(display(gap.what));
     } else {
       out += text("Not tested: {}: {}\n", gap.what, gap.why);
     }
   }
   out += wrapped("Not tested, since no case reached them", unreached);
+  out += wrapped("Not tested, since they never changed a graph", idle);
   for (const std::string& remark : run.remarks) out += remark + '\n';
   return out;
 }

@@ -13,10 +13,13 @@ class ExclusiveJudge final : public Judge {
   ExclusiveJudge(Judge& own, Judge& other, SharedCauses& shared) : own_(own), other_(other), shared_(shared) {}
 
   std::vector<Failure> judge(const Case& judged, const Query& query) override {
-    std::vector<Failure> failures = own_.judge(judged, query);
+    Query quick = query;
+    quick.may_skip_blame = true;
+    std::vector<Failure> failures = own_.judge(judged, quick);
     std::erase_if(failures, [&](const Failure& failure) {
       std::vector<Outcome> outcomes;
-      const std::vector<Failure> theirs = other_.judge(judged, {.focus = &failure.cause, .outcomes = &outcomes});
+      const std::vector<Failure> theirs =
+          other_.judge(judged, {.focus = &failure.cause, .may_skip_blame = true, .outcomes = &outcomes});
       const auto check_of = [](const Failure& of) -> const std::string& { return of.cause.check; };
       const bool is_shared = std::ranges::contains(theirs, failure.cause.check, check_of);
       // A target that skipped the case, or never got to that check, has not passed it.
@@ -25,7 +28,17 @@ class ExclusiveJudge final : public Judge {
       if (is_shared && query.focus == nullptr && !failure.hazard) shared_.add(failure.cause);
       return is_shared || has_no_verdict;
     });
-    return failures;
+    std::vector<Failure> blamed;
+    for (Failure& failure : failures) {
+      if (!failure.cause.method.empty()) {
+        blamed.push_back(std::move(failure));
+        continue;
+      }
+      for (Failure& again : own_.judge(judged, {.focus = &failure.cause, .impatient = query.impatient})) {
+        if (again.cause.check == failure.cause.check) blamed.push_back(std::move(again));
+      }
+    }
+    return blamed;
   }
 
   bool confirms(const Case& failing, const Failure& failure) override { return own_.confirms(failing, failure); }
@@ -45,7 +58,7 @@ class ExclusiveJudge final : public Judge {
 
 void SharedCauses::add(const Cause& cause) {
   const std::scoped_lock lock(mutex_);
-  ids_.insert(Cause{cause.method, cause.check, cause.symptom}.id());
+  ids_.insert(Cause{"", cause.check, cause.symptom}.id());
 }
 
 std::size_t SharedCauses::size() const {

@@ -210,6 +210,10 @@ std::string note_untested(Summary& summary, const TestOptions& test) {
   }
   const std::vector<std::string>& asked = test.suite.methods;
   const auto ran = [&](const std::string& method) { return tally.counts["methods"].contains(method); };
+  const auto changed_nothing = [&](const std::string& method) {
+    const auto changes = tally.counts.find("changes");
+    return changes != tally.counts.end() && changes->second.contains(method) && changes->second.at(method) == 0;
+  };
   for (const std::string& method : summary.methods) {
     const auto names_it = [&](const std::string& pipeline) {
       return pipeline == method || std::ranges::contains(split(pipeline, '+'), method);
@@ -217,6 +221,7 @@ std::string note_untested(Summary& summary, const TestOptions& test) {
     const bool is_wanted = asked.empty() || std::ranges::any_of(asked, names_it);
     if (is_wanted && !ran(method) && !std::ranges::contains(tally.not_tested, method, &NotTested::what))
       tally.not_tested.push_back({method, kNotReached});
+    if (is_wanted && changed_nothing(method)) tally.not_tested.push_back({method, kChangedNothing});
   }
   const auto reached = [&](const std::string& pipeline) {
     return ran(pipeline) || std::ranges::any_of(split(pipeline, '+'), ran);
@@ -225,6 +230,10 @@ std::string note_untested(Summary& summary, const TestOptions& test) {
   const bool must_reach = !asked.empty() && summary.findings.empty() && !summary.interrupted;
   if (why.empty() && must_reach && std::ranges::none_of(asked, reached))
     why = text("no case reached {}, so this run says nothing about --method", display(join(asked, ",")));
+  const bool searched_in_vain = summary.context.seed && summary.findings.empty() && !summary.interrupted;
+  if (why.empty() && searched_in_vain && !summary.methods.empty() &&
+      std::ranges::all_of(summary.methods, changed_nothing))
+    why = text("{} never changed a graph, so this run says nothing about it", display(join(summary.methods, ",")));
   return why;
 }
 

@@ -6,12 +6,20 @@ import signal
 import time
 
 import pytest
+import torch
 
 import peakfuzz
 
 
 def names(graph):
     return [node["name"] for node in graph["nodes"]]
+
+
+def sinks_last(graph):
+    """A right order that is not the given one."""
+    used = {name for node in graph["nodes"] for name in node["reads"] + node["after"]}
+    is_sink = lambda node: node["kind"] == "gemm" and not any(out["name"] in used for out in node["outputs"])  # noqa: E731
+    return sorted(range(len(graph["nodes"])), key=lambda i: is_sink(graph["nodes"][i]))
 
 
 def failure_of(function, **options):
@@ -33,18 +41,19 @@ def test_a_closure_fails_with_the_minimized_graph_which_fails_again():
     assert printed == failure.findings[0]["graph"]
     assert [node["kind"] for node in printed["nodes"]] == ["gemm"]
     failure_of(schedule, cases=[printed])
-    assert peakfuzz.check(names, cases=[printed])["cases"] == 1
+    assert peakfuzz.check(sinks_last, cases=[printed])["cases"] == 1
 
 
 def test_a_right_function_passes_however_it_is_called_and_answers():
     class Positions:
         def __call__(self, graph):
             print("noise")
-            return range(len(dict(graph)["nodes"]))
+            return iter(sinks_last(dict(graph)))
 
-    for function in (names, Positions(), functools.partial(lambda key, g: g.get(key), "nodes")):
-        summary = peakfuzz.check(function, runs=30, budget=0)
-        assert (summary["cases"], summary["counts"]["checks"]["budget"]) == (30, 30)
+    as_dicts = functools.partial(lambda key, g: [g.get(key)[i] for i in sinks_last(g)], "nodes")
+    for function in (lambda g: [names(g)[i] for i in sinks_last(g)], Positions(), as_dicts):
+        summary = peakfuzz.check(function, runs=100, budget=1e12)
+        assert (summary["cases"], summary["counts"]["checks"]["budget"]) == (100, 100)
         assert summary["sources"].popitem()[1]["file"] == os.path.realpath(__file__)
 
 
@@ -120,3 +129,97 @@ def test_each_signature_of_pytorch_passes_and_the_caller_keeps_its_modules():
 def test_a_pass_that_needs_what_a_stand_in_lacks_could_not_run():
     with pytest.raises(peakfuzz.CouldNotRun, match="no_such_field"):
         peakfuzz.check(lambda snodes: sorted(snodes, key=lambda node: node.node.no_such_field))
+
+
+def test_a_pass_that_never_changes_anything_could_not_run():
+    for function, options in [
+        (names, {"runs": 20}),
+        (names, {"cases": [{"nodes": [{"name": "op0"}]}]}),
+        (lambda snodes: snodes, {"takes": "nodes", "runs": 20}),
+        (lambda graph: graph.lint(), {"runs": 3}),
+    ]:
+        with pytest.raises(peakfuzz.CouldNotRun, match="never changed anything"):
+            peakfuzz.check(function, **options)
+
+
+def function(nodes, *outputs, **settings):
+    return {"inputs": [{"name": "x", "shape": [4, 4]}], "nodes": nodes, "outputs": outputs, "settings": settings}
+
+
+TWO_STEPS = function([{"name": "a", "op": "neg", "reads": ["x"]}, {"name": "b", "op": "relu", "reads": ["a"]}], "b")
+
+
+def on_each(name, change):
+    def fx_pass(graph):
+        for node in graph.find_nodes(op="call_function", target=getattr(torch.ops.aten, name).default):
+            with graph.inserting_before(node):
+                change(graph, node)
+
+    return fx_pass
+
+
+def test_an_fx_pass_is_judged_on_metadata_and_on_its_budget():
+    def mislabel(graph, node):
+        node.meta["val"] = node.meta["val"].t()
+
+    def detour(graph, node):
+        wide = graph.call_function(torch.ops.aten.repeat.default, (node.args[0], [1, 64]))
+        ordered = graph.call_function(torch.ops.aten.cumsum.default, (wide, 1))
+        part = graph.call_function(torch.ops.aten.slice.Tensor, (ordered, 1, 0, 4))
+        zeros = graph.call_function(torch.ops.aten.sub.Tensor, (part, part))
+        node.args = (graph.call_function(torch.ops.aten.add.Tensor, (node.args[0], zeros)),)
+
+    stale = failure_of(on_each("neg", mislabel), takes="fx", cases=[TWO_STEPS])
+    assert [finding["check"] for finding in stale.findings] == ["stale-metadata"]
+    costly = failure_of(on_each("neg", detour), takes="fx", cases=[TWO_STEPS], budget=0.5)
+    assert [finding["check"] for finding in costly.findings] == ["budget"]
+
+
+def test_pytorchs_own_fault_does_not_fail_a_right_pass():
+    def spell_out(graph, node):
+        node.target, node.args = torch.ops.aten.mul.Tensor, (node.args[0], -1)
+
+    nodes = [
+        {"name": "row", "op": "select", "reads": ["x"]},
+        {"name": "negated", "op": "neg", "reads": ["row"]},
+        {"name": "y", "op": "select_scatter", "reads": ["x", "negated"], "dim": 0, "index": 2},
+        {"op": "zero_", "reads": ["x"]},
+    ]
+    summary = peakfuzz.check(on_each("neg", spell_out), takes="fx", cases=[function(nodes, "y")])
+    assert (summary["counts"]["changes"], summary["findings"]) == ({"fx_pass": 1}, [])
+
+
+def test_a_scheduler_pass_that_lifts_an_all_reduce_above_a_read():
+    def hoist(snodes):
+        reduces = [node for node in snodes if "all_reduce" in str(getattr(node.node, "op_overload", ""))]
+        return (
+            [snodes[0], *reduces, *(node for node in snodes[1:] if node not in reduces)]
+            if snodes[0] not in reduces
+            else snodes
+        )
+
+    nodes = [
+        {"name": "a", "op": "neg", "reads": ["x"]},
+        {"name": "b", "op": "mm", "reads": ["a", "a"]},
+        {"name": "start", "op": "all_reduce", "reads": ["a"]},
+        {"name": "sum", "op": "wait_tensor", "reads": ["start"]},
+    ]
+    case = function(nodes, "b", "sum", reorder_for_locality=False)
+    failure = failure_of(hoist, hook="reorder_for_compute_comm_overlap_passes", cases=[case])
+    assert str(failure).startswith("wrong-value in hoist")
+
+
+def test_bad_hooks_and_examples():
+    def pair(x):
+        return torch.view_as_complex(x)
+
+    for options, words in [
+        ({"hook": "post_grad_custom_pass"}, "hook must be one of"),
+        ({"hook": "_post_fusion_custom_pass", "takes": "fx"}, "leave takes out"),
+        ({"takes": "graph", "examples": [(pair, ())]}, "needs takes"),
+        ({"takes": "fx", "examples": [pair]}, r"examples\[0\] must be a pair"),
+        ({"takes": "fx", "examples": [(pair, (torch.ones(3),))]}, r"examples\[0\] raises RuntimeError"),
+        ({"takes": "fx", "examples": [(pair, (torch.ones(2, 2),))]}, "cannot vary: the view aten.view_as_complex"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            peakfuzz.check(names, **options)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections
 import gc
 import hashlib
+import importlib
 import json
 import logging
 import multiprocessing
@@ -96,7 +97,7 @@ def _in_child(function: Callable[..., T], *arguments: Any) -> T:
 
 def _start(patches: list[str]) -> Server:
     logging.disable()  # The passes log each exception that they raise.
-    return Server("schedule", patches)
+    return Server(lambda: importlib.import_module("peakfuzz.schedule._suite").create(), patches)
 
 
 def _requests(case: Json, methods: list[str], rng: random.Random) -> list[Json]:

@@ -49,6 +49,18 @@ PLANTED = {
         "scheduler", "BaseSchedulerNode.decide_inplace_update", "len(remaining_uses) == 1", "len(remaining_uses) >= 1"
     ),
     "lazy-reads-stay-lazy": Slip("graph", "GraphLowering.mark_buffer_mutated", "user.realize()", "pass"),
+    "bucket-key-lacks-the-dtype": Slip(
+        "fx_passes.bucketing", "_ag_group_key", "(group_name), dtype)", "(group_name),)"
+    ),
+    "bucket-takes-a-descendant": Slip(
+        "fx_passes.bucketing", "greedy_bucket_collective_by_mb", "stack.append(child)", "pass"
+    ),
+    "bucket-lays-out-whole-tensors": Slip(
+        "fx_passes.bucketing", "reduce_scatter_merge_fn_to_trace", "reshape(group_size, -1)", "reshape(1, -1)"
+    ),
+    "bucket-ignores-its-rank": Slip(
+        "fx_passes.bucketing", "all_gather_merge_fn_to_trace_custom_ops", "ag_input_numel * rank", "0"
+    ),
     # The first reader is nearly always the buffer itself, so this one seldom changes anything.
     "first-lazy-read-stays-lazy": Slip(
         "graph", "GraphLowering.mark_buffer_mutated", "in self.name_to_users[name]:", "in self.name_to_users[name][1:]:"

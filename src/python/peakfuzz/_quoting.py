@@ -88,11 +88,12 @@ def script(
     last = writer.source(ending)
     # A paragraph may hold a user's words, which must not end the docstring.
     plain = ["".join(c if c.isprintable() and c not in '"\\' else " " for c in text) for text in docstring]
-    parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *writer.constants.values()]
+    early = [text for name, text in writer.constants.items() if name not in writer.computed]
+    parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *early]
     parts.append("\n".join(["def check():", *body]))
     for is_one_line, definitions in itertools.groupby(writer.definitions.values(), lambda text: "\n" not in text):
         parts.append(("\n" if is_one_line else "\n\n").join(definitions))
-    return "\n\n".join([*parts, last]) + "\n"
+    return "\n\n".join([*parts, *(writer.constants[name] for name in writer.computed), last]) + "\n"
 
 
 class _Writer:
@@ -100,6 +101,7 @@ class _Writer:
 
     def __init__(self) -> None:
         self.constants: dict[str, str] = {}
+        self.computed: list[str] = []  # The constants that call a quoted function, and so must follow it.
         self.definitions: dict[str, str] = {}  # Each comes after those that it uses.
         self._homes: dict[str, str] = {}
         self._imported: set[tuple[str, str]] = set()  # The module ("" for a plain import), and the name.
@@ -139,7 +141,9 @@ class _Writer:
     def _atom(self, value: Any, indent: int) -> str:
         if isinstance(value, _Constant):
             if value.name not in self.constants:
-                self.constants[value.name] = self._assignment(value.name, value.value)
+                self.constants[value.name] = text = self._assignment(value.name, value.value)
+                if isinstance(value.value, _Call) and self.definitions.keys() & _globals_of(text):
+                    self.computed.append(value.name)
             return value.name
         if isinstance(value, Code):
             for name in _globals_of(value.text):
@@ -156,6 +160,8 @@ class _Writer:
         return f"{name} = {_text_block(value) if isinstance(value, str) else self.source(value, 0, len(name) + 3)}"
 
     def _need(self, module: str, name: str) -> None:
+        if module == "builtins":
+            return None
         if module.partition(".")[0] != "peakfuzz":
             return self._imported.add((module, name))
         imports, definitions = _top_level(module)

@@ -29,10 +29,10 @@ class Responder(Protocol):
 
 
 class Server:
-    def __init__(self, suite_name: str, patch_files: list[str]) -> None:
+    def __init__(self, create: Callable[[], Suite], patch_files: list[str]) -> None:
         version = _import_torch()
         try:
-            self._suite: Suite = importlib.import_module(f"peakfuzz.{suite_name}._suite").create()
+            self._suite = create()
         except Exception as error:
             traceback.print_exc()
             why = str(error) if isinstance(error, Unsupported) else f"{type(error).__name__}: {error}"
@@ -112,7 +112,8 @@ def main() -> NoReturn:
     parser.add_argument("--suite", default="schedule", help="a package whose _suite.py has create()")
     parser.add_argument("--patch", action="append", default=[], metavar="FILE")
     arguments = parser.parse_args()
-    serve(lambda: Server(arguments.suite, arguments.patch))
+    module = f"peakfuzz.{arguments.suite}._suite"
+    serve(lambda: Server(lambda: importlib.import_module(module).create(), arguments.patch))
 
 
 def serve(start: Callable[[], Responder]) -> NoReturn:

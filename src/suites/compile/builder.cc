@@ -10,19 +10,19 @@ namespace {
 constexpr std::size_t kMostRank = 3;
 constexpr int kAttempts = 12;
 
-std::size_t dim_of(const Node& node, const Tensor& first) {
-  const bool has_dim = !node.literals.empty() && node.op->parameters[0].role == Role::kDim;
-  const auto dim = static_cast<std::size_t>(has_dim ? std::get<std::int64_t>(node.literals[0]) : 0);
-  require(dim < first.rank(), rules::kNoSuchDim);
-  return dim;
-}
-
-std::int64_t below(Random& random, std::int64_t bound) { return static_cast<std::int64_t>(random.below(bound)); }
-
 }  // namespace
 
+bool Mix::has(Kind kind) const {
+  return std::ranges::any_of(ops, [&](const Op* op) { return op->kind == kind; });
+}
+
+Builder::Builder(Mix mix, Random& random)
+    : mix_(std::move(mix)),
+      random_(random),
+      machine_({mix_.gradient_percent != 0, mix_.may_round, mix_.has(Kind::kCollective) ? 2UL : 1UL}) {}
+
 void Builder::start_from(const Function& function) {
-  function_ = {.inputs = function.inputs, .settings = function.settings};
+  function_ = {.inputs = function.inputs, .settings = function.settings, .may_round = function.may_round};
   next_id_ = function.unused_id();
   for (const Input& input : function.inputs) machine_.add_input(input, function.storage_elements(input));
 }
@@ -39,7 +39,7 @@ bool Builder::keep(const Node& node) {
 Id Builder::append(Node node) {
   machine_.run(node);
   auto made = node.reads | std::views::take(node.written()) | std::ranges::to<std::vector>();
-  if (machine_.tensors.contains(node.id)) made.push_back(node.id);
+  if (machine_.has_type(node.id)) made.push_back(node.id);
   for (const Id read : node.reads | std::views::drop(node.op->is_view() ? node.reads.size() : node.written())) {
     const std::uint32_t storage = type(read).storage;
     read_.insert(storage);
@@ -65,7 +65,19 @@ Id Builder::append(std::string_view op, std::vector<Id> reads, std::vector<Liter
   return append(make_node(next_id_++, op, std::move(reads), std::move(literals)));
 }
 
+void Builder::add_waits(Id first, unsigned percent) {
+  for (Node& wait : machine_.missing_waits(first)) {
+    if (random_.percent(percent)) append(wait.op->name, std::move(wait.reads), std::move(wait.literals));
+  }
+}
+
+Id Builder::awaited(Id collective) {
+  const auto wait = std::ranges::find(function_.nodes, std::vector{collective}, &Node::reads);
+  return wait != function_.nodes.end() ? wait->id : append("wait_tensor", {collective});
+}
+
 void Builder::add_any() {
+  add_waits(block_start_, 45);
   const Op* op = random_.pick(mix_.ops);
   for (int i = 1; i <= 3 * kAttempts && !attempt(*op); ++i) {
     if (i % kAttempts == 0) op = random_.pick(mix_.ops);
@@ -76,10 +88,10 @@ void Builder::add_any() {
 bool Builder::attempt(const Op& op, std::optional<Id> first) {
   const Id first_new = next_id_;
   const std::size_t nodes = size();
-  const bool was_in_block = in_block_;
+  const Id block_start = block_start_;
   try {
     if (op.is_marker()) {
-      require(!in_block_, "blocks do not nest");
+      require(block_start_ == 0, "blocks do not nest");
       op.kind == Kind::kCond ? add_cond() : add_while();
     } else {
       add(op, first);
@@ -89,12 +101,15 @@ bool Builder::attempt(const Op& op, std::optional<Id> first) {
     function_.nodes.resize(nodes);
     std::erase_if(function_.inputs, [&](const Input& input) { return input.id >= first_new; });
     std::erase_if(machine_.tensors, [&](const auto& named) { return named.first >= first_new; });
-    in_block_ = was_in_block;
+    machine_.forget_flights(first_new);
+    block_start_ = block_start;
     return false;
   }
 }
 
 Id Builder::add(const Op& op, std::optional<Id> first) {
+  // A compiler does an all-reduce in place where it can, so that is a write too.
+  if (!first && op.name.starts_with("all_reduce") && random_.percent(45)) first = just_read();
   if (!first) first = any_tensor(op.writes != 0);
   if (op.name == "view_complex") first = append("view", {*first}, {Dims{-1, 2}});
   Node node = {.op = &op, .literals = draw_literals(op, type(*first), mix_, random_)};
@@ -113,203 +128,18 @@ Id Builder::add(const Op& op, std::optional<Id> first) {
   return id;
 }
 
-Id Builder::new_input(const Dims& shape, Dtype dtype, std::optional<Ramp> data) {
-  Input input = {.id = next_id_++, .type = fresh(shape, dtype)};
-  const std::int64_t period = shape.product() > 256 ? 7 : random_.one_of<std::int64_t>({11, 13, 17, 23});
-  input.data = data.value_or(Ramp{1 + below(random_, 3), 2 + below(random_, 5), period});
-  if (!data && !shape.empty() && random_.percent(mix_.strided_percent)) {
-    // Transposed, with gaps, or starting late.
-    Dims padded = shape;
-    Dims order;
-    for (std::int64_t dim = 0; dim < std::ssize(shape); ++dim) order.insert(below(random_, dim + 1), dim);
-    padded[order[0]] += below(random_, 2);
-    input.type.strides = strides_in_order(padded, order);
-    input.type.offset = below(random_, 3);
-  }
-  if (!data && !function_.inputs.empty() && random_.percent(mix_.shared_percent)) {
-    const Input& other = random_.pick(function_.inputs);
-    const std::int64_t room = extent(other.type) - extent(input.type);
-    if (other.type.dtype == dtype && !other.shares && !other.requires_grad && room >= 0) {
-      input.shares = other.id;
-      input.type.offset += below(random_, room + 1);
-    }
-  }
-  input.requires_grad = !input.shares && is_float(dtype) && random_.percent(mix_.gradient_percent);
-  machine_.add_input(input, extent(input.type));
-  return function_.inputs.emplace_back(input).id;
-}
-
-Id Builder::any_tensor(bool to_write) {
-  std::vector<Id> choices;
-  for (const auto& [id, tensor] : machine_.tensors) {
-    if (to_write && !machine_.storage(tensor).is_writable) continue;
-    std::size_t weight = std::ranges::contains(mix_.dtypes, tensor.dtype) ? 8 : 1;
-    if (to_write ? read_.contains(tensor.storage) : id == machine_.tensors.rbegin()->first) weight *= 3;
-    if (!to_write && outdated_.contains(tensor.storage)) weight *= 6;
-    choices.insert(choices.end(), weight, id);
-  }
-  const Dims& shape = random_.pick(mix_.shapes);
-  Id id = choices.empty() || random_.percent(10) ? new_input(shape, random_.pick(mix_.dtypes)) : random_.pick(choices);
-  if (!machine_.storage(type(id)).is_writable && to_write) id = append("mul_scalar", {id}, {2L});
-  if (to_write && type(id).rank() > 0 && random_.percent(35))
-    id = add(*find_op(random_.one_of({"slice", "slice", "select"})), id);
-  return id;
-}
-
-Id Builder::operand(char letter, const Node& node, Id first) {
-  const Tensor like = type(first);
-  Dims shape = like.shape;
-  const auto some_size = [&] {
-    const Dims& other = random_.pick(mix_.shapes);
-    return other.empty() ? 2 : other[other.size() - 1];
-  };
-  switch (letter) {
-    case 't':
-      return any_tensor(node.reads.size() < node.op->writes || (node.op->writes != 0 && node.op->lists != 0));
-    case 'm':
-    case 'M':
-      return mask(shape, letter == 'm', first);
-    case 'i':
-    case 'e':
-      return index(node, first, letter == 'e');
-    case 'n':
-      require(like.rank() > 0, rules::kNoSuchDim);
-      return new_input({}, Dtype::kInt64, Ramp{1 + below(random_, std::max(shape[0] - 1, 1L))});
-    case 'v':
-      shape = infer(node.op->view, {&like, 1}, node.literals).shape;
-      break;
-    case 'x': {
-      const Dims& indexed = type(node.reads.back()).shape;
-      shape[dim_of(node, like)] = indexed[indexed.size() == 1 ? 0 : dim_of(node, like)];
-      break;
-    }
-    case 'c':
-      if (const std::optional<Id> part = computed_part(like, dim_of(node, like))) return *part;
-      break;
-    case 'l':
-    case 'k':
-      require(like.rank() == 2, "it needs a matrix");
-      if (letter == 'l' || node.reads.size() == 1) shape[1] = some_size();
-      if (letter == 'k') shape[0] = type(node.reads.back()).shape[1];
-      break;
-    default:
-      break;
-  }
-  const bool may_differ = letter == 'b' && random_.percent(20);
-  return fitting(shape, may_differ ? random_.pick(mix_.dtypes) : like.dtype, letter == 'b', first);
-}
-
-// A compiler may compute a part right in the storage of the concatenation, which it can't do with an input.
-std::optional<Id> Builder::computed_part(const Tensor& like, std::size_t dim) {
-  std::vector<Id> parts;
-  for (const Node& node : function_.nodes) {
-    if (!machine_.tensors.contains(node.id) || type(node.id).rank() != like.rank()) continue;
-    Dims shape = type(node.id).shape;
-    shape[dim] = like.shape[dim];
-    if (shape == like.shape && type(node.id).dtype == like.dtype && type(node.id) != like) parts.push_back(node.id);
-  }
-  if (parts.empty() || random_.percent(25)) return std::nullopt;
-  return random_.pick(parts);
-}
-
-Id Builder::fitting(const Dims& shape, Dtype dtype, bool may_broadcast, Id near) {
-  const std::uint32_t home = type(near).storage;
-  std::vector<Id> choices;
-  for (const auto& [id, tensor] : machine_.tensors) {
-    if (tensor.dtype != dtype) continue;
-    const std::size_t kinship = outdated_.contains(tensor.storage)          ? 10
-                                : ancestors_[tensor.storage].contains(home) ? 4
-                                                                            : 1;
-    choices.insert(choices.end(), kinship * (tensor.shape == shape && id != near ? 3 : 1), id);
-  }
-  const bool feeds_back = random_.percent(mix_.feedback_percent);
-  for (int i = 0; i < 3 && !choices.empty() && random_.percent(85); ++i) {
-    std::optional<Id> fit = cut_to(feeds_back ? computed_from(home) : random_.pick(choices), shape, may_broadcast);
-    // What overlaps the first operand often can't be used as it is, but what is computed from it can.
-    if (fit && overlap(type(*fit), type(near)) && random_.percent(70))
-      fit = add_unary(random_.percent(60) ? Kind::kCopy : Kind::kPointwise, *fit);
-    if (fit && type(*fit).dtype == dtype) return *fit;
-  }
-  return new_input(shape, dtype);
-}
-
-// A view of the storage, or its elements in other places.
-Id Builder::computed_from(std::uint32_t storage) {
-  std::vector<Id> views;
-  for (const auto& [id, tensor] : machine_.tensors) {
-    if (tensor.storage == storage) views.push_back(id);
-  }
-  const Id view = random_.percent(60) ? views.front() : random_.pick(views);
-  if (random_.percent(45)) return view;
-  using enum Kind;
-  return add_unary(random_.one_of({kGather, kGather, kReduction, kScan, kView}), view);
-}
-
-Id Builder::add_unary(Kind kind, Id operand) {
-  std::vector<const Op*> choices;
-  for (const Op& op : ops()) {
-    if (op.operands == "t" && op.kind == kind) choices.push_back(&op);
-  }
-  return add(*random_.pick(choices), operand);
-}
-
-// Selects and slices until the tensor has that shape.
-std::optional<Id> Builder::cut_to(Id id, const Dims& shape, bool may_broadcast) {
-  if (type(id).rank() > shape.size() + 1 || (type(id).rank() < shape.size() && !may_broadcast)) return std::nullopt;
-  if (type(id).rank() > shape.size()) id = add(*find_op("select"), id);
-  const Dims has = type(id).shape;
-  const std::int64_t* wanted = shape.end() - has.size();
-  const auto reaches = [&](std::int64_t size, std::int64_t goal) {
-    return size >= goal || (size == 1 && may_broadcast);
-  };
-  if (!std::equal(has.begin(), has.end(), wanted, reaches)) return std::nullopt;
-  for (std::int64_t dim = 0; dim < std::ssize(has); ++dim) {
-    if (has[dim] <= wanted[dim]) continue;
-    const std::int64_t start = below(random_, has[dim] - wanted[dim] + 1);
-    id = append("slice", {id}, {dim, start, start + wanted[dim]});
-  }
-  return id;
-}
-
-Id Builder::mask(const Dims& shape, bool may_broadcast, Id near) {
-  if (random_.percent(40)) return fitting(shape, Dtype::kBool, may_broadcast, near);
-  const Id compared = fitting(shape, type(near).dtype, may_broadcast, near);
-  return append("greater_scalar", {compared}, {3 + below(random_, 8)});
-}
-
-Id Builder::index(const Node& node, Id indexed, bool for_each_element) {
-  Dims shape = type(indexed).shape;
-  const std::size_t dim = dim_of(node, type(indexed));
-  const std::int64_t size = shape[dim];
-  if (for_each_element && (node.op->kind == Kind::kOut || random_.percent(20))) {
-    return append("argsort", {fitting(shape, type(indexed).dtype, false, indexed)}, {static_cast<std::int64_t>(dim)});
-  }
-  const std::int64_t length = random_.percent(20) ? size : std::min(size, 1 + below(random_, 3));
-  shape[dim] = length;
-  if (!for_each_element && random_.percent(15)) return append("arange", {}, {length});
-  if (!for_each_element && length <= 4 && random_.percent(35)) {
-    Dims items;
-    const std::int64_t start = below(random_, size);
-    while (std::ssize(items) < length)
-      items.insert(below(random_, std::ssize(items) + 1), (start + std::ssize(items)) % size);
-    return append("indices", {}, {items});
-  }
-  const std::int64_t start = below(random_, size - length + 1);
-  const Ramp ramp = {start, 1 + below(random_, size), size - start};
-  return new_input(for_each_element ? shape : Dims{length}, Dtype::kInt64, ramp);
-}
-
 // Adds a few nodes, and then a new tensor of the wanted type. The names that they made end with the block.
 Id Builder::add_block(std::optional<Tensor> result) {
   const Id first_inner = next_id_;
-  in_block_ = true;
+  block_start_ = first_inner;
   for (std::uint64_t count = random_.between(result ? 0 : 1, 2); count > 0; --count) add_any();
+  add_waits(first_inner, 100);
   Id made = 0;
   if (result) {
     const Id operand = fitting(result->shape, result->dtype, false, machine_.tensors.rbegin()->first);
     made = add(*find_op(random_.one_of({"add_scalar", "mul_scalar", "add"})), operand);
   }
-  in_block_ = false;
+  block_start_ = 0;
   std::erase_if(machine_.tensors, [&](const auto& named) {
     return named.first >= first_inner && !std::ranges::contains(function_.inputs, named.first, &Input::id);
   });
@@ -318,26 +148,27 @@ Id Builder::add_block(std::optional<Tensor> result) {
 
 // Here both branches run, and a loop's body runs once. The whole function is interpreted properly at the end.
 void Builder::add_cond() {
-  const Array result = machine_.load(any_tensor(false));
-  const Id predicate = new_input({}, Dtype::kBool, Ramp{below(random_, 2)});
+  PerRank result = machine_.load(any_tensor(false));
+  for (Array& array : result) array.type = fresh(array.shape(), array.type.dtype);
+  const Id predicate = new_input({}, Dtype::kBool, Ramp{random_.one_of({0L, 1L})});
   function_.nodes.push_back(make_node(next_id_++, "cond", {predicate}));
   for (const char* marker : {"else", "end_cond"}) {
-    const Id made = add_block(result.type);
+    const Id made = add_block(result[0].type);
     function_.nodes.push_back(make_node(next_id_++, marker, {made}));
   }
-  machine_.tensors[next_id_ - 1] = machine_.allocate({fresh(result.shape(), result.type.dtype), result.values});
+  machine_.tensors[next_id_ - 1] = machine_.allocate(result);
 }
 
 void Builder::add_while() {
   const Id initial = any_tensor(false);
-  const Array carried = machine_.load(initial);
-  require(is_contiguous(carried.type), "what a loop carries is not contiguous");
+  const PerRank carried = machine_.load(initial);
+  require(is_contiguous(carried[0].type), "what a loop carries is not contiguous");
   const Id opening =
-      function_.nodes.emplace_back(make_node(next_id_++, "while", {initial}, {1 + below(random_, 3)})).id;
+      function_.nodes.emplace_back(make_node(next_id_++, "while", {initial}, {random_.one_of({1L, 2L, 3L})})).id;
   machine_.storage(machine_.tensors[opening] = machine_.allocate(carried)).is_writable = false;
   if (random_.percent(50)) add_block(std::nullopt);
   function_.nodes.push_back(make_node(next_id_++, "do", {}));
-  const Id made = add_block(carried.type);
+  const Id made = add_block(carried[0].type);
   function_.nodes.push_back(make_node(next_id_++, "end_while", {made}));
   machine_.tensors.erase(opening);
   machine_.tensors[next_id_ - 1] = machine_.allocate(carried);
@@ -385,6 +216,7 @@ void Builder::join_results() {
 }
 
 Function Builder::finish() && {
+  add_waits(0, 100);
   std::set<Id> used;
   // A compiler that drops a copy gives two results one storage, which only shows if both are returned.
   std::set<Id> copied;
@@ -405,6 +237,8 @@ Function Builder::finish() && {
   for (const Node& node : function_.nodes) {
     if (!machine_.tensors.contains(node.id)) continue;
     const bool is_idle_view = node.op->is_view() && !used.contains(node.id) && !unseen_.contains(type(node.id).storage);
+    // A collective whose result nothing uses still runs.
+    if (node.op->kind == Kind::kWait && random_.percent(3)) continue;
     const bool is_unseen = !used.contains(node.id) && !is_idle_view;
     if (is_unseen || copied.contains(node.id) || random_.percent(is_idle_view ? 50 : is_large ? 0 : 12))
       function_.outputs.push_back(node.id);

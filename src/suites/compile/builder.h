@@ -1,15 +1,5 @@
 // Grows a function one operation at a time, and runs each as it is added, so that only valid ones stay.
-//
-// It finds an operand by the letter that the operation's row gives for it, and adds a view or an input if none fits:
-//
-//   t  any tensor                          s  of the first one's shape     b  broadcasts to that shape
-//   c  can be concatenated with the first  v  of the replaced part's shape
-//   m  a mask that broadcasts              M  a mask of the first one's shape
-//   i  a list of indices                   e  an index for each element    x  the values for those indices
-//   l  a left factor                       k  a right factor               n  a count
-//
-// It prefers operands that come from the storage of the first or from one that was written since, and targets that were
-// read before. That is where order and aliasing matter.
+// operands.cc has how it chooses operands.
 #pragma once
 
 #include <map>
@@ -31,11 +21,15 @@ struct Mix {
   unsigned shared_percent = 0;
   unsigned gradient_percent = 0;
   unsigned feedback_percent = 0;  // How often a further operand is computed from the storage of the first.
+  unsigned other_group_percent = 0;
+  bool may_round = false;
+
+  bool has(Kind kind) const;
 };
 
 class Builder {
  public:
-  Builder(Mix mix, Random& random) : mix_(std::move(mix)), random_(random), machine_(mix_.gradient_percent != 0) {}
+  Builder(Mix mix, Random& random);
 
   // Goes on from another function's inputs and settings. Its nodes may then be offered to keep().
   void start_from(const Function& function);
@@ -51,18 +45,26 @@ class Builder {
   // Returns whatever would otherwise go unseen, and some of the rest.
   Function finish() &&;
 
- private:
+  // For a caller that spells a function out. These throw Undefined.
+  const Mix& mix() const { return mix_; }
   const Tensor& type(Id id) const { return machine_.type(id); }
+  Id new_input(const Dims& shape, Dtype dtype, std::optional<Ramp> data = std::nullopt);
+  Id append(std::string_view op, std::vector<Id> reads, std::vector<Literal> literals = {});
+  // The result of a collective. It waits for that, unless something has.
+  Id awaited(Id collective);
+
+ private:
   bool attempt(const Op& op, std::optional<Id> first = std::nullopt);
   // These throw Undefined.
   Id add(const Op& op, std::optional<Id> first = std::nullopt);
   Id append(Node node);
-  Id append(std::string_view op, std::vector<Id> reads, std::vector<Literal> literals = {});
+  // Adds each wait that the collectives from `first` on lack, with that chance.
+  void add_waits(Id first, unsigned percent);
   void add_cond();
   void add_while();
   Id add_block(std::optional<Tensor> result);
-  Id new_input(const Dims& shape, Dtype dtype, std::optional<Ramp> data = std::nullopt);
   Id any_tensor(bool to_write);
+  Id just_read();
   Id operand(char letter, const Node& node, Id first);
   Id fitting(const Dims& shape, Dtype dtype, bool may_broadcast, Id near);
   std::optional<Id> computed_part(const Tensor& like, std::size_t dim);
@@ -81,7 +83,7 @@ class Builder {
   std::set<std::uint32_t> read_;
   std::set<std::uint32_t> unseen_;    // Written, and not read since.
   std::set<std::uint32_t> outdated_;  // Computed from one that was written later, and not read since.
-  bool in_block_ = false;
+  Id block_start_ = 0;                // 0 outside a block.
 };
 
 // Literals for an operation whose first operand is `first`. Most are valid.

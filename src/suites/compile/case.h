@@ -30,7 +30,7 @@ class FunctionCase final : public Case {
   const Meaning meaning;
 };
 
-// Drops what nothing uses. Null if the function has no exact meaning.
-CasePtr make_case(Function function);
+// Drops what nothing uses, but for those waits. Null if the function has no exact meaning.
+CasePtr make_case(Function function, const std::set<Id>& idle_waits);
 
 }  // namespace peakfuzz::compile

@@ -48,6 +48,32 @@ void word_error(Failure& failure) {
                                                                                             : "fails: " + error.error);
 }
 
+void word_order(Failure& failure) {
+  const auto [order, other, ranks_agree] = needed<OrderEvidence>(failure);
+  const auto [ours, theirs] = std::ranges::mismatch(order, other);
+  const std::string issued = ours != order.end() ? *ours : "nothing";
+  const std::string expected = theirs != other.end() ? *theirs : "nothing";
+  failure.hazard = ranks_agree;
+  failure.cause.symptom = ranks_agree ? "collectives leave the program's order" : "the ranks' orders differ";
+  failure.headline = ranks_agree
+                         ? text("Both ranks issue {} where the program has {}. Ranks whose sizes differ may not agree.",
+                                issued, expected)
+                         : text("Rank 0 issues {} where rank 1 issues {}.", issued, expected);
+}
+
+void word_stale(Failure& failure) {
+  const auto [node, kept, actual] = needed<StaleEvidence>(failure);
+  failure.cause.symptom = "a node's metadata is stale";
+  failure.headline = text("After the pass, the metadata of {} says {}, but it gives {}.", node, kept, actual);
+}
+
+void word_budget(Failure& failure) {
+  const auto [measured, without, allowed] = needed<BudgetEvidence>(failure);
+  failure.cause.symptom = "the peak passes the budget";
+  failure.headline = text("With the pass, the function holds {}, and without it {}. The budget allows {}.",
+                          counted(measured, "byte"), counted(without, "byte"), counted(allowed, "byte"));
+}
+
 void word_memory(Failure& failure) {
   failure.hazard = true;
   if (const auto peak = evidence_as<PeakEvidence>(failure)) {
@@ -73,9 +99,13 @@ Failure failure_from(const FunctionCase& judged, const std::string& check, const
   if (route.stock_only.value_or(false)) failure.cause.add_conditions({std::string(kStockOnly)});
   const auto word = Check("wrong-value") == check                          ? word_value
                     : Check("aliasing") == check                           ? word_sharing
+                    : Check("rank-divergence") == check                    ? word_order
+                    : Check("stale-metadata") == check                     ? word_stale
+                    : Check("budget") == check                             ? word_budget
                     : Check("crash") == check || Check("timeout") == check ? word_error
                                                                            : word_memory;
   word(failure);
+  if (route.rank) failure.headline.insert(failure.headline.size() - 1, text(", on rank {}", *route.rank));
   return failure;
 }
 

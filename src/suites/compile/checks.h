@@ -18,6 +18,10 @@ inline constexpr auto kChecks = std::to_array<CheckInfo>({
     {"aliasing", Harm::kWrongValue, "two results or inputs share memory where eager's don't, or the reverse"},
     kCrashCheck,
     kTimeoutCheck,
+    {"rank-divergence", Harm::kHang,
+     "ranks issue their collectives in different orders (a hazard, if they agree on another than the program's)"},
+    {"stale-metadata", Harm::kBookkeeping, "the user's pass leaves a node's tensor metadata out of date"},
+    {"budget", Harm::kMemory, "the user's pass raises the peak by more than it promises"},
     {"peak", Harm::kMemory, "the compiled function holds much more memory than eager (a hazard)"},
     {"estimate", Harm::kBookkeeping, "Inductor's estimate is far from the measured peak (a hazard)"},
 });
@@ -50,6 +54,27 @@ struct SharingEvidence {
   EVIDENCE_FIELDS(first, second, shared_in_eager)
 };
 
+struct OrderEvidence {
+  std::vector<std::string> order;  // On rank 0.
+  std::vector<std::string> other;  // On rank 1, or in eager mode.
+  bool ranks_agree = false;
+  EVIDENCE_FIELDS(order, other, ranks_agree)
+};
+
+struct StaleEvidence {
+  std::string node;
+  std::string kept;
+  std::string actual;
+  EVIDENCE_FIELDS(node, kept, actual)
+};
+
+struct BudgetEvidence {
+  std::int64_t measured = 0;
+  std::int64_t without = 0;
+  std::int64_t allowed = 0;
+  EVIDENCE_FIELDS(measured, without, allowed)
+};
+
 struct PeakEvidence {
   std::int64_t measured = 0;
   std::int64_t eager = 0;
@@ -75,7 +100,8 @@ struct BlameEvidence {
 struct RouteEvidence {
   std::optional<bool> second_call;  // Only a second call shows it.
   std::optional<bool> stock_only;
-  EVIDENCE_FIELDS(second_call, stock_only)
+  std::optional<std::size_t> rank;  // The first that shows it, if there are two.
+  EVIDENCE_FIELDS(second_call, stock_only, rank)
 };
 
 // Throws InputError for evidence that does not go with the check.

@@ -17,7 +17,7 @@ void add_flows(const Function& function, const Meaning& meaning, Conditions& fou
   std::set<std::uint32_t> outdated;  // One of their sources was written since.
   const auto observe = [&](Id id) { found.insert(outdated.contains(storage(id)) ? "value outlives a write" : ""); };
   for (const Node& node : function.nodes) {
-    if (node.op->is_view() || node.op->is_marker()) continue;
+    if (node.op->is_view() || node.op->is_marker() || node.op->kind == Kind::kWait) continue;
     const bool scatters = node.op->kind == Kind::kViewScatter || node.op->kind == Kind::kIndexedScatter;
     const std::size_t targets = scatters ? 1 : node.written();
     std::set<std::uint32_t> from;
@@ -89,6 +89,11 @@ std::string_view condition_of(Kind kind) {
       return "random draw";
     case Kind::kSizeFromData:
       return "size from data";
+    case Kind::kCollective:
+    case Kind::kWait:
+      return "collective";
+    case Kind::kUnevenBatch:
+      return "uneven batch";
     case Kind::kCond:
       return "cond";
     case Kind::kWhile:
@@ -100,8 +105,9 @@ std::string_view condition_of(Kind kind) {
 }
 
 bool changes_nothing(const Node& node) {
-  const auto has_value = [&](std::int64_t value) { return node.literals[0] == Literal(value); };
-  return (node.is("add_scalar") && has_value(0)) || (node.is("mul_scalar") && has_value(1)) || node.is("clone");
+  const auto has_value = [&](double value) { return Call{{}, node.literals}.scalar(0) == value; };
+  const bool scales = node.is("mul_scalar") || node.is("div_scalar");
+  return (node.is("add_scalar") && has_value(0)) || (scales && has_value(1)) || node.is("clone");
 }
 
 std::vector<std::string> conditions_of(const Function& function, const Meaning& meaning) {
@@ -117,6 +123,7 @@ std::vector<std::string> conditions_of(const Function& function, const Meaning& 
     // A constant list of indices is no condition, since an input would do the same.
     add(!node.is("indices"), changes_nothing(node) ? "no-op" : condition_of(node.op->kind));
     add(node.op->has(kReturnsTarget), kReturnedArgument);
+    add(node.op->name.ends_with("_coalesced"), "coalesced collective");
     for (const Id target : std::span(node.reads).first(node.written())) {
       add(true, "write");
       add(input_storages.contains(meaning.types.at(target).storage), "write to an input");
@@ -125,6 +132,8 @@ std::vector<std::string> conditions_of(const Function& function, const Meaning& 
   }
   add_flows(function, meaning, found);
   add(function.trains(), "training");
+  add(!function.idle_waits().empty(), "unused collective");
+  add(function.groups() > 1, "second group");
   for (const auto& [name, value] : function.settings.members()) add(true, name);
   found.erase("");
   return {found.begin(), found.end()};

@@ -22,12 +22,14 @@ int likeness(const Meaning& right, const Meaning& slipped, const Failure& failur
   }
   const auto value = evidence_as<ValueEvidence>(failure);
   if (!value || position(value->tensor) == right.observed.size()) return 0;
-  const std::vector<double>& values = slipped.observed[position(value->tensor)].array.values;
+  const std::size_t rank = evidence_as<RouteEvidence>(failure).value_or(RouteEvidence()).rank.value_or(0);
+  const std::vector<double>& values = slipped.observed[position(value->tensor)].arrays.at(rank).values;
   const std::vector<std::string>& actual = value->actual.values;
   const auto same = [](const std::string& shown, double number) {
     return std::strtod(shown.c_str(), nullptr) == number;
   };
-  if (values == right.observed[position(value->tensor)].array.values) return 0;
+  const Observed& expected = right.observed[position(value->tensor)];
+  if (!expected.is_known() || values == expected.arrays.at(rank).values) return 0;
   const bool fits = value->start + actual.size() <= values.size();
   return fits && std::equal(actual.begin(), actual.end(), values.begin() + static_cast<std::ptrdiff_t>(value->start),
                             same)
@@ -115,6 +117,16 @@ Explanation explain_failure(const FunctionCase& failing, const Failure& failure)
     const std::string from = value->start == 0 ? "" : text(", from element {}", value->start);
     out += text("\n{} in eager mode{}:\n{}Compiled, with * where it differs:\n{}", value->tensor, from,
                 values_table(value->expected, value->expected), values_table(value->actual, value->expected));
+  }
+  if (evidence_as<ValueEvidence>(failure) && failing.function.groups() != 0) {
+    out +=
+        "\nThese values are from simulated ranks, where a buffer that is touched while its collective is in flight\n";
+    out += "gives nan, or 113 in an integer.\n";
+  }
+  if (const auto order = evidence_as<OrderEvidence>(failure)) {
+    out += text("\nThe collectives {}:\n{}", order->ranks_agree ? "when compiled" : "on rank 0",
+                indented(join(order->order, "\n")));
+    out += text("{}:\n{}", order->ranks_agree ? "In eager mode" : "On rank 1", indented(join(order->other, "\n")));
   }
   if (const auto error = evidence_as<ErrorEvidence>(failure)) out += text("\n{}\n", error->error);
   if (const auto blame = evidence_as<BlameEvidence>(failure)) {

@@ -1,8 +1,8 @@
 #include "src/suites/compile/generate.h"
 
 #include <algorithm>
-#include <array>
 
+#include "src/suites/compile/choose_settings.h"
 #include "src/suites/compile/function/settings.h"
 
 namespace peakfuzz::compile {
@@ -10,141 +10,31 @@ namespace {
 
 using enum Kind;
 
-// Adds some of the operations of a kind, so that together they are about `weight` draws in the mix.
-void add_kind(Mix& mix, Kind kind, std::size_t weight, Random& random) {
-  std::vector<const Op*> all;
-  for (const Op& op : ops()) {
-    if (op.kind == kind && op.name != "indices") all.push_back(&op);
+// If the run is about collectives, most cases or all get some.
+const Recipe& some_recipe(const Wishes& wishes, Random& random) {
+  const bool sets_a_pass = std::ranges::any_of(wishes.settings.members(), [](const Json::MemberView& member) {
+    return setting_named(member.key).scope == Scope::kCollectives && member.value != Json(false) &&
+           member.value != Json("none");
+  });
+  const bool favors_them = std::ranges::contains(wishes.favored, kCollective, &Op::kind);
+  const bool needs_collectives = sets_a_pass || (favors_them && random.percent(80));
+  std::vector<const Recipe*> choices;
+  for (const FunctionFamily& family : wishes.families) {
+    const Recipe& recipe = family.recipe;
+    // What is spelled out is mostly there for PyTorch's own passes.
+    const unsigned share = wishes.tests_one_pass && recipe.spell_out != nullptr ? 1 : recipe.share;
+    if (!needs_collectives || recipe.fx_passes_percent) choices.insert(choices.end(), share, &recipe);
   }
-  for (; weight > 0; --weight) mix.ops.push_back(random.pick(all));
+  return choices.empty() ? wishes.families.front().recipe : *random.pick(choices);
 }
 
-void add_kinds(Mix& mix, std::initializer_list<Kind> kinds, unsigned percent, Random& random) {
-  for (const Kind kind : kinds) {
-    if (random.percent(percent)) add_kind(mix, kind, random.between(1, 3), random);
+Function spelled_out(const Recipe& recipe, const Mix& mix, Random& random) {
+  Builder builder(mix, random);
+  try {
+    recipe.spell_out(builder, random);
+  } catch (const Undefined&) {  // NOLINT(bugprone-empty-catch): the step ends early.
   }
-}
-
-std::vector<Dims> shapes_of(std::int64_t rows, std::int64_t columns, Random& random) {
-  std::vector<Dims> shapes(6, {rows, columns});
-  if (random.percent(35)) shapes.push_back({columns});
-  if (random.percent(15)) shapes.push_back({1, columns});
-  if (random.percent(15)) shapes.push_back({rows, 1});
-  if (random.percent(15)) shapes.push_back({2, rows, columns});
-  if (random.percent(8)) shapes.assign(1, random.percent(80) ? Dims{rows * 2} : Dims{1});
-  return shapes;
-}
-
-Mix plain_mix(Random& random) {
-  const auto rows = random.one_of<std::int64_t>({2, 3, 4, 4, 4, 6, 9});
-  const std::int64_t columns = random.percent(60) ? rows : random.one_of<std::int64_t>({2, 3, 4, 8});
-  Mix mix = {.shapes = shapes_of(rows, columns, random), .strided_percent = random.percent(10) ? 50U : 0U};
-  mix.feedback_percent = random.one_of({0U, 25U, 60U});
-  if (random.percent(45)) {
-    // Each way to change a tensor has code of its own in a compiler, so here the rare ones are as likely as the others.
-    const auto kinds = {kCopyWrite, kIndexedWrite, kViewScatter, kIndexedScatter, kForeach, kForeach, kCustomWrite};
-    for (int i = 0; i < 2; ++i)
-      add_kind(mix, random.percent(12) ? random.one_of({kLibraryWrite, kOut}) : random.one_of(kinds), i + 1, random);
-    add_kinds(mix, {kView, kPointwise, kCopy, kCat}, 25, random);
-  } else {
-    add_kinds(mix, {kView, kPointwise, kPointwiseWrite, kCopyWrite}, 70, random);
-    add_kinds(mix, {kCopy, kReduction, kProduct, kCat, kGather, kScan, kIndexedWrite}, 30, random);
-    add_kinds(mix, {kViewScatter, kIndexedScatter, kForeach, kCustomWrite, kCustom}, 15, random);
-    add_kinds(mix, {kOverlappingView, kDtypeView, kConstant, kLibraryWrite, kOut}, 12, random);
-  }
-  add_kind(mix, random.one_of({kPointwiseWrite, kCopyWrite}), 1, random);
-  return mix;
-}
-
-void as_it_is(Mix& /*mix*/, Random& /*random*/) {}
-
-// No operation here is made in-place by a pass, so what goes wrong does so after lowering.
-void kernels(Mix& mix, Random& random) {
-  mix.ops.clear();
-  add_kinds(mix, {kPointwise, kPointwise, kPointwiseWrite, kCopyWrite, kReduction, kGather, kView}, 75, random);
-  add_kinds(mix, {kCat, kProduct, kScan, kCustom, kIndexedWrite, kOverlappingView}, 40, random);
-  add_kind(mix, kPointwise, 1, random);
-}
-
-void library_calls(Mix& mix, Random& random) {
-  mix.ops.clear();
-  add_kinds(mix, {kCustom, kDtypeView, kView, kScan, kProduct, kPointwise, kOut, kCopy}, 55, random);
-  add_kind(mix, kCustomWrite, 4, random);
-}
-
-void aliased(Mix& mix, Random& /*random*/) { mix.shared_percent = mix.strided_percent = 50; }
-
-void dtypes(Mix& mix, Random& random) {
-  mix.dtypes = {static_cast<Dtype>(random.between(1, 7)), static_cast<Dtype>(random.between(2, 7))};
-  mix.ops.push_back(find_op("to"));
-  add_kinds(mix, {kDtypeView}, 50, random);
-}
-
-void vectors(Mix& mix, Random& random) {
-  const auto columns = random.one_of<std::int64_t>({16, 17, 32, 35});
-  mix.shapes = shapes_of(random.percent(40) ? columns : 4, columns, random);
-}
-
-void training(Mix& mix, Random& /*random*/) {
-  std::erase_if(mix.ops, [](const Op* op) { return op->has(kNoGradient); });
-  mix.ops.push_back(find_op("mul"));
-  mix.gradient_percent = 75;
-}
-
-void sizes_from_data(Mix& mix, Random& random) {
-  mix.ops.clear();
-  add_kind(mix, kSizeFromData, 4, random);
-  add_kinds(mix, {kCat, kProduct, kProduct, kPointwise, kReduction, kPointwiseWrite}, 50, random);
-  // Such a size matters most where it goes into that of a new buffer.
-  mix.ops.insert(mix.ops.end(), 3, find_op("cat"));
-  if (random.percent(40)) training(mix, random);
-}
-
-void control_flow(Mix& mix, Random& random) {
-  mix.ops.insert(mix.ops.end(), mix.ops.size() / 2 + 1, find_op(random.one_of({"cond", "while"})));
-}
-
-void draws(Mix& mix, Random& random) {
-  add_kind(mix, kDraw, mix.ops.size() / 2 + 1, random);
-  mix.ops.insert(mix.ops.end(), 3, find_op("add"));
-}
-
-void memory(Mix& mix, Random& random) {
-  mix = {.shapes = {{2048, 16}}};
-  add_kinds(mix, {kProduct, kReduction, kPointwise, kView}, 80, random);
-  add_kinds(mix, {kCat, kGather, kScan, kCustom, kPointwiseWrite, kCopyWrite}, 20, random);
-  mix.ops.push_back(find_op("mm"));
-  if (random.percent(50)) training(mix, random);
-}
-
-constexpr auto kFamilies = std::to_array<FunctionFamily>({
-    {"writes", "views, writes and scatters on a few small tensors", {38, as_it_is}},
-    {"kernels", "longer chains of what Inductor fuses, with writes among them", {14, kernels}},
-    {"calls", "custom operations that write, and library calls that read", {9, library_calls}},
-    {"aliased", "inputs that are strided, or share storage", {4, aliased}},
-    {"dtypes", "tensors of two dtypes, and views in others", {6, dtypes}},
-    {"vectors", "sizes that fill a vector loop", {4, vectors}},
-    {"training", "inputs that need gradients", {10, training}},
-    {"dynamic", "symbolic sizes", {2, as_it_is, 100}},
-    {"data-sizes", "sizes that come from data", {3, sizes_from_data, 25}},
-    {"control-flow", "cond and while_loop", {3, control_flow}},
-    {"draws", "random draws, under fallback_random", {3, draws}},
-    {"memory", "a layer on large tensors, several times over", {4, memory, 0, true}},
-});
-
-const FunctionFamily& some_family(std::span<const FunctionFamily> among, Random& random) {
-  std::uint64_t left = random.below(100);
-  for (const FunctionFamily& family : among) {
-    if (left < family.recipe.share) return family;
-    left -= family.recipe.share;
-  }
-  return among.front();
-}
-
-void set_some_setting(Function& function, Random& random) {
-  const SettingInfo& setting = settings()[random.between(1, settings().size() - 1)];
-  function.settings.set(setting.name, random.pick(setting.tried));
-  function.settings = read_settings(Field(function.settings, ""));
+  return std::move(builder).finish();
 }
 
 Function grown(const Mix& mix, std::size_t size, Random& random) {
@@ -159,18 +49,6 @@ Function repeated(const Mix& mix, std::size_t size, Random& random) {
   for (std::size_t tries = 0; builder.size() < size && tries < size; ++tries) builder.splice(layer, 70);
   builder.join_results();
   return std::move(builder).finish();
-}
-
-// A mix that goes with the inputs that a function has.
-Mix mix_for(const Function& function, Random& random) {
-  Mix mix = plain_mix(random);
-  if (function.trains()) training(mix, random);
-  for (const Node& node : function.nodes) {
-    if (!node.op->is_marker() && node.op->kind != kOpaque && !node.is("indices")) mix.ops.push_back(node.op);
-  }
-  if (!function.inputs.empty()) mix.shapes = {function.inputs[0].type.shape};
-  if (!function.inputs.empty()) mix.dtypes = {function.inputs[0].type.dtype};
-  return mix;
 }
 
 // Builds the function again, and lets `insert` add to it at some place. Nodes that no longer fit are dropped.
@@ -189,13 +67,14 @@ Function rebuilt(const Function& function, Random& random, Insert insert) {
 
 Function mutated(const FunctionCase& parent, Random& random) {
   Function function = parent.function;
-  const bool has_blocks = function.has(kCond) || function.has(kWhile);
-  if (!has_blocks && random.percent(55)) return rebuilt(function, random, [](Builder& builder) { builder.add_any(); });
+  if (!function.has_blocks() && random.percent(55))
+    return rebuilt(function, random, [](Builder& builder) { builder.add_any(); });
   const std::size_t place = random.below(function.nodes.size());
   Node& node = function.nodes[place];
   switch (random.below(6)) {
     case 0:
-      set_some_setting(function, random);
+      vary_some_setting(function, random);
+      vary_options_of_passes(function, random);
       break;
     case 1:
       if (std::erase(function.outputs, node.id) == 0) function.outputs.push_back(node.id);
@@ -211,7 +90,7 @@ Function mutated(const FunctionCase& parent, Random& random) {
       for (int tries = 0; tries < 20; ++tries) {
         const Op& other = ops()[random.below(ops().size())];
         if (other.operands == node.op->operands && other.lists == node.op->lists && other.writes == node.op->writes &&
-            !other.is_marker())
+            !other.is_marker() && other.kind != kOpaque)
           node.op = &other;
       }
       node.literals =
@@ -222,52 +101,83 @@ Function mutated(const FunctionCase& parent, Random& random) {
 
 // Null if `tries` candidates give none.
 template <class Make>
-CasePtr first_worth_compiling(std::size_t most, int tries, Make make) {
+CasePtr first_worth_compiling(const Wishes& wishes, std::size_t most, int tries, Make make) {
   for (; tries > 0; --tries) {
-    CasePtr made = make_case(make());
-    if (made != nullptr && made->nodes() <= most && FunctionCase::of(*made).is_worth_compiling()) return made;
+    Function function = make();
+    function.settings = read_settings(Field(function.settings, ""));
+    const std::set<Id> idle_waits = function.idle_waits();
+    CasePtr made = make_case(std::move(function), idle_waits);
+    if (made == nullptr || made->nodes() > most) continue;
+    if (wishes.tests_one_pass || FunctionCase::of(*made).is_worth_compiling()) return made;
   }
   return nullptr;
 }
 
+void draw_settings(const Recipe& recipe, const Wishes& wishes, Function& function, Random& random) {
+  if (random.percent(recipe.dynamic_percent)) function.settings.set("dynamic", true);
+  // That pass moves each read next to its user, so with it few lazy reads are still open at a write.
+  if (random.percent(wishes.tests_one_pass ? 50 : 25)) function.settings.set("reorder_for_locality", false);
+  for (int i = 0; i < 2 && random.percent(20); ++i) vary_some_setting(function, random);
+  if (wishes.tests_one_pass) {
+    // PyTorch's own rewrites would take much of what the user's pass looks for.
+    if (random.percent(20)) function.settings.set("joint_graph_constant_folding", false).set("pattern_matcher", false);
+    return;
+  }
+  if (function.groups() == 0) return;
+  for (const auto& [name, value] : wishes.settings.members()) function.settings.set(name, value);
+  if (wishes.settings.members().empty() || random.percent(30))
+    turn_on_passes(function, recipe.fx_passes_percent.value_or(50), random);
+  vary_options_of_passes(function, random);
+}
+
+CasePtr varied_example(const Wishes& wishes, Random& random) {
+  CasePtr made = random.pick(wishes.examples);
+  for (std::uint64_t count = random.below(4); count > 0; --count) {
+    const CasePtr child =
+        first_worth_compiling(wishes, SIZE_MAX, 20, [&] { return mutated(FunctionCase::of(*made), random); });
+    if (child != nullptr) made = child;
+  }
+  return made;
+}
+
 }  // namespace
 
-std::span<const FunctionFamily> families() { return kFamilies; }
-
-CasePtr generate_case(std::span<const FunctionFamily> among, std::size_t least, std::size_t most, Random& random) {
-  const Recipe& recipe = some_family(among, random).recipe;
+CasePtr generate_case(const Wishes& wishes, Random& random) {
+  if (!wishes.examples.empty() && random.percent(85)) return varied_example(wishes, random);
+  const Recipe& recipe = some_recipe(wishes, random);
   // A compile has a fixed cost of about five operations, and blame and grouping are sharper on a short program.
   constexpr std::size_t kUsualLeast = 4;
   constexpr std::size_t kUsualSpread = 9;
-  const std::size_t low = std::clamp(kUsualLeast, least, most);
+  const std::size_t most = wishes.most;
+  const std::size_t low = std::clamp(kUsualLeast, wishes.least, most);
   const std::size_t size = random.skewed(low, random.percent(95) ? std::min(most, low + kUsualSpread) : most);
   const auto make = [&] {
     Mix mix = plain_mix(random);
     recipe.adjust(mix, random);
-    const std::size_t wanted = random.between(std::max(least, size - 1), size);
-    Function function = recipe.repeats ? repeated(mix, wanted + 3, random) : grown(mix, wanted, random);
-    if (random.percent(recipe.dynamic_percent)) function.settings.set("dynamic", true);
-    // That pass moves each read next to its user, so with it few lazy reads are still open at a write.
-    if (random.percent(25)) function.settings.set("reorder_for_locality", false);
-    for (int i = 0; i < 2 && random.percent(20); ++i) set_some_setting(function, random);
+    if (!wishes.favored.empty() && random.percent(70)) favor(wishes.favored, mix, random);
+    const std::size_t wanted = random.between(std::max(wishes.least, size - 1), size);
+    Function function = recipe.spell_out != nullptr ? spelled_out(recipe, mix, random)
+                        : recipe.repeats            ? repeated(mix, wanted + 3, random)
+                                                    : grown(mix, wanted + (mix.has(kCollective) ? 2 : 0), random);
+    draw_settings(recipe, wishes, function, random);
     return function;
   };
-  if (CasePtr made = first_worth_compiling(most, 200, make)) return made;
+  if (CasePtr made = first_worth_compiling(wishes, most, 200, make)) return made;
   // No case of this family fits in --nodes, so this one has more.
-  return first_worth_compiling(SIZE_MAX, INT32_MAX, make);
+  return first_worth_compiling(wishes, SIZE_MAX, INT32_MAX, make);
 }
 
-CasePtr mutate_case(const FunctionCase& parent, std::size_t most, Random& random) {
-  CasePtr child = first_worth_compiling(std::max(most, parent.nodes()), 50, [&] { return mutated(parent, random); });
-  return child != nullptr ? child : generate_case(families(), 1, most, random);
+CasePtr mutate_case(const FunctionCase& parent, const Wishes& wishes, Random& random) {
+  const std::size_t most = std::max(wishes.most, parent.nodes());
+  CasePtr child = first_worth_compiling(wishes, most, 50, [&] { return mutated(parent, random); });
+  return child != nullptr ? child : generate_case(wishes, random);
 }
 
-CasePtr splice_cases(const FunctionCase& parent, const FunctionCase& donor, std::size_t most, Random& random) {
+CasePtr splice_cases(const FunctionCase& parent, const FunctionCase& donor, const Wishes& wishes, Random& random) {
   const auto splice = [&](Builder& builder) { builder.splice(donor.function, 80); };
-  const bool has_blocks = parent.function.has(kCond) || parent.function.has(kWhile);
-  CasePtr child =
-      first_worth_compiling(most, has_blocks ? 0 : 5, [&] { return rebuilt(parent.function, random, splice); });
-  return child != nullptr ? child : mutate_case(parent, most, random);
+  CasePtr child = first_worth_compiling(wishes, wishes.most, parent.function.has_blocks() ? 0 : 5,
+                                        [&] { return rebuilt(parent.function, random, splice); });
+  return child != nullptr ? child : mutate_case(parent, wishes, random);
 }
 
 }  // namespace peakfuzz::compile

@@ -2,26 +2,27 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
-#include "src/engine/catalogue.h"
-#include "src/suites/compile/builder.h"
 #include "src/suites/compile/case.h"
+#include "src/suites/compile/families.h"
 
 namespace peakfuzz::compile {
 
-struct Recipe {
-  unsigned share;                            // Of the cases of a plain run, in percent.
-  void (*adjust)(Mix& mix, Random& random);  // What sets the family apart.
-  unsigned dynamic_percent = 0;
-  bool repeats = false;  // It makes a short stretch, and repeats that as a model repeats a layer.
+// What a run wants of its cases.
+struct Wishes {
+  std::span<const FunctionFamily> families;
+  std::size_t least = 1;  // Operations.
+  std::size_t most = 1;
+  Json settings = Json::object();  // Those that hold in every case.
+  std::vector<const Op*> favored;
+  std::vector<CasePtr> examples;  // Most cases are then variations of these.
+  // One pass of the user's is under test. So any function is worth compiling, and no pass that is off is turned on.
+  bool tests_one_pass = false;
 };
-using FunctionFamily = Family<Recipe>;
 
-std::span<const FunctionFamily> families();
-
-// Each gives a case that is worth compiling, with about that many operations.
-CasePtr generate_case(std::span<const FunctionFamily> among, std::size_t least, std::size_t most, Random& random);
-CasePtr mutate_case(const FunctionCase& parent, std::size_t most, Random& random);
-CasePtr splice_cases(const FunctionCase& parent, const FunctionCase& donor, std::size_t most, Random& random);
+CasePtr generate_case(const Wishes& wishes, Random& random);
+CasePtr mutate_case(const FunctionCase& parent, const Wishes& wishes, Random& random);
+CasePtr splice_cases(const FunctionCase& parent, const FunctionCase& donor, const Wishes& wishes, Random& random);
 
 }  // namespace peakfuzz::compile

@@ -10,6 +10,7 @@
 #include "src/engine/campaign.h"
 #include "src/suites/compile/checks.h"
 #include "src/suites/compile/details.h"
+#include "src/suites/compile/function/settings.h"
 
 namespace peakfuzz::compile {
 namespace {
@@ -54,6 +55,10 @@ class CompileJudge final : public Judge {
         throw InputError(text("no method is named {}; in this suite, {} has {}", quoted(method), target_->name(),
                               join(stages, ", ")));
     }
+    const Json assigned = assigned_settings(options.settings);
+    for (const auto& [name, value] : assigned.members()) {
+      if (!has_setting(name)) throw InputError(text("--set: {} has no setting {}", target_->name(), name));
+    }
   }
 
   std::vector<Failure> judge(const Case& any, const Query& query) override {
@@ -62,6 +67,7 @@ class CompileJudge final : public Judge {
     const bool needs_stock = query.focus != nullptr && std::ranges::contains(query.focus->conditions, kStockOnly);
     Request request = {
         .judged = &judged, .route = needs_stock ? Route::kStock : Route::kFast, .cover = query.features != nullptr};
+    request.blames = !query.may_skip_blame || query.thorough || !chosen_.empty();
     if (query.focus != nullptr) {
       const Answer answer = remembered(request, query.impatient);
       if (query.outcomes != nullptr && why_skipped(judged, answer).empty()) query.outcomes->push_back({"", "compiled"});
@@ -82,7 +88,7 @@ class CompileJudge final : public Judge {
     };
     std::vector<Failure> failures = reportable(answer);
     const bool may_go_stock = std::ranges::all_of(failures, &Failure::hazard) && answer.route != "stock" &&
-                              target_->capabilities().has_compiler;
+                              spec_.is_torch() && target_->capabilities().has_compiler;
     if (may_go_stock && (query.thorough || is_in_stock_share(judged))) {
       answer = ask({.judged = &judged, .route = Route::kStock}, false);
       if (answer.declined.empty()) ++counts_["routes"]["stock"];
@@ -140,15 +146,20 @@ class CompileJudge final : public Judge {
   }
 
  private:
+  bool has_setting(const std::string& name) const {
+    return name == "dynamic" || std::ranges::contains(target_->capabilities().settings, name);
+  }
+
   Request completed(Request request, bool impatient) const {
-    request.seconds = spec_.timeout_seconds * (impatient ? 0.5 : 3);
+    const double size = std::max(1.0, static_cast<double>(request.judged->nodes()) / 40);
+    request.seconds = spec_.timeout_seconds * size * (impatient ? 0.3 : 1);
     request.scratch = scratch_->path();
     return request;
   }
 
   static std::string question(const Request& request) {
     const std::string failure = request.failure != nullptr ? request.failure->cause.id() : "";
-    return text("{} {} {}", static_cast<int>(request.route), failure, request.judged->text());
+    return text("{} {} {} {}", static_cast<int>(request.route), request.blames, failure, request.judged->text());
   }
 
   Answer ask(const Request& request, bool impatient) {
@@ -168,10 +179,10 @@ class CompileJudge final : public Judge {
     return answer;
   }
 
-  static std::vector<Failure> failures_in(const FunctionCase& judged, const Answer& answer) {
+  std::vector<Failure> failures_in(const FunctionCase& judged, const Answer& answer) const {
     if (answer.error) {
-      // Only generated code can take the worker with it, by what it passes to a library.
-      std::optional<Failure> failure = failure_of(*answer.error, "codegen");
+      // Of PyTorch's stages, only generated code can take the worker with it, by what it passes to a library.
+      std::optional<Failure> failure = failure_of(*answer.error, spec_.is_torch() ? "codegen" : methods().front());
       if (!failure) return {};
       failure->cause.conditions = judged.conditions();
       return {std::move(*failure)};
@@ -187,7 +198,15 @@ class CompileJudge final : public Judge {
     const std::string why = why_skipped(judged, answer);
     if (why.empty()) {
       skipped_in_a_row_ = 0;
-      for (const std::string& stage : answer.stages) ++counts_["methods"][stage];
+      for (const std::string& stage : answer.stages) {
+        ++counts_["methods"][stage];
+        if (std::ranges::contains(target_->capabilities().reordering, stage)) counts_["changes"].try_emplace(stage);
+      }
+      for (const std::string& stage : answer.changed) ++counts_["changes"][stage];
+      for (const auto& [name, value] : judged.function.settings.members()) {
+        const NotTested gap = {name, "this release has no such setting"};
+        if (!has_setting(name) && !std::ranges::contains(gaps_, gap)) gaps_.push_back(gap);
+      }
       for (const std::string& check : answer.error ? std::vector<std::string>{"crash"} : answer.checks)
         ++counts_["checks"][check];
       if (!answer.error) ++counts_["routes"][answer.route];

@@ -16,9 +16,9 @@ class LiteralDrawer {
       case Role::kDim:
         return dim_ = below(rank() + (op_.name == "unsqueeze" || op_.name == "stack" ? 1 : 0));
       case Role::kScalar:
-        return random_.one_of<std::int64_t>({0, 1, 1, 2, 2, 3, 5});
+        return scalar();
       case Role::kFlag:
-        return random_.percent(60);
+        return random_.percent(op_.kind == Kind::kCollective ? 20 : 60);
       case Role::kIndex:
         return index(parameter.name);
       case Role::kCount:
@@ -44,7 +44,16 @@ class LiteralDrawer {
   }
   std::int64_t rank() const { return static_cast<std::int64_t>(first_.rank()); }
 
+  // A float changes the dtype of integers.
+  Literal scalar() {
+    const auto value = random_.one_of<std::int64_t>({0, 1, 1, 2, 2, 3, 5});
+    const bool promotes = op_.name.starts_with("add_scalar") || op_.name.starts_with("mul_scalar");
+    if (promotes && random_.percent(is_float(first_.dtype) ? 15 : 40)) return static_cast<double>(value);
+    return value;
+  }
+
   std::int64_t index(std::string_view name) {
+    if (name == "group") return random_.percent(mix_.other_group_percent) ? 1 : 0;
     const std::int64_t size = dim_ < rank() ? first_.shape[dim_] : 1;
     if (name == "offset") return below(3) - 1;
     if (name == "part") return below(2);

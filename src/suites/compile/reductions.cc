@@ -6,6 +6,7 @@
 #include <set>
 
 #include "src/suites/compile/case.h"
+#include "src/suites/compile/function/settings.h"
 
 namespace peakfuzz::compile {
 namespace {
@@ -18,7 +19,7 @@ CasePtr edited(const Case& any, std::size_t begin, std::size_t end) {
   const FunctionCase& whole = FunctionCase::of(any);
   Function function = whole.function;
   for (std::size_t place = end; place-- > begin;) kEdit(whole, function, place);
-  CasePtr made = make_case(std::move(function));
+  CasePtr made = make_case(std::move(function), whole.function.idle_waits());
   return made != nullptr && std::ranges::includes(whole.conditions(), FunctionCase::of(*made).conditions()) ? made
                                                                                                             : nullptr;
 }
@@ -33,6 +34,8 @@ std::size_t node_count(const Case& whole) { return FunctionCase::of(whole).funct
 std::size_t input_count(const Case& whole) { return FunctionCase::of(whole).function.inputs.size(); }
 std::size_t output_count(const Case& whole) { return FunctionCase::of(whole).function.outputs.size(); }
 std::size_t setting_count(const Case& whole) { return FunctionCase::of(whole).function.settings.members().size(); }
+std::size_t twice_each_node(const Case& whole) { return 2 * node_count(whole); }
+std::size_t twice(const Case& /*whole*/) { return 2; }
 std::size_t once(const Case& /*whole*/) { return 1; }
 
 void erase_node(Function& function, Id id) {
@@ -47,6 +50,12 @@ void add_output(const FunctionCase& whole, Function& function, Id id) {
 void replace_uses(const FunctionCase& whole, Function& function, Id from, Id to) {
   for (Node& node : function.nodes) std::ranges::replace(node.reads, from, to);
   if (std::erase(function.outputs, from) != 0) add_output(whole, function, to);
+}
+
+std::vector<Node> waits_for(const Function& function, const Node& collective) {
+  std::vector<Node> waits = function.nodes;
+  std::erase_if(waits, [&](const Node& node) { return node.reads != std::vector{collective.id}; });
+  return waits;
 }
 
 void drop_with_users(const FunctionCase& whole, Function& function, std::size_t place) {
@@ -66,6 +75,12 @@ void drop_output(const FunctionCase& /*whole*/, Function& function, std::size_t 
 template <std::size_t kOperand>
 void bypass(const FunctionCase& whole, Function& function, std::size_t place) {
   const Node& node = whole.function.nodes[place];
+  if (node.op->kind == Kind::kCollective && kOperand == 0) {
+    for (const Node& wait : waits_for(whole.function, node)) {
+      replace_uses(whole, function, wait.id, node.reads[std::get<std::int64_t>(wait.literals[0])]);
+      erase_node(function, wait.id);
+    }
+  }
   if (kOperand >= node.reads.size() || node.op->is_marker()) return;
   erase_node(function, node.id);
   if (kOperand >= node.written() && node.written() != 0) add_output(whole, function, node.reads[kOperand]);
@@ -102,9 +117,41 @@ void unwrap_blocks(const FunctionCase& whole, Function& function, std::size_t pl
 void shorten_lists(const FunctionCase& whole, Function& function, std::size_t place) {
   Node& node = function.nodes[place / 2];
   const std::size_t length = node.op->list_length(whole.function.nodes[place / 2].reads.size());
-  if (length < 2 || node.op->kind == Kind::kOpaque) return;
+  if (length < 2 || node.op->kind == Kind::kOpaque || node.op->kind == Kind::kCollective) return;
   for (std::size_t list = node.op->lists; list-- > 0;)
     node.reads.erase(node.reads.begin() + static_cast<std::ptrdiff_t>(list * length + place % 2));
+}
+
+// A coalesced collective becomes the plain one of its first or its second operand. The other parts become inputs.
+void uncoalesce(const FunctionCase& whole, Function& function, std::size_t place) {
+  const Node& collective = whole.function.nodes[place / 2];
+  const auto kept = static_cast<std::int64_t>(place % 2);
+  if (!collective.op->name.ends_with("_coalesced") || kept >= std::ssize(collective.reads)) return;
+  const std::string_view plain = collective.op->name.substr(0, collective.op->name.rfind('_'));
+  function.nodes[place / 2] = make_node(collective.id, plain, {collective.reads[kept]}, collective.literals);
+  for (const Node& wait : waits_for(whole.function, collective)) {
+    std::ranges::find(function.nodes, wait.id, &Node::id)->literals = {0L};
+    if (wait.literals[0] != Literal(kept)) become_input(whole, function, wait.id - whole.function.inputs.size());
+  }
+}
+
+void return_idle_wait(const FunctionCase& whole, Function& function, std::size_t place) {
+  const Id id = whole.function.nodes[place].id;
+  if (whole.function.idle_waits().contains(id)) add_output(whole, function, id);
+}
+
+// It sums, on the first group.
+void plain_collective(const FunctionCase& /*whole*/, Function& function, std::size_t place) {
+  Node& node = function.nodes[place];
+  if (node.op->kind == Kind::kCollective) node = make_node(node.id, node.op->name, node.reads);
+}
+
+// At place 0, each list of passes loses its first, and at place 1 its last.
+void drop_pass(const FunctionCase& whole, Function& function, std::size_t place) {
+  for (const auto& [name, value] : whole.function.settings.members()) {
+    if (value.items().size() > 1)
+      function.settings.set(name, Json::list(value.items().subspan(1 - place, value.items().size() - 1)));
+  }
 }
 
 // A write becomes `x.add_(1)` and any other operation `x + 1`.
@@ -125,13 +172,16 @@ void plain_custom_write(const FunctionCase& whole, Function& function, std::size
 // A write becomes a copy of its last operand, and any other operation a clone.
 void copying_operation(const FunctionCase& /*whole*/, Function& function, std::size_t place) {
   Node& node = function.nodes[place];
-  if (node.reads.size() <= node.written() || node.op->is_marker()) return;
+  if (node.reads.size() <= node.written() || node.op->is_marker() || node.op->kind == Kind::kWait) return;
   node = node.written() != 0 ? make_node(node.id, "copy_", {node.reads[0], node.reads.back()})
                              : make_node(node.id, "clone", {node.reads[0]});
 }
 
 void drop_setting(const FunctionCase& whole, Function& function, std::size_t place) {
-  function.settings.erase(whole.function.settings.members()[place].key);
+  const std::string name = whole.function.settings.members()[place].key;
+  for (const SettingInfo& setting : settings()) {
+    if (setting.name == name || setting.needs == name) function.settings.erase(setting.name);
+  }
 }
 
 void drop_gradient(const FunctionCase& /*whole*/, Function& function, std::size_t place) {
@@ -185,14 +235,18 @@ constexpr auto kReductions = std::to_array<Reduction>({
     {"bypass nodes by their second operand", node_count, edited_singly<bypass<1>>},
     {"bypass nodes by their third operand", node_count, edited_singly<bypass<2>>},
     {"turn nodes into inputs", node_count, edited_singly<become_input>},
-    {"shorten lists", [](const Case& whole) { return 2 * node_count(whole); }, edited_singly<shorten_lists>},
+    {"shorten lists", twice_each_node, edited_singly<shorten_lists>},
+    {"return what is waited for", node_count, edited<return_idle_wait>},
+    {"plain collectives", node_count, edited<plain_collective>},
+    {"uncoalesce collectives", twice_each_node, edited_singly<uncoalesce>},
+    {"drop passes", twice, edited_singly<drop_pass>},
     {"drop gradients", input_count, edited<drop_gradient>},
     {"plain layouts", input_count, edited<plain_layout>},
     {"plain dtypes", once, edited<plain_dtype>},
     {"plainest operations", node_count, edited_singly<plainest_operation>},
     {"plain custom writes", node_count, edited_singly<plain_custom_write>},
     {"copying operations", node_count, edited_singly<copying_operation>},
-    {"smaller sizes", [](const Case&) { return std::size_t{2}; }, edited_singly<smaller_sizes>},
+    {"smaller sizes", twice, edited_singly<smaller_sizes>},
     {"plain data", input_count, edited<plain_data>},
 });
 

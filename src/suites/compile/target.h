@@ -26,9 +26,10 @@ struct Request {
   const FunctionCase* judged;
   Route route = Route::kFast;
   const Failure* failure = nullptr;
-  double seconds = 0;  // For one compile.
+  double seconds = 0;  // Of processor time, for one compile.
   std::string scratch;
   bool cover = false;
+  bool blames = true;
 };
 
 // A tensor as eager mode left it.
@@ -41,13 +42,14 @@ struct Summary {
 
 struct Answer {
   std::optional<TargetError> error;
-  std::string declined;  // Why nothing was compiled, in words that do not vary.
-  std::string detail;    // What was raised, if that is why.
-  std::vector<Summary> eager;
+  std::string declined;                     // Why nothing was compiled, in words that do not vary.
+  std::string detail;                       // What was raised, if that is why.
+  std::vector<std::vector<Summary>> eager;  // For each rank.
   std::vector<std::pair<std::size_t, std::size_t>> eager_sharing;
   std::vector<std::pair<std::string, Json>> faults;  // The check, and its evidence.
   std::vector<std::string> checks;                   // Those that were applied.
   std::vector<std::string> stages;                   // Those that ran.
+  std::vector<std::string> changed;                  // Those that changed a graph.
   std::string route;                                 // How it was compiled in the end.
   bool shows = false;                                // The answer to kScript.
   std::vector<std::uint32_t> covered;
@@ -55,6 +57,8 @@ struct Answer {
 
 struct Capabilities {
   std::vector<std::string> stages;
+  std::vector<std::string> reordering;  // The stages that are tested only where they change a graph.
+  std::vector<std::string> settings;    // All that this release has.
   bool has_compiler = true;
 };
 

@@ -68,7 +68,7 @@ class ForkServer:
     def __init__(self, folder: str, work: Callable[[], object]) -> None:
         bridge = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bridge.py")
         self.target = "exec:exec " + shlex.join([sys.executable, "-I", "-S", bridge, folder])
-        self._work = work
+        self._work, self._path = work, os.path.join(folder, "socket")
         self._workers: dict[socket.socket, int] = {}
         self._most_bytes = _resident_bytes(os.getpid()) + _MOST_GROWTH
         self._listener = socket.socket(socket.AF_UNIX)
@@ -84,11 +84,15 @@ class ForkServer:
 
     def __exit__(self, *_exception: object) -> None:
         self._listener.close()
+        os.remove(self._path)
         for bridge in list(self._workers):
             self._end(bridge)
 
-    def serve_while(self, binary: subprocess.Popen[bytes]) -> None:
+    def serve_while(self, binary: subprocess.Popen[bytes], until: Callable[[], bool]) -> None:
+        is_ending = False
         while binary.poll() is None:
+            if not is_ending and (is_ending := until()):
+                binary.terminate()
             events = select.poll()
             for connection in (self._listener, *self._workers):
                 events.register(connection, select.POLLIN)

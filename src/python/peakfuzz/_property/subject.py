@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
+import mmap
 import os
 import re
 import signal
@@ -18,48 +20,99 @@ from peakfuzz._property.forking import awaitable_children, fork
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json
 
-Takes = Literal["graph", "nodes"]
+Takes = Literal["graph", "nodes", "fx"]
 
 _INVARIANTS = ("repeat", "rename", "scale")
 _PROBE_SECONDS = 10
+_FX_HOOK = "post_grad_custom_post_pass"
+_FX_HOOKS = (
+    _FX_HOOK,
+    "post_grad_custom_pre_pass",
+    "joint_custom_pre_pass",
+    "joint_custom_post_pass",
+    "pre_grad_custom_pass",
+)
+_OVERLAP_HOOK = "reorder_for_compute_comm_overlap_passes"
+_SCHEDULER_HOOKS = ("_pre_fusion_custom_pass", "_post_fusion_custom_pass", _OVERLAP_HOOK)
+# The exit codes of the trial call.
+_GRAPH, _NODES, _FX = 0, 1, 2
 
 
 class FunctionUnderTest:
     """A function, and what it promises. Raises TypeError or ValueError if it can't be tested."""
 
     def __init__(
-        self, function: Callable[..., Any], takes: Takes | None, budget: float | None, invariant: Sequence[str]
+        self,
+        function: Callable[..., Any],
+        takes: Takes | None,
+        hook: str | None,
+        budget: float | None,
+        invariant: Sequence[str],
     ) -> None:
-        if takes not in (None, "graph", "nodes"):
-            raise ValueError(f'takes must be "graph" or "nodes", not {takes!r}')
+        if takes not in (None, "graph", "nodes", "fx"):
+            raise ValueError(f'takes must be "graph", "nodes" or "fx", not {takes!r}')
+        if hook not in (None, *_FX_HOOKS, *_SCHEDULER_HOOKS):
+            raise ValueError(f"hook must be one of {', '.join((*_FX_HOOKS, *_SCHEDULER_HOOKS))}, not {hook!r}")
+        if hook and takes not in (None, "fx" if hook in _FX_HOOKS else "nodes"):
+            raise ValueError(f"a pass for {hook} does not take {takes!r}; leave takes out")
         if budget is not None and not 0 <= budget < float("inf"):
             raise ValueError(f"budget is the share by which the peak may rise, such as 0 or 0.1, not {budget!r}")
         if not set(invariant) <= set(_INVARIANTS):
             raise ValueError(f"invariant must list some of {_INVARIANTS}, not {invariant!r}")
         self.function = function
         self.name = _name_of(function)
-        self.arguments = _count_arguments(function)
-        self.takes = takes or ("graph" if self.arguments == 1 and _reads_a_graph(function) else "nodes")
-        if self.takes == "graph" and self.arguments != 1:
-            raise TypeError(f"{self.name} must take the graph as its one argument")
+        # PyTorch also tells a pass of this class whether the graph is for inference.
+        is_told_more = any(base.__name__ == "CustomInferenceAwareGraphPass" for base in type(function).__mro__)
+        self.arguments = 1 if is_told_more else _count_arguments(function)
+        if not takes and not hook:
+            takes = "fx" if is_told_more else _by_trial(function) if self.arguments == 1 else "nodes"
+        self.takes = takes
+        self.hook = hook or (_FX_HOOK if takes == "fx" else None)  # With one, it is tested in real compiles.
+        if (self.hook or takes == "graph") and self.arguments != 1:
+            raise TypeError(
+                f"{self.name} must take the {'nodes' if hook in _SCHEDULER_HOOKS else 'graph'} as its one argument"
+            )
+        if self.hook and set(invariant) - {"repeat"}:
+            raise ValueError("invariant is not checked in a real compile; leave it out")
         self.method: Json = {"name": self.name, "budget": budget, "invariant": list(invariant)}
-        if self.takes == "nodes":
+        self.trusted_calls: set[str] = set()
+        self._changed = mmap.mmap(-1, 1)  # The workers are forks, and share it.
+        if takes != "graph":
             # Imported once here, and not by each forked worker.
             try:
-                import peakfuzz._property.inductor  # noqa: F401
+                importlib.import_module("peakfuzz.compile._user_pass" if self.hook else "peakfuzz._property.inductor")
             except ImportError as error:
                 raise TypeError(
-                    f"{self.name} seems to take Inductor's nodes, which needs PyTorch 2.9 or later ({error}). "
+                    f"{self.name} seems to be a pass of Inductor's, which needs PyTorch 2.9 or later ({error}). "
                     'If it takes a graph, say takes="graph".'
                 ) from error
 
+    @property
+    def has_changed_something(self) -> bool:
+        return self._changed[0] != 0
+
+    def note_change(self) -> None:
+        self._changed[0] = 1
+
+    def words(self) -> list[str]:
+        from peakfuzz._property.vocabulary import words_of
+
+        return words_of(self.function, self.hook == _OVERLAP_HOOK)
+
     def serve(self) -> NoReturn:
-        _serve.serve(lambda: _Responder(self))
+        if self.hook is None:
+            _serve.serve(lambda: _Responder(self))
+        from peakfuzz.compile._stages import UserPass
+        from peakfuzz.compile._user_pass import UserPassSuite
+
+        given = UserPass(self.name, self.function, self.hook), self.method["budget"], self.trusted_calls
+        _serve.serve(lambda: _serve.Server(lambda: UserPassSuite(*given, self.note_change), []))
 
 
 class _Responder:
     def __init__(self, subject: FunctionUnderTest) -> None:
         source = source_of(subject.function)
+        self._note_change = subject.note_change
         self._files = [source["file"]] if source else []
         self._answer: Callable[[Json], Json] = functools.partial(_order_graph, subject.function)
         self._is_stand_in: Callable[[object], bool] = lambda _: False
@@ -74,7 +127,11 @@ class _Responder:
 
     def reply(self, request: Json) -> Json:
         try:
-            return self._answer(request)
+            given = [node["name"] for node in request["graph"]["nodes"]]
+            answer = self._answer(request)
+            if answer.get("order", given) != given:
+                self._note_change()
+            return answer
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # pytest.fail() raises no Exception.
@@ -145,17 +202,19 @@ def _count_arguments(function: Callable[..., Any]) -> int:
 
 
 class _GraphDetector(dict[str, Any]):
-    """Exits with 0 as soon as it is used as a dict, which shows that the function takes a graph and not nodes."""
+    """Exits as soon as it is used as a dict, a list or an FX graph, which shows what the function takes."""
 
     def __getitem__(self, key: Any) -> Any:
-        os._exit(0 if isinstance(key, str) else 1)
+        os._exit(_GRAPH if isinstance(key, str) else _NODES)
 
     def __iter__(self) -> Any:  # Having this keeps dict() and ** from reading past the methods below.
         return super().__iter__()
 
     def __getattribute__(self, name: str) -> Any:
         if name in ("get", "items", "keys", "values", "setdefault"):
-            os._exit(0)
+            os._exit(_GRAPH)
+        if name in ("nodes", "find_nodes", "owning_module", "graph", "eliminate_dead_code", "lint"):
+            os._exit(_FX)
         return super().__getattribute__(name)
 
     def copy(self) -> _GraphDetector:
@@ -165,7 +224,7 @@ class _GraphDetector(dict[str, Any]):
         return self[key]
 
 
-def _reads_a_graph(function: Callable[..., Any]) -> bool:
+def _by_trial(function: Callable[..., Any]) -> Takes:
     """Calls the function in a child process, so that the call has no effect on this one."""
 
     def probe() -> None:
@@ -173,10 +232,15 @@ def _reads_a_graph(function: Callable[..., Any]) -> bool:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
         signal.alarm(_PROBE_SECONDS)
         sys.stdout = sys.stderr = open(os.devnull, "w")
-        list(function(_GraphDetector(format="peakfuzz.graph", version=1, inputs=[], nodes=[], outputs=[])))
+        try:
+            list(function(_GraphDetector(format="peakfuzz.graph", version=1, inputs=[], nodes=[], outputs=[])))
+        except Exception as error:
+            # PyTorch's own helpers, such as the pattern matcher, check the type before they look inside.
+            os._exit(_FX if "GraphModule" in str(error) or "fx.Graph" in str(error) else _NODES)
 
     with awaitable_children():
-        return os.waitpid(fork(probe), 0)[1] == 0
+        code = os.waitstatus_to_exitcode(os.waitpid(fork(probe), 0)[1])
+    return "fx" if code == _FX else "graph" if code == _GRAPH else "nodes"
 
 
 def serve(
@@ -184,7 +248,8 @@ def serve(
     *,
     budget: float | None = None,
     takes: Takes | None = None,
+    hook: str | None = None,
     invariant: Sequence[str] = ("repeat",),
 ) -> NoReturn:
     """Makes this process a worker for `peakfuzz fuzz --target exec:COMMAND`. The arguments are those of `check`."""
-    FunctionUnderTest(function, takes, budget, invariant).serve()
+    FunctionUnderTest(function, takes, hook, budget, invariant).serve()

@@ -20,6 +20,7 @@ from torch._inductor.scheduler import BaseSchedulerNode, Scheduler
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json
 from peakfuzz.compile._compiling import GENERATED, Declined, Run, innermost
+from peakfuzz.compile._passes import OPTIONAL, OVERLAP_LIST, SCHEDULER, reordering_passes
 from peakfuzz.compile._stages import SWITCHES, Plan, graph_text
 
 _OUTSIDE = ("torch.fx.", "torch._functorch.", "torch._dynamo.")
@@ -45,23 +46,36 @@ def stage_functions() -> Json:
 
 
 def at_stage(stage: str, before: str = "", after: str = "", function: Any = None) -> Json:
-    return {"stage": stage, "before": before, "after": after, **(source_of(function or stage_functions()[stage]) or {})}
+    function = reordering_passes().get(stage) or function or stage_functions().get(stage)
+    return {"stage": stage, "before": before, "after": after, **(function and source_of(function) or {})}
 
 
 class Blame:
     def __init__(self, whole: Run, plan: Plan, run: Callable[[Plan], Run]) -> None:
         """`whole` is the run that failed, and `plan` its plan."""
-        self._whole = whole
+        self._whole, self._lowers = whole, plan.lowers
         self._run = functools.cache(lambda probe: whole if probe == plan else run(probe))
 
     def of(self, check: str) -> Json:
         if check == "estimate":
             return at_stage("reorder_for_peak_memory", _graphs(self._whole), _code(self._whole))
+        if check == "crash" and (optional := self._optional_pass_behind_a_crash()):
+            return optional
         if check == "timeout" or (check == "crash" and self._whole.faults[check]["frame"] != GENERATED):
-            return self._of_exception()
-        return (check in ("wrong-value", "aliasing") and self._in_fx_passes(check)) or self._after_lowering(check)
+            return self.of_exception()
+        return (check not in ("crash", "peak") and self._in_fx_passes(check)) or self._after_lowering(check)
 
-    def _of_exception(self) -> Json:
+    def _optional_pass_behind_a_crash(self) -> Json | None:
+        """A later stage that chokes on what such a pass left is not at fault."""
+        trace = self._whole.trace
+        if trace.in_pass and trace.passes[-1][0] in OPTIONAL:
+            return None
+        for name in reversed([name for name in trace.changed if name in OPTIONAL]):
+            if self._is_wrong(Plan(lowers=self._lowers, off=(name,)), "crash") is False:
+                return at_stage(name, "", _graphs(self._whole))
+        return None
+
+    def of_exception(self) -> Json:
         trace = self._whole.trace
         if trace.in_pass:
             return at_stage(trace.passes[-1][0], function=trace.passes[-1][1])
@@ -104,9 +118,12 @@ class Blame:
         return at_stage("aot_autograd", "", first) if is_wrong else None
 
     def _after_lowering(self, check: str) -> Json:
-        switches, before = list(SWITCHES), _graphs(self._whole)
+        overlaps = [name for name in self._whole.trace.changed if name in (OVERLAP_LIST, *SCHEDULER)]
+        switches, before = [*list(SWITCHES)[:3], *overlaps, *list(SWITCHES)[3:]], _graphs(self._whole)
         for count, stage in enumerate(["lowering", *switches]):
-            plan = Plan(off=tuple(switches[count:]))
+            # An overlap pass that had nothing to do may have some once an earlier stage is off.
+            idle = [name for name in SCHEDULER if name not in overlaps] if count < len(switches) else []
+            plan = Plan(off=(*switches[count:], *idle))
             is_wrong = self._is_wrong(plan, check)
             if is_wrong:
                 return at_stage(self._culprit(stage, plan, check), before, _code(self._run(plan)))
@@ -120,16 +137,17 @@ class Blame:
         if stage == "dead_node_elimination" or (stage == "lowering" and isinstance(run.error, NameError)):
             return "compute_dependencies"
         trace = run.trace
-        if check == "peak" or stage not in ("fusion", "reorder_for_peak_memory") or trace.breaks_a_fused_edge:
+        reorders = stage in ("fusion", "reorder_for_peak_memory", *SCHEDULER)
+        if check in ("peak", "rank-divergence") or not reorders or trace.breaks_a_fused_edge:
             return stage
         if trace.breaks_an_edge:
             return "fusion"
-        unfused = Plan(off=tuple(SWITCHES)[2:], orders=tuple(trace.orders))
+        unfused = Plan(off=(*tuple(SWITCHES)[2:], OVERLAP_LIST, *SCHEDULER), orders=tuple(trace.orders))
         return "compute_dependencies" if self._is_wrong(unfused, check) else stage
 
 
 def _graphs(run: Run) -> str:
-    return "\n".join(map(graph_text, run.trace.graphs))
+    return "\n".join(graph_text(module.graph) for module in run.trace.graphs)
 
 
 def _code(run: Run) -> str:

@@ -20,10 +20,20 @@ def twice(observe: Callable[[], Observation]) -> Observation:
     return first | {f"{name} of a second call": tensor for name, tensor in second.items()}
 
 
-def wrong_value(eager: Observation, compiled: Observation) -> str | None:
+def differing(right: Any, got: Any, tolerance: float | None) -> Any:
+    """Which elements differ. Where values may round, one that overflows in eager mode says nothing."""
+    return (
+        right != got if tolerance is None else right.isfinite() & ~((right.double() - got.double()).abs() <= tolerance)
+    )
+
+
+def wrong_value(eager: Observation, compiled: Observation, tolerances: dict[str, float] | None = None) -> str | None:
     for name, right in eager.items():
-        if compiled[name].dtype != right.dtype or not torch.equal(compiled[name], right):
-            return f"{name} should be\n{right}\nbut compiled, it is\n{compiled[name]}"
+        got = compiled[name]
+        if (got.dtype, got.shape) != (right.dtype, right.shape) or differing(
+            right, got, (tolerances or {}).get(name)
+        ).any():
+            return f"{name} should be\n{right}\nbut compiled, it is\n{got}"
     return None
 
 

@@ -28,6 +28,7 @@ from peakfuzz.compile._prefix import PREFIX
 
 _ARENA_BYTES = 1 << 30  # Only the pages that are used take memory.
 _GUARD = b"\xa5" * 4096
+_FROM_LIBM = re.compile(r"std::(exp|log|sqrt|pow|erf|sin|cos|tanh)")  # Linking it would slow every other case.
 _LIBRARIES_PER_RUNNER = 500  # It never unloads one.
 _FLAGS = ["-xc++", "-std=c++20", "-O0", "-pipe", "-shared", "-fPIC", "-nostdlib", "-nostdinc", "-fno-exceptions", "-w"]
 _FLAGS += [
@@ -90,7 +91,14 @@ class CheapKernels:
         bodies = [
             re.sub(r"\bkernel\(", _symbol(s) + "(", re.sub(r"(?m)^\s*#include.*", "", s), count=1) for s in sources
         ]
-        command = [self._compiler, *_FLAGS, "-o", library, "-"]
+        command = [
+            self._compiler,
+            *_FLAGS,
+            "-o",
+            library,
+            "-",
+            *(["-lm"] if _FROM_LIBM.search("".join(bodies)) else []),
+        ]
         built = subprocess.run(command, input="".join([PREFIX, *bodies]), text=True, capture_output=True)
         if built.returncode != 0:
             raise CannotBuild(built.stderr)

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+c10d = torch.ops._c10d_functional
+
 
 def custom(schema: str, *written: str, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     def define(body: Callable[..., Any]) -> Any:
@@ -62,4 +64,4 @@ def gradient(x: Any) -> Any:
     return torch.zeros_like(x) if x.grad is None else x.grad
 
 
-NAMES = ("gradient", "double", "accumulate", "update_both", "negate_all", "take_and_clear", "increment")
+NAMES = ("c10d", "gradient", "double", "accumulate", "update_both", "negate_all", "take_and_clear", "increment")

@@ -10,7 +10,7 @@ typedef int int32_t; typedef unsigned uint32_t; typedef long int64_t; typedef un
 #define AOTI_TORCH_CHECK TORCH_CHECK
 
 namespace at {
-// Both cut where PyTorch rounds, which is the same for the exact values of a case.
+// Both cut where PyTorch rounds. That is the same for an exact value, and within the tolerance of any other.
 struct Half {
   uint16_t bits;
   Half() = default;
@@ -56,6 +56,9 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T abs(T a) { return a < 0 ? -a : a; }
 template <class T> T floor(T a) { return T(long(a) - (a < T(long(a)))); }
 template <class T> bool isnan(T a) { return a != a; }
+#define FROM_LIBM(name) template <class T, class... More> T name(T a, More... more) { return __builtin_##name(a, more...); }
+FROM_LIBM(exp) FROM_LIBM(expm1) FROM_LIBM(log) FROM_LIBM(log1p) FROM_LIBM(sqrt) FROM_LIBM(pow) FROM_LIBM(erf)
+FROM_LIBM(sin) FROM_LIBM(cos) FROM_LIBM(tanh)
 // For a kernel's local buffers, which are few and small. They take turns in one pool, so nothing is freed.
 static char pool[1 << 24];
 static size_t pool_used;

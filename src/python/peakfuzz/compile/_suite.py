@@ -10,7 +10,7 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, cast
 
@@ -24,13 +24,17 @@ from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
 from peakfuzz.compile import _checks, _compiling, _repro
 from peakfuzz.compile._blame import Blame, at_stage, stage_functions
-from peakfuzz.compile._case import Case
-from peakfuzz.compile._compiling import STOCK_SLOWDOWN, Declined, Reference, Run
+from peakfuzz.compile._case import Case, setting_names
+from peakfuzz.compile._compiling import STOCK_SLOWDOWN, WAITING, Declined, Run
 from peakfuzz.compile._fresh import Died, FreshProcesses
 from peakfuzz.compile._kernels import CannotBuild, CheapKernels, find_compiler
+from peakfuzz.compile._options import assume_a_gpu
+from peakfuzz.compile._passes import NEED_A_GPU, OPTIONAL, reordering_passes
+from peakfuzz.compile._reference import Reference
 from peakfuzz.compile._stages import Plan, Trace
 
 _LARGEST_EXACT = 2**20
+_ALL_REDUCE = "_c10d_functional::all_reduce"
 _PLAINEST = """
 def program(x):
     return (x + x,)
@@ -47,10 +51,15 @@ def create() -> Suite:
 
 
 class CompileSuite:
+    trusted_calls: Collection[str] = ()
+
     def __init__(self) -> None:
         warnings.simplefilter("ignore")
         logging.disable(logging.CRITICAL)
         torch.set_num_threads(1)
+        # With a GPU in sight, autograd starts threads for it, and then refuses to run in a fork.
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        assume_a_gpu()
         # A cached graph would hide a patch. The compiler is not asked which vector units it knows, which takes seconds.
         torch._functorch.config.enable_autograd_cache = False
         config.compile_threads, config.benchmark_harness, config.cpp.vec_isa_ok = 1, False, True
@@ -65,9 +74,9 @@ class CompileSuite:
             case = _plainest_case()
             ran = _compiling.run_fast(case, Reference(case), Plan(lowers=False), None).trace.passes
         self._fresh = FreshProcesses()
-        functions = dict(ran) | stage_functions()
+        functions = dict(ran) | stage_functions() | reordering_passes()
         named = re.findall(r'GraphTransformObserver\(\s*\w+, "(\w+)"', "".join(map(inspect.getsource, _PASS_MODULES)))
-        gaps = []
+        gaps = [{"what": name, "why": why} for name, why in NEED_A_GPU.items() if name in setting_names()]
         if self._compiler is None:
             why = "there is no C++ compiler, so only the FX passes run, and no finding is tried in a stock compile"
             gaps.append({"what": "lowering and all that follows it", "why": why})
@@ -76,7 +85,9 @@ class CompileSuite:
         if not hasattr(torch.Tag, "inplace"):
             gaps.append({"what": "custom operations that return their argument", "why": "this PyTorch allows none"})
         return {
-            "methods": list(dict.fromkeys([*functions, *named])),
+            "methods": [name for name in dict.fromkeys([*functions, *named]) if name not in _LISTED_AS_GAPS],
+            "reordering": list(reordering_passes()),
+            "options": sorted(setting_names()),
             "has_compiler": self._compiler is not None,
             "sources": {name: place for name, function in functions.items() if (place := source_of(function))},
             "not_tested": gaps,
@@ -89,10 +100,10 @@ class CompileSuite:
             self._kernels = CheapKernels(self._compiler, request["scratch"])
         case = Case.of(request)
         try:
-            eager = _reference(case)
+            eager = _reference(case, self.trusted_calls)
             if request["route"] == "script":
                 return {"shows": self._script_shows(case, request["failure"], request["scratch"])}
-            reply = _described(eager)
+            reply = _described(case, eager)
             return reply if request["route"] == "eager" else reply | self._compile(case, eager, request)
         except Declined as why:
             cause = why.__cause__
@@ -107,18 +118,18 @@ class CompileSuite:
             traced = dataclasses.replace(case, needs_dynamo=True)
             return self._stock(case, request["scratch"], lambda: self._fast(traced, eager), {"stock_only": True})
         try:
-            return self._fast(case, eager)
+            return self._fast(case, eager, blames=request["blames"])
         except CannotBuild as error:
             print(f"A kernel needs the stock header: {str(error)[:500]}")
             return self._stock(case, request["scratch"], lambda: self._fast(case, eager, lowers=False), {})
 
-    def _fast(self, case: Case, eager: Reference, lowers: bool = True) -> Json:
+    def _fast(self, case: Case, eager: Reference, lowers: bool = True, blames: bool = True) -> Json:
         plan = Plan(lowers=lowers and self._kernels is not None)
         probe = functools.partial(_compiling.run_fast, case, eager, kernels=self._kernels)
         run = probe(plan)
         if not plan.lowers and run.error is not None and run.trace.graphs and not run.trace.in_pass:
             raise Declined("only generated code can run its graph") from run.error
-        blame = Blame(run, plan, probe)
+        blame = Blame(run, plan, probe).of if blames else lambda _check: at_stage("")
         stages = [
             "aot_autograd",
             *(name for name, _ in run.trace.passes),
@@ -126,9 +137,10 @@ class CompileSuite:
         ]
         return {
             "route": "through Dynamo" if case.needs_dynamo else "direct",
-            "faults": [{"check": c, "evidence": evidence | blame.of(c)} for c, evidence in run.faults.items()],
+            "faults": [{"check": c, "evidence": evidence | blame(c)} for c, evidence in run.faults.items()],
             "checks": run.checks,
             "stages": list(dict.fromkeys(stages)),
+            "changed": list(run.trace.changed),
         }
 
     def _stock(self, case: Case, scratch: str, fast: Callable[[], Json], marks: Json) -> Json:
@@ -146,7 +158,7 @@ class CompileSuite:
     def _run_stock(self, case: Case, scratch: str) -> Run:
         work = functools.partial(_in_scratch, scratch, _compiling.run_stock, dataclasses.replace(case))
         try:
-            return cast(Run, self._fresh.run(work, 2 * STOCK_SLOWDOWN * case.seconds))
+            return cast(Run, self._fresh.run(work, 2 * WAITING * STOCK_SLOWDOWN * case.seconds))
         except Died as error:
             return Run({"crash": {"error": str(error)}}, Trace())
         except TimeoutError:
@@ -163,11 +175,10 @@ class CompileSuite:
 
     def _script_shows(self, case: Case, failure: Json, scratch: str) -> bool:
         # The fresh process has run the patches already.
-        text = _repro.repro(case, failure["method"], failure["check"], failure["evidence"], [])
-        path = os.path.join(scratch, "repro.py")
-        work = functools.partial(_in_scratch, scratch, _repro.shows, text, path)
+        text = _repro.repro(case, failure, [], self._user_options(is_kept=False))
+        work = functools.partial(_in_scratch, scratch, _repro.shows, text, os.path.join(scratch, "repro.py"))
         try:
-            shows = bool(self._fresh.run(work, 2 * STOCK_SLOWDOWN * case.seconds))
+            shows = bool(self._fresh.run(work, 2 * WAITING * STOCK_SLOWDOWN * case.seconds))
         except (Died, TimeoutError):
             shows = False
         if not shows or failure["check"] == "crash":
@@ -175,9 +186,13 @@ class CompileSuite:
         return shows
 
     def repro(self, request: Json) -> str:
-        failure = request["failure"]
-        case = Case.of(request)
-        return _repro.repro(case, failure["method"], failure["check"], failure["evidence"], self._patches.sources)
+        return _repro.repro(
+            Case.of(request), request["failure"], self._patches.sources, self._user_options(is_kept=True)
+        )
+
+    def _user_options(self, is_kept: bool) -> Json:
+        """The options with which a script installs the pass under test."""
+        return {}
 
     def is_stand_in(self, value: object) -> bool:
         return False
@@ -185,6 +200,7 @@ class CompileSuite:
     def code_under_test(self) -> list[CodeType]:
         owners = [reinplace, memory, memory_planning, scheduler.Scheduler, scheduler.BaseSchedulerNode]
         owners += [wrapper.AllocateLine, wrapper.FreeIfNotReusedLine, ir.StorageBox, ir.MutationLayoutSHOULDREMOVE]
+        owners += dict.fromkeys(inspect.getmodule(f) for name, f in reordering_passes().items() if name in OPTIONAL)
         functions = [function for owner in owners for function in _functions_of(owner)]
         functions += [
             post_grad.remove_noop_ops,
@@ -194,6 +210,7 @@ class CompileSuite:
         return [function.__code__ for function in map(inspect.unwrap, functions) if isinstance(function, FunctionType)]
 
 
+_LISTED_AS_GAPS = ("replace_collectives_with_low_contention",)
 _PASS_MODULES = (pre_grad, joint_graph, post_grad)
 
 
@@ -210,15 +227,15 @@ def _in_scratch(scratch: str, work: Any, *arguments: Any) -> Any:
 
 
 def _plainest_case() -> Case:
-    return Case(
-        _PLAINEST, {"fx_graph_cache": False}, dynamic=False, needs_dynamo=True, calls=[], is_large=False, seconds=120
-    )
+    return Case(_PLAINEST, {"fx_graph_cache": False}, seconds=120, trains=True)
 
 
-def _reference(case: Case) -> Reference:
-    """Raises Declined for what the interpreter could not know."""
+def _reference(case: Case, trusted: Collection[str]) -> Reference:
+    """Raises Declined for what the interpreter could not know. The `trusted` calls are the user's own."""
+    if case.groups and case.trains and not torch._C._dispatch_has_kernel_for_dispatch_key(_ALL_REDUCE, "Autograd"):
+        raise Declined("in this release, collectives have no gradients")
     try:
-        for call in case.calls:
+        for call in set(case.calls).difference(trusted):
             operation: Any = functools.reduce(getattr, call.split("."), torch.ops)
             aliases = any(part.alias_info for part in (*operation._schema.arguments, *operation._schema.returns))
             if aliases or torch.Tag.nondeterministic_seeded in operation.tags or len(operation._schema.returns) != 1:
@@ -231,19 +248,21 @@ def _reference(case: Case) -> Reference:
         eager = Reference(case)
     except Exception as error:
         raise Declined("eager mode refuses it") from error
-    for tensor in eager.observation.values():
-        if tensor.is_floating_point() and not (tensor.abs().max() <= _LARGEST_EXACT and tensor.frac().eq(0).all()):
+    for name, tensor in itertools.chain.from_iterable(map(dict.items, eager.observations)):
+        is_exact = tensor.is_floating_point() and name not in eager.tolerances
+        if is_exact and not (tensor.abs().max() <= _LARGEST_EXACT and tensor.frac().eq(0).all()):
             raise Declined("a gradient may round")
     return eager
 
 
-def _described(eager: Reference) -> Json:
-    first_call = list(eager.observation.values())[: len(eager.observation) // 2]
-    pairs = itertools.combinations(enumerate(first_call), 2)
+def _described(case: Case, eager: Reference) -> Json:
+    first_calls = [list(seen.items())[: len(seen) // 2] for seen in eager.observations]
+    pairs = itertools.combinations(enumerate(tensor for _, tensor in first_calls[0]), 2)
     sharing = [{"a": i, "b": j} for (i, a), (j, b) in pairs if _checks.share_memory(a, b)]
-    return {"eager": list(map(_summary, first_call)), "sharing": sharing}
+    summaries = [[_summary(tensor, name not in case.inexact) for name, tensor in seen] for seen in first_calls]
+    return {"eager": summaries, "sharing": sharing}
 
 
-def _summary(tensor: Any) -> Json:
-    checksum = (tensor.detach().flatten().long() * (torch.arange(tensor.numel()) % 1021 + 1)).sum()
+def _summary(tensor: Any, is_exact: bool) -> Json:
+    checksum = (tensor.detach().flatten().long() * (torch.arange(tensor.numel()) % 1021 + 1)).sum() if is_exact else 0
     return {"dtype": str(tensor.dtype).removeprefix("torch."), "shape": list(tensor.shape), "checksum": int(checksum)}

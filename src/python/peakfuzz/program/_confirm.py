@@ -9,9 +9,16 @@ from peakfuzz._scripts import confirm_script, with_settings
 from peakfuzz._suite import Json, Unavailable
 from peakfuzz.confirm._job import Confirmation, Job
 from peakfuzz.program._compiling import config_path
-from peakfuzz.program._measuring import check_estimate, check_raises, check_reuse, check_values
+from peakfuzz.program._measuring import (
+    check_estimate,
+    check_raises,
+    check_reuse,
+    check_values,
+    in_this_process,
+    on_real_ranks,
+)
 from peakfuzz.program._source import Inexpressible, ProgramSource
-from peakfuzz.program._variants import in_locality_order, with_visible_writes
+from peakfuzz.program._variants import in_locality_order
 
 _PASSES = "reorder_for_compute_comm_overlap_passes"
 _CHECKS = ("wrong-value", "ordering", "permutation", "unbound-name", "crash", "reuse-peak", "estimate")
@@ -25,8 +32,6 @@ def confirm(job: Job) -> Confirmation:
         return Confirmation(
             None, f"A failed {check} check changes nothing that a compiled program could measure by itself."
         )
-    if (visible := with_visible_writes(case)) != case and _evidence_in(job, visible):
-        case = visible
     relatives = itertools.islice((each for each in in_locality_order(case) if _evidence_in(job, each)), 2)
     try:
         deviations = ProgramSource(case, seeded=True).deviations
@@ -38,9 +43,6 @@ def confirm(job: Job) -> Confirmation:
         return Confirmation(None, f"The case cannot be written as an ordinary program: {obstacle}.")
     if unmoved.confirmed:
         return Confirmation(True, f"{unmoved.why} That takes reorder_for_locality=False.", unmoved.script)
-    reader = job.finding["evidence"].get("reader")
-    if reader is not None and job.cases["case.json"]["operations"][reader]["kind"] == "wait":
-        deviations.append("the fake process group gathers at once, so a write before the wait does no harm")
     if check == "ordering":
         return Confirmation(None, "The edge is missing, but no pass uses that freedom in this case.", result.script)
     if deviations and _evidence_in(job, case):
@@ -85,7 +87,8 @@ def _script(job: Job, case: Json, seeded: bool, options: Json) -> str:
         shown = call(check_estimate, program, job.finding["evidence"])
     else:
         control = {_PASSES: [name for name in passes if name != method]} if method in passes else {}
-        shown = call(check_values, program, undefined_outputs=source.undefined_outputs, without_the_pass=control)
+        where = on_real_ranks if source.communicates else in_this_process
+        shown = call(check_values, program, source.undefined_outputs, without_the_pass=control, where=where)
     settings: dict[str, Json] = {"config": options | ({"reorder_for_compute_comm_overlap": True} if passes else {})}
     for name, value in case.get("settings", {}).items():
         if place := config_path(name):

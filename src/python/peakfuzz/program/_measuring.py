@@ -3,7 +3,7 @@
 Each `check_*` takes what `make_program()` returns: the function, and one that makes its arguments.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 from unittest import mock
 
@@ -13,6 +13,7 @@ from torch.testing._internal.distributed.fake_pg import FakeStore  # noqa: F401 
 
 from peakfuzz._scripts import Shown
 from peakfuzz._suite import Json
+from peakfuzz.compile._ranks import on_two_ranks, raced
 from peakfuzz.confirm._compiling import CrashEvidence, compiled, is_same_crash, measured_peak
 from peakfuzz.program._watching import estimated_peak
 
@@ -58,7 +59,16 @@ def operation(number: int, writes: int, reads: int, results: Any, unwritten: Any
     return getattr(torch.ops.confirm, name).default
 
 
-def check_values(program: Any, undefined_outputs: list[int], without_the_pass: Json) -> Shown:
+def in_this_process(function: Any, options: Json, compare: Callable[[Any], str | None]) -> Any:
+    return compiled(compare, function, options)
+
+
+def on_real_ranks(function: Any, options: Json, compare: Callable[[Any], str | None]) -> Any:
+    return on_two_ranks(lambda: compiled(lambda run: raced(lambda: compare(run)), function, options), 1, 120)
+
+
+def check_values(program: Any, undefined_outputs: list[int], without_the_pass: Json, where: Any) -> Shown:
+    """`where` is one of the two functions above."""
     function, arguments = program
 
     def values(run: Any) -> list[int]:
@@ -66,12 +76,17 @@ def check_values(program: Any, undefined_outputs: list[int], without_the_pass: J
         outputs = [output for i, output in enumerate(run(*inputs)) if i not in undefined_outputs]
         return [digest(-1, [tensor]) for tensor in outputs + inputs]
 
-    eager, got = values(function), compiled(values, function, {})
-    if got == eager:
+    def compare(run: Any) -> str | None:
+        eager, got = values(function), values(run)
+        fault = f"Digests of the outputs and inputs are {eager} in eager PyTorch, but {got} when compiled."
+        return fault if got != eager else None
+
+    fault = where(function, {}, compare)
+    if not fault:
         return False, "The compiled program gives the same values as eager PyTorch.", {}
-    if without_the_pass and compiled(values, function, without_the_pass) != eager:
+    if without_the_pass and where(function, without_the_pass, compare):
         return False, "The values are wrong without that pass too, so this program shows another fault.", {}
-    return True, f"Digests of the outputs and inputs are {eager} in eager PyTorch, but {got} when compiled.", {}
+    return True, fault, {}
 
 
 def check_raises(program: Any, evidence: CrashEvidence) -> Shown:

@@ -38,13 +38,20 @@ class ProgramSource:
             self._arguments[self._define(tensor)] = f"torch.full({shape}, {number + 1}, dtype={dtype})"
             for key, word in (("freeable", "a freeable input"), ("constant", "a constant")):
                 self._deviate(tensor.get(key, False), f"{word} became a plain input")
+        # Inductor does an all-reduce in place only in a tensor of its own.
+        reduced = {operation["writes"][0] for operation in program["operations"] if operation["kind"] == "all_reduce"}
+        for number, tensor in enumerate(program.get("inputs", []), len(program["operations"])):
+            if tensor["name"] in reduced:
+                copy = self._call(number, {"kind": "fallback", "reads": [tensor["name"]], "results": [tensor]})
+                self._body.append(f"{self._variables[tensor['name']]} = {copy}")
         for number, operation in enumerate(program["operations"]):
             self._add(number, operation)
         outputs = program.get("outputs", [])
         self.undefined_outputs = [i for i, name in enumerate(outputs) if self._bases[name] in self._unwritten]
         self._body.append(f"return [{', '.join(self._variables[name] for name in outputs)}]")
         group = 'torch.distributed.init_process_group("fake", rank=0, world_size=2, store=FakeStore())'
-        if any(operation["kind"] == "wait" for operation in program["operations"]):
+        self.communicates = any(operation["kind"] == "wait" for operation in program["operations"])
+        if self.communicates:
             self._definitions.append(group)
         lines = [*self._definitions, f"def program({', '.join(self._arguments)}):", *(f"    {x}" for x in self._body)]
         lines += ["return program, lambda: [", *(f"    {value}," for value in self._arguments.values()), "]"]
@@ -83,7 +90,8 @@ class ProgramSource:
                 self._unwritten.add(results[0]["name"])
         elif kind == "all_reduce":
             line = f'{first} = {comms}.all_reduce({first}, "sum", "0")'
-            self._deviate(True, "an all-reduce on the fake process group changes no number")
+            has_views = list(self._bases.values()).count(self._bases[writes[0]]) > 1
+            self._deviate(has_views, "an all-reduce gives a new tensor, which views of the old one do not see")
         elif kind == "wait":
             line = f"{first} = {comms}.wait_tensor({first})"
         else:

@@ -6,6 +6,7 @@ import { card, facts, meter, table } from "./parts.js";
 const COUNT_HEADINGS = new Map([
   ["methods", ["Method", "Runs"]],
   ["checks", ["Check", "Times applied"]],
+  ["changes", ["Pass", "Cases changed"]],
   ["patched", ["Patched", "Calls or reads"]],
   ["patches", ["Patch", "Uses"]],
   ["workers", ["Workers", "Times"]],

@@ -18,7 +18,7 @@ Results elementwise(const Call& call, Function function, rules::Rule* rule = rul
     if (operand.type.dtype == common) continue;
     for (const double value : operand.values) require_exact(common, value);
   }
-  const double scalar = call.literals.empty() ? 0 : static_cast<double>(call.integer(0));
+  const double scalar = call.literals.empty() ? 0 : call.scalar(0);
   require_exact(common, scalar);
   return {tabulate(typed(rule, call), [&](const Dims& at) {
     return function(call[0][at], call.operands.size() > 1 ? call[1][at] : scalar);
@@ -108,6 +108,15 @@ Results relu(const Call& call) { return maximum(without_bool(call)); }
 Results add(const Call& call) { return elementwise(call, std::plus()); }
 Results sub(const Call& call) { return elementwise(without_bool(call), std::minus()); }
 Results mul(const Call& call) { return elementwise(call, std::multiplies()); }
+
+// Inductor multiplies by the reciprocal, which is exact only for a power of two.
+Results divide(const Call& call) {
+  int exponent = 0;
+  require(is_float(call[0].type.dtype) && std::frexp(call.scalar(0), &exponent) == 0.5,
+          "it takes only floats, and a power of two");
+  return elementwise(call, std::divides());
+}
+
 Results maximum(const Call& call) { return elementwise(without_bool(call), std::ranges::max); }
 Results minimum(const Call& call) { return elementwise(without_bool(call), std::ranges::min); }
 Results greater(const Call& call) { return elementwise(call, std::greater(), rules::comparison); }
@@ -127,7 +136,7 @@ Results addcmul(const Call& call) {
 Results masked_fill(const Call& call) {
   require(call[1].type.dtype == Dtype::kBool, "the mask is not bool");
   require(broadcasts_to(call[1].shape(), call[0].shape()), "the mask does not broadcast to the tensor");
-  const auto value = static_cast<double>(call.integer(0));
+  const auto value = call.scalar(0);
   require_exact(call[0].type.dtype, value);
   return {tabulate(fresh(call[0].shape(), call[0].type.dtype),
                    [&](const Dims& at) { return call[1][at] != 0 ? value : call[0][at]; })};
@@ -153,6 +162,11 @@ Results same_floats(const Call& call) {
   return same_numbers(call);
 }
 
+Results same_floats_of_32_bits(const Call& call) {
+  require(call[0].type.dtype == Dtype::kFloat32, "it takes only float32");
+  return same_numbers(call);
+}
+
 Results cast(const Call& call) {
   const Tensor type = typed(rules::cast, call);
   return {tabulate(type, [&](const Dims& at) { return converted(call[0][at], type.dtype); })};
@@ -163,12 +177,11 @@ Results copy(const Call& call) {
   return {tabulate(call[0].type, [&](const Dims& at) { return converted(call[1][at], call[0].type.dtype); })};
 }
 
-Results fill(const Call& call) { return {filled(call[0].type, static_cast<double>(call.integer(0)))}; }
+Results fill(const Call& call) { return {filled(call[0].type, call.scalar(0))}; }
 Results zero(const Call& call) { return {filled(call[0].type, 0)}; }
 
 Results full(const Call& call) {
-  return {filled({.shape = call.dims(0), .dtype = std::get<Dtype>(call.literals[2])},
-                 static_cast<double>(call.integer(1)))};
+  return {filled({.shape = call.dims(0), .dtype = std::get<Dtype>(call.literals[2])}, call.scalar(1))};
 }
 
 Results indices(const Call& call) {

@@ -10,8 +10,12 @@ void require_exact(Dtype dtype, double value) {
   // In the order of Dtype. The wide floats keep some bits spare, since a compiler may regroup their sums.
   constexpr std::array<double, kDtypeNames.size()> kMost = {1, 255, INT32_MAX, INT32_MAX, 2048, 256, 0x1p20, 0x1p20};
   const double most = kMost[static_cast<std::size_t>(dtype)];
-  require(value <= most && value >= (dtype <= Dtype::kUint8 ? 0 : -most) && std::trunc(value) == value,
-          "a value is not a whole number that its dtype holds exactly");
+  const bool fits = value <= most && value >= (dtype <= Dtype::kUint8 ? 0 : -most);
+  if (!fits || std::trunc(value) != value) throw Inexact("a value is not a whole number that its dtype holds exactly");
+}
+
+bool Array::has_unknowns() const {
+  return std::ranges::any_of(values, [](double value) { return std::isnan(value); });
 }
 
 std::size_t Array::position(const Dims& index) const {

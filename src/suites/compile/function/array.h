@@ -22,11 +22,16 @@ class Undefined : public std::exception {
   const char* why_;
 };
 
+// The last of those: a value is not a small whole number.
+class Inexact : public Undefined {
+  using Undefined::Undefined;
+};
+
 inline void require(bool holds, const char* otherwise) {
   if (!holds) throw Undefined(otherwise);
 }
 
-// Throws Undefined unless arithmetic in that dtype is exact around the value.
+// Throws Inexact unless arithmetic in that dtype is exact around the value.
 void require_exact(Dtype dtype, double value);
 
 // Calls `visit` with each index of the shape, in row-major order.
@@ -47,6 +52,7 @@ struct Array {
   std::vector<double> values;  // In row-major order, whatever the strides.
 
   const Dims& shape() const { return type.shape; }
+  bool has_unknowns() const;  // Those are NaN.
   // The index may be one of a shape that this broadcasts to.
   double operator[](const Dims& index) const { return values[position(index)]; }
   double& operator[](const Dims& index) { return values[position(index)]; }
@@ -54,6 +60,9 @@ struct Array {
  private:
   std::size_t position(const Dims& index) const;
 };
+
+// What one tensor holds on each rank.
+using PerRank = std::vector<Array>;
 
 // The type of a new, contiguous tensor. Throws Undefined past the limits on its size.
 Tensor fresh(const Dims& shape, Dtype dtype);

@@ -14,8 +14,8 @@ Tensor typed(rules::Rule* rule, const Call& call);
 std::size_t dim_of(const Call& call, std::size_t literal = 0);
 
 // In arithmetic.cc.
-Compute neg, abs, relu, add, sub, mul, maximum, minimum, greater, where, addcmul, masked_fill, tril;
-Compute clone, same_numbers, same_floats, cast, copy, fill, zero, full, indices, arange;
+Compute neg, abs, relu, add, sub, mul, divide, maximum, minimum, greater, where, addcmul, masked_fill, tril;
+Compute clone, same_numbers, same_floats, same_floats_of_32_bits, cast, copy, fill, zero, full, indices, arange;
 Compute sum, amax, argmax, cumsum, mm, addmm;
 Compute doubled, accumulate, update_both, take_and_clear, increment;
 

@@ -2,11 +2,24 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <ranges>
 
 #include "src/base/text.h"
 
 namespace peakfuzz::compile {
+
+std::size_t Node::written() const {
+  const Json* writes = op->kind == Kind::kOpaque ? call.find("writes") : nullptr;
+  return writes != nullptr ? *writes->as<std::int64_t>() : op->written(reads.size());
+}
+
+std::int64_t Function::groups() const {
+  std::int64_t count = 0;
+  for (const Node& node : nodes) {
+    if (node.op->kind == Kind::kCollective) count = std::max(count, node.group() + 1);
+  }
+  return count;
+}
 
 bool Function::has(Kind kind) const {
   return std::ranges::any_of(nodes, [&](const Node& node) { return node.op->kind == kind; });
@@ -41,6 +54,24 @@ Id Function::unused_id() const {
   for (const Input& input : inputs) id = std::max(id, input.id + 1);
   for (const Node& node : nodes) id = std::max(id, node.id + 1);
   return id;
+}
+
+std::set<Id> Function::idle_waits() const {
+  std::set<Id> idle;
+  for (const Node& node : nodes) {
+    for (const Id read : node.reads) idle.erase(read);
+    if (node.op->kind == Kind::kWait && !std::ranges::contains(outputs, node.id)) idle.insert(node.id);
+  }
+  return idle;
+}
+
+std::set<Id> Function::live(const std::set<Id>& kept) const {
+  std::set<Id> used(outputs.begin(), outputs.end());
+  for (const Node& node : nodes | std::views::reverse) {
+    if (node.written() != 0 || node.op->is_marker() || kept.contains(node.id)) used.insert(node.id);
+    if (used.contains(node.id)) used.insert(node.reads.begin(), node.reads.end());
+  }
+  return used;
 }
 
 void Function::renumber() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 #include <map>
 
 #include "src/base/near_miss.h"
@@ -19,7 +20,10 @@ constexpr auto kFileFields = std::to_array<FieldName>({{"format"},
                                                        {"inputs", "args placeholders"},
                                                        {"nodes", "ops operations"},
                                                        {"outputs", "returns results"},
-                                                       {"settings", "config options"}});
+                                                       {"settings", "config options"},
+                                                       {"may_round"}});
+constexpr auto kConstants =
+    std::to_array<std::string_view>({"inf", "-inf", "nan", "contiguous_format", "preserve_format", "channels_last"});
 constexpr auto kInputFields = std::to_array<FieldName>({{"name"},
                                                         {"shape", "size sizes"},
                                                         {"dtype", "type"},
@@ -38,12 +42,23 @@ std::int64_t count_in(const Field& object, std::string_view key, std::int64_t ab
   return std::get<std::int64_t>(read_literal(field, {key, Role::kIndex, absent}));
 }
 
-// Only numbers, flags, lists of them, dtypes and operands can be passed. A string could name a file to write.
+bool is_identifier(std::string_view word) {
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 && !word.starts_with("__") &&
+         std::ranges::all_of(word, is_letter);
+}
+
+// A string may name a mode, but no file.
 void check_argument(const Field& argument, std::size_t operand_count) {
   if (argument.json().is_array()) {
     for (const Field& item : argument.items()) check_argument(item, operand_count);
   } else if (!argument.json().is_object()) {
-    if (argument.json().as<std::string>() != nullptr) argument.fail("is a string, which no call may be given");
+    const auto* word = argument.json().as<std::string>();
+    if (word != nullptr && !is_identifier(*word)) argument.fail("is a string of more than one word");
+  } else if (const auto number = argument.find("float")) {
+    number->number();
+  } else if (const auto constant = argument.find("constant")) {
+    constant->choice<std::size_t>(kConstants);
   } else if (const auto dtype = argument.find("dtype")) {
     dtype->choice<Dtype>(kDtypeNames);
   } else if (std::cmp_greater_equal(argument["read"].natural(), operand_count)) {
@@ -51,16 +66,10 @@ void check_argument(const Field& argument, std::size_t operand_count) {
   }
 }
 
-bool is_identifier(std::string_view word) {
-  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  return !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 && !word.starts_with("__") &&
-         std::ranges::all_of(word, is_letter);
-}
-
 Json read_call(const Field& node, std::size_t operand_count) {
   const std::vector<std::string> parts = split(node["target"].string(), '.');
-  if (parts.size() != 3 || parts[0] != "aten" || !std::ranges::all_of(parts, is_identifier))
-    node["target"].fail("must be an overload of aten, such as \"aten.sin.default\"");
+  if (parts.size() != 3 || !std::ranges::all_of(parts, is_identifier))
+    node["target"].fail("must be an overload, such as \"aten.sin.default\"");
   for (const Field& argument : node["arguments"].items()) check_argument(argument, operand_count);
   Json call = Json::object({{"target", node["target"].json()}, {"arguments", node["arguments"].json()}});
   if (const auto keywords = node.find("keywords")) {
@@ -70,6 +79,14 @@ Json read_call(const Field& node, std::size_t operand_count) {
     }
     call.set("keywords", keywords->json());
   }
+  if (const auto writes = node.find("writes")) {
+    if (std::cmp_greater(writes->natural(), operand_count)) writes->fail("is more than there are \"reads\"");
+    call.set("writes", writes->natural());
+  }
+  if (const auto part = node.find("part")) call.set("part", part->natural());
+  if (const auto strides = node.find("strides"))
+    call.set("strides", literal_json(read_literal(strides, {"", Role::kPadding, Dims()})));
+  if (!node.flag("result", true)) call.set("result", false);
   return call;
 }
 
@@ -102,12 +119,15 @@ class Reader {
     if (function_.nodes.empty()) file["nodes"].fail("must not be empty");
     for (const Field& output : file.items("outputs")) function_.outputs.push_back(named(output));
     if (const auto settings = file.find("settings")) function_.settings = read_settings(*settings);
+    function_.may_round = file.flag("may_round", false) || function_.has(Kind::kOpaque);
     try {
       meaning = interpret(function_);
     } catch (const Flaw& flaw) {
       (flaw.at ? fields_[*flaw.at] : file).fail(text("has no exact meaning in eager mode: {}", flaw.why));
     }
-    const auto has_an_effect = [](const Node& node) { return node.written() != 0 || node.op->is_marker(); };
+    const auto has_an_effect = [](const Node& node) {
+      return node.written() != 0 || node.op->is_marker() || node.op->kind == Kind::kWait;
+    };
     if (function_.outputs.empty() && std::ranges::none_of(function_.nodes, has_an_effect))
       file.fail(R"(has no "outputs" and writes no tensor, so there is nothing to compare)");
     return std::move(function_);
@@ -161,7 +181,10 @@ class Reader {
     for (const Parameter& parameter : node.op->parameters) {
       const auto value = parameter.role == Role::kScalar ? field[parameter.name] : field.find(parameter.name);
       node.literals.push_back(read_literal(value, parameter));
-      if (value && node.literals.back().index() != parameter.plain.index()) value->fail("must be a whole number");
+      const auto* real = std::get_if<double>(&node.literals.back());
+      const bool is_whole =
+          real != nullptr ? std::trunc(*real) == *real : node.literals.back().index() == parameter.plain.index();
+      if (value && !is_whole) value->fail("must be a whole number");
     }
     if (node.op->kind == Kind::kOpaque) node.call = read_call(field, node.reads.size());
     node.id = define(field);
@@ -221,6 +244,7 @@ std::string function_text(const Function& function) {
       .set("nodes", std::move(nodes))
       .set("outputs", names(function, function.outputs));
   if (function.settings != Json::object()) file.set("settings", function.settings);
+  if (function.may_round) file.set("may_round", true);
   return file.pretty();
 }
 

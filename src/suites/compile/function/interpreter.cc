@@ -16,7 +16,11 @@ class Interpreter {
  public:
   // A slip's read sees `misread`. Without that, the run records it.
   Interpreter(const Function& function, const Slip* slip, std::optional<Storage>& misread)
-      : function_(function), machine_(function.trains()), slip_(slip), misread_(misread), records_(!misread) {}
+      : function_(function),
+        machine_({function.trains(), function.may_round, function.groups() != 0 ? 2UL : 1UL}),
+        slip_(slip),
+        misread_(misread),
+        records_(!misread) {}
 
   Meaning run() && {
     try {
@@ -30,6 +34,7 @@ class Interpreter {
         at_ = next->id;
         next = next->is("cond") ? run_cond(next) : next->is("while") ? run_while(next) : run_block(next, next + 1);
       }
+      require_waits(0);
       at_.reset();
       observe();
     } catch (const Undefined& error) {
@@ -48,13 +53,22 @@ class Interpreter {
       at_ = first->id;
       require(!first->op->is_marker(), "the marker is out of place");
       step(*first);
-      if (machine_.tensors.contains(first->id)) meaning_.types[first->id] = machine_.type(first->id);
+      if (machine_.has_type(first->id)) meaning_.types[first->id] = machine_.type(first->id);
     }
     return end;
   }
 
+  void require_waits(Id first) {
+    for (const Node& missing : machine_.missing_waits(first)) {
+      at_ = missing.reads[0];
+      throw Undefined("a part of its result is not waited for in the same block");
+    }
+  }
+
   void step(const Node& node) {
-    for (std::size_t i = 0; i < node.reads.size() && !node.op->is_view(); ++i)
+    const bool waits = node.op->kind == Kind::kWait;
+    require(!waits || node.reads[0] >= block_start_, "it waits for a collective from outside its block");
+    for (std::size_t i = 0; i < node.reads.size() && !node.op->is_view() && !waits; ++i)
       (i < node.written() ? writes_ : reads_).emplace(machine_.type(node.reads[i]).storage, node.id);
     using enum Slip::Type;
     // In a loop, the slip may be about the storage of a later trip.
@@ -72,7 +86,7 @@ class Interpreter {
     record(kLateRead);
     if (is_writer && slip_->type == kInPlace) {
       const Tensor target = machine_.type(node.reads[0]);
-      machine_.storage(target).store(target, machine_.load(node.id).values);
+      machine_.store(target, machine_.load(node.id));
       machine_.tensors[node.id] = target;
     }
   }
@@ -85,24 +99,32 @@ class Interpreter {
   }
 
   // Runs the nodes between two markers, and gives what the second reads. Their names end with the block.
-  std::optional<Array> run_scope(Place opening, Place closing) {
+  PerRank run_scope(Place opening, Place closing) {
     const std::size_t outer_storages = machine_.storages.size();
+    block_start_ = opening->id;
     run_block(opening + 1, closing);
+    require_waits(std::exchange(block_start_, 0));
     at_ = closing->id;
-    std::optional<Array> result;
+    PerRank result;
     if (!closing->reads.empty()) {
       result = machine_.load(closing->reads[0]);
-      const Tensor& type = result->type;
+      const Tensor& type = result[0].type;
       require(type.storage > outer_storages && machine_.storage(type).is_layout_known && is_contiguous(type) &&
                   type.offset == 0,
               "a block's result is not a new, contiguous tensor");
     }
     std::erase_if(machine_.tensors, [&](const auto& named) { return named.first > opening->id; });
+    machine_.forget_flights(opening->id);
     return result;
   }
 
-  Place finish(Place closing, const Array& result, const Tensor& like) {
-    require(result.shape() == like.shape && result.type.dtype == like.dtype, "the blocks' results differ in type");
+  static void require_like(const PerRank& result, const Tensor& like) {
+    require(result[0].shape() == like.shape && result[0].type.dtype == like.dtype,
+            "the blocks' results differ in type");
+  }
+
+  Place finish(Place closing, const PerRank& result, const Tensor& like) {
+    require_like(result, like);
     meaning_.types[closing->id] = machine_.tensors[closing->id] = machine_.allocate(result);
     return closing + 1;
   }
@@ -111,17 +133,17 @@ class Interpreter {
     require(!function_.trains(), "the operation has no exact gradient");
     const auto middle = marker_after(opening, "else");
     const auto closing = marker_after(middle, "end_cond");
-    const Array predicate = machine_.load(opening->reads[0]);
+    const PerRank predicates = machine_.load(opening->reads[0]);
+    const Array& predicate = predicates.front();
     require(predicate.type.dtype == Dtype::kBool && predicate.values.size() == 1 && !std::isnan(predicate.values[0]),
             "the predicate is not one known bool");
+    require(predicates.back().values == predicate.values, "the predicate differs between the ranks");
     reads_.emplace(predicate.type.storage, opening->id);
     // Both branches must have a meaning, since both are compiled. The one that is not taken is undone.
-    const auto branch = [&](bool first) {
-      return run_scope(first ? opening : middle, first ? middle : closing).value();
-    };
+    const auto branch = [&](bool first) { return run_scope(first ? opening : middle, first ? middle : closing); };
     Machine before = machine_;
-    const Tensor other = branch(predicate.values[0] == 0).type;
-    before.storages.resize(machine_.storages.size(), Storage(0));
+    const Tensor other = branch(predicate.values[0] == 0)[0].type;
+    before.storages.resize(machine_.storages.size(), Storage(0, 0));
     machine_ = std::move(before);
     return finish(closing, branch(predicate.values[0] != 0), other);
   }
@@ -130,8 +152,8 @@ class Interpreter {
     require(!function_.trains(), "the operation has no exact gradient");
     const auto middle = marker_after(opening, "do");
     const auto closing = marker_after(middle, "end_while");
-    Array carried = machine_.load(opening->reads[0]);
-    const Tensor first = carried.type;
+    PerRank carried = machine_.load(opening->reads[0]);
+    const Tensor first = carried[0].type;
     require(is_contiguous(first) && machine_.storage(first).is_layout_known, "what a loop carries is not contiguous");
     std::int64_t trips = std::get<std::int64_t>(opening->literals[0]);
     require(trips <= kMostTrips, "the loop is past the limit of 8 trips");
@@ -142,9 +164,8 @@ class Interpreter {
       machine_.storage(copy).is_writable = false;
       run_scope(opening, middle);
       if (trips == 0) break;
-      carried = run_scope(middle, closing).value();
-      require(carried.shape() == first.shape && carried.type.dtype == first.dtype,
-              "the blocks' results differ in type");
+      carried = run_scope(middle, closing);
+      require_like(carried, first);
     }
     machine_.storage(first).is_writable = was_writable;
     machine_.tensors.erase(opening->id);
@@ -163,13 +184,13 @@ class Interpreter {
       if (input.shares || function_.is_plain(input)) continue;
       Tensor whole = fresh({function_.storage_elements(input)}, input.type.dtype);
       whole.storage = machine_.type(input.id).storage;
-      observed.push_back({text("base{}", input.id), machine_.storage(whole).load(whole)});
+      observed.push_back({text("base{}", input.id), machine_.load(whole)});
     }
     for (std::size_t a = 0; a < observed.size(); ++a) {
       for (std::size_t b = a + 1; b < observed.size(); ++b) {
-        const Tensor& type = observed[a].array.type;
-        if (type.storage == observed[b].array.type.storage) machine_.charge(machine_.storage(type).size());
-        if (overlap(type, observed[b].array.type)) meaning_.sharing.emplace_back(a, b);
+        const Tensor& type = observed[a].arrays[0].type;
+        if (type.storage == observed[b].arrays[0].type.storage) machine_.charge(machine_.storage(type).size());
+        if (overlap(type, observed[b].arrays[0].type)) meaning_.sharing.emplace_back(a, b);
       }
     }
   }
@@ -224,6 +245,7 @@ class Interpreter {
   bool records_;
   Meaning meaning_;
   std::optional<Id> at_;
+  Id block_start_ = 0;
   std::size_t input_storages_ = 0;
   std::set<std::pair<std::uint32_t, Id>> reads_;  // A storage, and a node.
   std::set<std::pair<std::uint32_t, Id>> writes_;
@@ -231,13 +253,11 @@ class Interpreter {
 
 }  // namespace
 
-bool Observed::is_known() const {
-  return std::ranges::none_of(array.values, [](double value) { return std::isnan(value); });
-}
+bool Observed::is_known() const { return std::ranges::none_of(arrays, &Array::has_unknowns); }
 
 bool Meaning::looks_like(const Meaning& other) const {
   const auto same = [](const Observed& a, const Observed& b) {
-    return !a.is_known() || a.array.values == b.array.values;
+    return !a.is_known() || std::ranges::equal(a.arrays, b.arrays, {}, &Array::values, &Array::values);
   };
   return sharing == other.sharing && std::ranges::equal(observed, other.observed, same);
 }

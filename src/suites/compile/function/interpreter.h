@@ -31,7 +31,7 @@ struct Slip {
 // A tensor that the caller can see after the call.
 struct Observed {
   std::string name;
-  Array array;  // An element that depends on an operation without a rule is NaN.
+  PerRank arrays;  // An element that is not known, since it may round, is NaN.
 
   bool is_known() const;
 };

@@ -46,8 +46,8 @@ TEST(Interpreter, AWriteThroughAViewShowsInItsBaseAndNotInACopy) {
                                       kHalves),
                                  R"("c", "b")")
                               .meaning;
-  EXPECT_THAT(meaning.observed[0].array.values, ElementsAre(1, 2, 3));
-  EXPECT_THAT(meaning.observed[2].array.values, ElementsAre(1, 1, 2, 3));
+  EXPECT_THAT(meaning.observed[0].arrays[0].values, ElementsAre(1, 2, 3));
+  EXPECT_THAT(meaning.observed[2].arrays[0].values, ElementsAre(1, 1, 2, 3));
   EXPECT_THAT(meaning.sharing, ElementsAre(std::pair<std::size_t, std::size_t>(1, 2)));
   EXPECT_EQ(meaning.peak_bytes, 16 + 12);
 }
@@ -88,8 +88,8 @@ TEST(Interpreter, ALateReadSeesTheWriteAndAnEarlyOneMissesIt) {
                                              {"name": "after", "op": "neg", "reads": ["x"]})",
              R"("before", "after")");
   ASSERT_EQ(meaning.slips.size(), 2);
-  EXPECT_THAT(interpret(function, meaning.slips[0]).value().observed[0].array.values, ElementsAre(-7, -7, -7, -7));
-  EXPECT_THAT(interpret(function, meaning.slips[1]).value().observed[1].array.values, ElementsAre(-1, -2, -3, -4));
+  EXPECT_THAT(interpret(function, meaning.slips[0]).value().observed[0].arrays[0].values, ElementsAre(-7, -7, -7, -7));
+  EXPECT_THAT(interpret(function, meaning.slips[1]).value().observed[1].arrays[0].values, ElementsAre(-1, -2, -3, -4));
 }
 
 TEST(Interpreter, ALoopRunsItsTestOnceMoreThanItsBody) {
@@ -101,8 +101,26 @@ TEST(Interpreter, ALoopRunsItsTestOnceMoreThanItsBody) {
                                     {"name": "end", "op": "end_while", "reads": ["next"]})",
           R"("end")")
           .meaning;
-  EXPECT_THAT(meaning.observed[0].array.values, ElementsAre(-4, -8, -12, -16));
-  EXPECT_THAT(meaning.observed[1].array.values, ElementsAre(31, 32, 33, 34));
+  EXPECT_THAT(meaning.observed[0].arrays[0].values, ElementsAre(-4, -8, -12, -16));
+  EXPECT_THAT(meaning.observed[1].arrays[0].values, ElementsAre(31, 32, 33, 34));
+}
+
+constexpr std::string_view kScatter = R"({"name": "start", "op": "reduce_scatter_tensor", "reads": ["x"]},)";
+constexpr std::string_view kWait = R"({"name": "shard", "op": "wait_tensor", "reads": ["start"]})";
+
+TEST(Interpreter, EachRankHasItsOwnDataAndGetsItsOwnShard) {
+  const Meaning meaning = parsed(text("{} {}", kScatter, kWait), R"("shard")").meaning;
+  EXPECT_THAT(meaning.observed[1].arrays[1].values, ElementsAre(3, 4, 5, 6));
+  EXPECT_THAT(meaning.observed[0].arrays[0].values, ElementsAre(4, 6));
+  EXPECT_THAT(meaning.observed[0].arrays[1].values, ElementsAre(8, 10));
+}
+
+TEST(Interpreter, RefusesARaceWithACollective) {
+  constexpr std::string_view kWrite = R"({"op": "zero_", "reads": ["x"]})";
+  EXPECT_THAT(refusal(text("{} {}, {}", kScatter, kWrite, kWait)), HasSubstr("a collective in flight reads"));
+  EXPECT_THAT(refusal(text(R"({} {{"op": "neg", "reads": ["start"]}})", kScatter)), HasSubstr("only wait_tensor"));
+  EXPECT_THAT(refusal(text(R"({} {{"op": "neg", "reads": ["x"]}})", kScatter)), HasSubstr("nodes[0] has no exact"));
+  EXPECT_EQ(refusal(text("{} {}, {}", kScatter, kWait, kWrite)), "");
 }
 
 TEST(Interpreter, AnOperationWithoutARuleHasATypeAndNoValues) {

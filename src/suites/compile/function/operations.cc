@@ -83,6 +83,7 @@ std::vector<Op> arithmetic(const Parameters& p) {
       {"greater", "{0} > {1}", kPointwise, "tb", {}, greater, kPlain},
       {"add_scalar", "{0} + {value}", kPointwise, "t", {p.value}, add, kPlain},
       {"mul_scalar", "{0} * {value}", kPointwise, "t", {p.value}, mul, kPlain},
+      {"div_scalar", "{0} / {value}", kPointwise, "t", {p.value}, divide, kPlain},
       {"greater_scalar", "{0} > {value}", kPointwise, "t", {p.value}, greater, kPlain},
       {"clamp", "{0}.clamp(max={value})", kPointwise, "t", {p.value}, minimum, kNoGradient},
       {"where", "torch.where({0}, {1}, {2})", kPointwise, "mbb", {}, where},
@@ -213,6 +214,31 @@ std::vector<Op> writes(const Parameters& p) {
   return all;
 }
 
+// They are spelled as PyTorch's own wrappers call them, for two ranks. collectives.cc has what they compute.
+std::vector<Op> collectives(const Parameters& p) {
+  const Parameter group = {"group", Role::kIndex, Int{0}};
+  const Parameter max = {"max", Role::kFlag, false};
+  const auto row = [](std::string_view name, std::string_view spelling, std::vector<Parameter> parameters) {
+    const Op op = {name, spelling, kCollective, "t", std::move(parameters)};
+    return name.ends_with("_coalesced") ? of_lists(1, op) : op;
+  };
+  return {
+      row("all_reduce", R"(c10d.all_reduce({0}, "{reduction}", "{group}"))", {group, max}),
+      row("all_gather_into_tensor", R"(c10d.all_gather_into_tensor({contiguous}, 2, "{group}"))", {group}),
+      row("reduce_scatter_tensor", R"(c10d.reduce_scatter_tensor({contiguous}, "{reduction}", 2, "{group}"))",
+          {group, max}),
+      row("all_to_all_single", R"(c10d.all_to_all_single({contiguous}, {halves}, {halves}, "{group}"))", {group}),
+      row("all_reduce_coalesced", R"(c10d.all_reduce_coalesced([{list0}], "{reduction}", "{group}"))", {group, max}),
+      row("all_gather_into_tensor_coalesced", R"(c10d.all_gather_into_tensor_coalesced([{contiguous}], 2, "{group}"))",
+          {group}),
+      row("reduce_scatter_tensor_coalesced",
+          R"(c10d.reduce_scatter_tensor_coalesced([{contiguous}], "{reduction}", 2, "{group}"))", {group, max}),
+      {"wait_tensor", "c10d.wait_tensor({awaited})", kWait, "t", {p.part}},
+      // `batch` is a further input of zeros, which is larger on the second rank. So the ranks' peaks differ.
+      {"add_uneven_batch", "{0} + (batch @ batch.t()).sum()", kUnevenBatch, "t", {}, same_floats_of_32_bits},
+  };
+}
+
 // The interpreter gives these their meaning, where they have neither a computation nor a view.
 std::vector<Op> special(const Parameters& p) {
   const Parameter high = {"high", Role::kCount, Int{100}};
@@ -234,6 +260,11 @@ std::vector<Op> special(const Parameters& p) {
 
 }  // namespace
 
+double Call::scalar(std::size_t i) const {
+  const double* real = std::get_if<double>(&literals[i]);
+  return real != nullptr ? *real : static_cast<double>(integer(i));
+}
+
 std::size_t Op::list_length(std::size_t operand_count) const { return lists == 0 ? 1 : operand_count / lists; }
 
 bool Op::takes(std::size_t operand_count) const {
@@ -246,7 +277,7 @@ std::size_t Op::written(std::size_t operand_count) const { return writes * list_
 std::span<const Op> ops() {
   static const std::vector<Op> kOps = [] {
     std::vector<Op> all;
-    for (const auto rows : {views, arithmetic, movement, writes, special}) all.append_range(rows({}));
+    for (const auto rows : {views, arithmetic, movement, writes, collectives, special}) all.append_range(rows({}));
     return all;
   }();
   return kOps;

@@ -19,6 +19,7 @@ struct Call {
   const Array& operator[](std::size_t i) const { return operands[i]; }
   std::int64_t integer(std::size_t i) const { return std::get<std::int64_t>(literals[i]); }
   const Dims& dims(std::size_t i) const { return std::get<Dims>(literals[i]); }
+  double scalar(std::size_t i) const;
   bool flag(std::size_t i) const { return std::get<bool>(literals[i]); }
 };
 
@@ -50,6 +51,9 @@ enum class Kind : std::uint8_t {
   kCustomWrite,
   kDraw,
   kSizeFromData,
+  kCollective,
+  kWait,
+  kUnevenBatch,
   kCond,
   kWhile,
   kOpaque,
@@ -65,10 +69,10 @@ enum Property : std::uint8_t {
 
 struct Op {
   std::string_view name;
-  // {0} is an operand, {dim} a parameter, and {list0} all the operands of one list.
+  // {0} is an operand, {dim} a parameter, and {list0} all the operands of one list. source.cc fills in a few more.
   std::string_view spelling;
   Kind kind;
-  // A letter for each operand, which tells a generator what fits there. The opening of builder.h lists them.
+  // A letter for each operand, which tells a generator what fits there. The opening of operands.cc lists them.
   std::string_view operands;
   std::vector<Parameter> parameters;
   Compute* compute = nullptr;

@@ -48,6 +48,9 @@ std::string argument(const Function& function, const Node& node, const Json& val
   if (const bool* flag = value.as<bool>()) return literal_text(*flag);
   if (!value.is_object()) return value.is_null() ? "None" : value.line();
   const Field object(value, "");
+  if (const auto number = object.find("float")) return literal_text(number->number());
+  if (const auto constant = object.find("constant"))
+    return constant->string() == "-inf" ? "-torch.inf" : "torch." + constant->string();
   if (const auto dtype = object.find("dtype")) return "torch." + dtype->string();
   return function.name(node.reads[object["read"].natural()]);
 }
@@ -63,7 +66,33 @@ std::string opaque_call(const Function& function, const Node& node) {
   return text("torch.ops.{}({})", call["target"].string(), join(arguments, ", "));
 }
 
-std::string expression(const Function& function, const Node& node) {
+// Nodes in a row that take ever later parts of the same call share it.
+bool continues_a_call(const Function& function, const Node& node) {
+  if (node.id == function.inputs.size()) return false;
+  const Node& earlier = function.node(node.id - 1);
+  const auto part = [](const Node& of) { return Field(of.call, "")["part"].natural(); };
+  return earlier.call.find("part") != nullptr && part(earlier) < part(node) &&
+         opaque_call(function, earlier) == opaque_call(function, node);
+}
+
+// The keys that only the spellings of collectives have.
+std::string collective_filling(const Function& function, const Meaning& meaning, const Node& node,
+                               std::string_view key) {
+  if (key == "reduction") return node.reduces_to_max() ? "max" : "sum";
+  if (key == "halves") return text("[{0}, {0}]", meaning.types.at(node.reads[0]).shape[0] / 2);
+  if (key == "awaited") {
+    const bool is_list = function.node(node.reads[0]).op->lists != 0;
+    return function.name(node.reads[0]) + (is_list ? text("[{}]", spelled(node.literals[0])) : "");
+  }
+  std::vector<std::string> operands;
+  for (const Id read : node.reads) {
+    const bool is_plain_input = read < function.inputs.size() && function.is_plain(function.inputs[read]);
+    operands.push_back(function.name(read) + (is_plain_input ? "" : ".contiguous()"));
+  }
+  return join(operands, ", ");
+}
+
+std::string expression(const Function& function, const Meaning& meaning, const Node& node) {
   if (node.op->kind == Kind::kOpaque) return opaque_call(function, node);
   const auto filling = [&](std::string_view key) {
     if (key.size() == 1) return function.name(node.reads[key[0] - '0']);
@@ -71,7 +100,8 @@ std::string expression(const Function& function, const Node& node) {
     if (key.starts_with("list"))
       return names(function, std::span(node.reads).subspan((key.back() - '0') * length, length));
     const auto parameter = std::ranges::find(node.op->parameters, key, &Parameter::name);
-    if (parameter == node.op->parameters.end()) return subscript(node);
+    if (parameter == node.op->parameters.end())
+      return node.op->is_view() ? subscript(node) : collective_filling(function, meaning, node, key);
     return spelled(node.literals[parameter - node.op->parameters.begin()]);
   };
   std::string out;
@@ -99,24 +129,27 @@ std::vector<std::string> marker_lines(const Function& function, const Node& node
           text("{0} = torch.while_loop(test_{1}, body_{1}, (torch.tensor(0), {2}))[1]", result, name, start)};
 }
 
-std::string data_of(const Input& input, std::int64_t elements) {
+std::string data_of(const Function& function, const Input& input) {
   const auto& [start, step, period] = input.data;
-  if (step == 1 && period == 0 && input.type.dtype != Dtype::kBool)
+  const std::int64_t elements = function.storage_elements(input);
+  const bool differs_by_rank = function.groups() != 0 && input.differs_by_rank();
+  if (step == 1 && period == 0 && input.type.dtype != Dtype::kBool && !differs_by_rank)
     return text("torch.arange({}, {})", start, start + elements);
   std::string out = text("torch.arange({})", elements);
   if (step != 1) out += text(" * {}", step);
   if (period != 0) out += text(" % {}", period);
   if (start != 0) out += text(" {} {}", start < 0 ? '-' : '+', std::abs(start));
+  if (differs_by_rank) out += text(" + {} * rank", kRankShift);
   return input.type.dtype == Dtype::kBool ? text("(({}) % 2)", out) : text("({})", out);
 }
 
 // Also appends the names that it returns.
 std::string inputs_source(const Function& function, std::vector<std::string>& made) {
-  std::string out = "def inputs():\n";
+  std::string out = text("def inputs({}):\n", function.groups() != 0 ? "rank=0" : "");
   std::vector<std::string> bases;
   for (const Input& input : function.inputs) {
     const Tensor& type = input.type;
-    const std::string data = data_of(input, function.storage_elements(input));
+    const std::string data = data_of(function, input);
     const std::string typed = text(".to({})", spelled(type.dtype));
     std::string value = text("{}.view({}){}", data, dims_text(type.shape), typed);
     if (!function.is_plain(input)) {
@@ -128,29 +161,32 @@ std::string inputs_source(const Function& function, std::vector<std::string>& ma
                 input.requires_grad ? ".requires_grad_()" : "");
   }
   made.append_range(bases);
+  if (function.has(Kind::kUnevenBatch))
+    out += text("    {} = torch.zeros(2{}, 2)\n", made.emplace_back("batch"),
+                function.groups() != 0 ? " + 62 * rank" : "");
   return out + text("    return {}\n", tuple(join(made, ", ")));
 }
 
 std::string parameters_of(const Function& function) {
-  return names(function, function.inputs | std::views::transform(&Input::id) | std::ranges::to<std::vector>());
+  const auto ids = function.inputs | std::views::transform(&Input::id) | std::ranges::to<std::vector>();
+  if (!function.has(Kind::kUnevenBatch)) return names(function, ids);
+  return ids.empty() ? "batch" : names(function, ids) + ", batch";
 }
 
 std::string run_source(const Function& function, const Meaning& meaning, std::vector<std::string> given) {
   given.insert(given.begin(), "function");
   const std::string results = tuple(names(function, function.outputs));
   // The compiler only takes a write inside a block if gradients are off.
-  const bool has_blocks = function.has(Kind::kCond) || function.has(Kind::kWhile);
-  std::string out = text("{}def run({}):\n", has_blocks ? "@torch.no_grad()\n" : "", join(given, ", "));
+  std::string out = text("{}def run({}):\n", function.has_blocks() ? "@torch.no_grad()\n" : "", join(given, ", "));
   if (function.has(Kind::kDraw)) out += "    torch.manual_seed(0)\n";
   out += text("    {}function({})\n", function.outputs.empty() ? "" : results + " = ", parameters_of(function));
   std::vector<std::string> seen;
-  for (const Observed& observed : meaning.observed) {
-    const std::string& name = observed.name;
-    seen.push_back(text("\"{}\": {}", name, observed.is_known() ? name : text("torch.zeros_like({})", name)));
-  }
+  seen.reserve(meaning.observed.size());
+  for (const Observed& observed : meaning.observed) seen.push_back(text("\"{0}\": {0}", observed.name));
   if (function.trains()) {
-    out += text("    sum((t * (t.detach() % 3 + 1)).sum() for t in [{}] if t.requires_grad).backward()\n",
-                names(function, function.outputs));
+    // Each element gets a gradient of its own. A remainder would jump where a value rounds the other way.
+    out += text("    sum((t * {}).sum() for t in [{}] if t.requires_grad).backward()\n",
+                function.may_round ? "t.detach()" : "(t.detach() % 3 + 1)", names(function, function.outputs));
     for (const Input& input : function.inputs) {
       if (input.requires_grad) seen.push_back(text("\"{0}.grad\": gradient({0})", function.name(input.id)));
     }
@@ -165,7 +201,7 @@ bool is_large(const Meaning& meaning) { return meaning.peak_bytes >= kLargeBytes
 std::vector<SourceLine> program_lines(const Function& function, const Meaning& meaning) {
   // Eager mode holds a tensor for as long as it has a name. A block could not be told of a name that was deleted.
   std::map<Id, Id> last_users;
-  if (is_large(meaning) && !function.has(Kind::kCond) && !function.has(Kind::kWhile)) {
+  if (is_large(meaning) && !function.has_blocks()) {
     for (const Node& node : function.nodes) {
       for (const Id read : node.reads) last_users[read] = node.id;
     }
@@ -179,9 +215,14 @@ std::vector<SourceLine> program_lines(const Function& function, const Meaning& m
       if (node.op->name.starts_with("end_")) opening = nullptr;
       continue;
     }
+    const std::string indent(opening != nullptr ? 8 : 4, ' ');
+    std::string value = expression(function, meaning, node);
+    if (const Json* part = node.call.find("part")) {
+      if (!continues_a_call(function, node)) lines.push_back({text("{}parts = {}", indent, value), node.id});
+      value = text("parts[{}]", part->line());
+    }
     const std::string result = meaning.types.contains(node.id) ? function.name(node.id) + " = " : "";
-    lines.push_back(
-        {text("    {}{}{}", opening != nullptr ? "    " : "", result, expression(function, node)), node.id});
+    lines.push_back({text("{}{}{}", indent, result, value), node.id});
     std::vector<Id> dead;
     for (const auto& [id, user] : last_users) {
       if (user == node.id && id >= function.inputs.size() && !std::ranges::contains(function.outputs, id))

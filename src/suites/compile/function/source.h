@@ -1,5 +1,5 @@
 // Writes a function as Python. The worker runs this text, and repro.py and the reports show it. It holds no word of the
-// case's file but the names of an operation without a rule, which the reader has checked.
+// case's file but the names in an operation without a rule, which the reader has checked.
 #pragma once
 
 #include <string>
@@ -19,7 +19,8 @@ bool is_large(const Meaning& meaning);
 
 // The definition of `program`.
 std::vector<SourceLine> program_lines(const Function& function, const Meaning& meaning);
-// That, `inputs()`, and `run(function, *inputs)`, which calls the function and names all that can be seen afterwards.
+// That, `inputs()`, which takes the rank if there are two, and `run(function, *inputs)`, which calls the function and
+// names all that can be seen afterwards.
 std::string module_source(const Function& function, const Meaning& meaning);
 
 }  // namespace peakfuzz::compile

@@ -63,7 +63,8 @@ std::vector<bool> bytes_of(const Tensor& view) {
 
 }  // namespace
 
-Array Storage::load(const Tensor& view) const {
+Array Storage::load(const Tensor& view, std::size_t rank) const {
+  const Byte* own = bytes_.data() + rank * size_;
   const int width = element_bytes(view.dtype);
   Array array = {view};
   array.values.reserve(view.shape.product());
@@ -71,7 +72,7 @@ Array Storage::load(const Tensor& view) const {
     std::uint64_t bits = 0;
     bool is_known = true;
     for (int i = 0; i < width; ++i) {
-      const Byte& byte = bytes_[first + i];
+      const Byte& byte = own[first + i];
       bits |= std::uint64_t{byte.bits} << 8 * i;
       is_known = is_known && byte.is_known;
       require(!byte.is_sign_of_zero || (is_float(view.dtype) && i == width - 1 && (bits << (65 - 8 * width)) == 0),
@@ -83,14 +84,15 @@ Array Storage::load(const Tensor& view) const {
   return array;
 }
 
-void Storage::store(const Tensor& view, const std::vector<double>& values) {
+void Storage::store(const Tensor& view, std::size_t rank, const std::vector<double>& values) {
+  Byte* own = bytes_.data() + rank * size_;
   const int width = element_bytes(view.dtype);
   auto value = values.begin();
   each_element(view, [&](std::int64_t first) {
     const bool is_known = !std::isnan(*value);
     const std::uint64_t bits = is_known ? encode(view.dtype, *value) : 0;
-    for (int i = 0; i < width; ++i) bytes_[first + i] = {static_cast<std::uint8_t>(bits >> 8 * i), is_known};
-    bytes_[first + width - 1].is_sign_of_zero = *value++ == 0 && is_float(view.dtype);
+    for (int i = 0; i < width; ++i) own[first + i] = {static_cast<std::uint8_t>(bits >> 8 * i), is_known};
+    own[first + width - 1].is_sign_of_zero = *value++ == 0 && is_float(view.dtype);
   });
 }
 

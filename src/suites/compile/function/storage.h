@@ -1,4 +1,4 @@
-// Memory as eager mode has it: bytes, of which a tensor is a strided view in some dtype.
+// Memory as eager mode has it: bytes, of which a tensor is a strided view in some dtype. Each rank has its own.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +10,13 @@ namespace peakfuzz::compile {
 
 class Storage {
  public:
-  explicit Storage(std::int64_t size) : bytes_(size) {}
+  Storage(std::int64_t size, std::size_t ranks) : size_(size), bytes_(size * ranks) {}
 
-  std::int64_t size() const { return std::ssize(bytes_); }
+  std::int64_t size() const { return size_; }
   // An element that is not known is NaN. Throws Undefined for one that is not exact.
-  Array load(const Tensor& view) const;
+  Array load(const Tensor& view, std::size_t rank) const;
   // The values must be exact, or NaN.
-  void store(const Tensor& view, const std::vector<double>& values);
+  void store(const Tensor& view, std::size_t rank, const std::vector<double>& values);
 
   // Views whose result depends on strides are refused if this is false.
   bool is_layout_known = true;
@@ -30,7 +30,8 @@ class Storage {
     bool is_sign_of_zero = false;
   };
 
-  std::vector<Byte> bytes_;
+  std::int64_t size_;
+  std::vector<Byte> bytes_;  // One rank after the other.
 };
 
 bool overlaps_itself(const Tensor& view);

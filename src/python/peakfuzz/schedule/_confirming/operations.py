@@ -14,11 +14,12 @@ from peakfuzz.schedule._confirming.watching import labels
 ALWAYS = torch.tensor(True)
 
 
-def fake_groups(rank: int, count: int) -> list[str]:
-    """Makes this process one of two ranks. Returns the names of `count` process groups, with the world first."""
-    if distributed.is_initialized():
+def process_groups(rank: int, count: int) -> list[str]:
+    """Unless this process is a real rank, it becomes a fake one. Returns the names of the groups, the world first."""
+    if distributed.is_initialized() and distributed.get_backend() == "fake":
         distributed.destroy_process_group()
-    distributed.init_process_group("fake", rank=rank, world_size=2, store=FakeStore())
+    if not distributed.is_initialized():
+        distributed.init_process_group("fake", rank=rank, world_size=2, store=FakeStore())
     return [
         group.group_name for group in [distributed.group.WORLD, *(distributed.new_group() for _ in range(1, count))]
     ]

@@ -12,7 +12,13 @@ from peakfuzz.schedule._checks import BUDGET_CHECKS, CHECKS, EDGE_CHECKS, needed
 from peakfuzz.schedule._confirming.program import Program
 from peakfuzz.schedule._confirming.ranks import ALIGNMENT
 from peakfuzz.schedule._confirming.source import source_of
-from peakfuzz.schedule._confirming.watching import Consequence, check_compile, find_higher_peak, find_wrong_value
+from peakfuzz.schedule._confirming.watching import (
+    Consequence,
+    check_compile,
+    find_harm_on_two_ranks,
+    find_higher_peak,
+    find_wrong_value,
+)
 from peakfuzz.schedule._methods import BEST_OF, METHODS
 from peakfuzz.schedule._runs import probe_for
 from peakfuzz.schedule._settings import under_settings
@@ -67,8 +73,7 @@ def _overlap_options(overlaps: list[str]) -> Json:
 
 
 def _consequence(check: str, program: Program, control: Json) -> Consequence | None:
-    # The fake process group leaves the results of the other collectives unwritten.
-    exact = {"all_gather_into_tensor", "all_reduce_"}
-    if check in EDGE_CHECKS and all(program.kernel(s) in exact for s in program.steps if "collective" in s.kind):
-        return functools.partial(find_wrong_value, control=control)
+    if check in (*EDGE_CHECKS, "rank-divergence"):
+        communicates = any("collective" in step.kind or step.effect == "conditional" for step in program.steps)
+        return functools.partial(find_harm_on_two_ranks if communicates else find_wrong_value, control=control)
     return functools.partial(find_higher_peak, control=control) if check in BUDGET_CHECKS else None

@@ -41,7 +41,7 @@ class _Writer:
 
     def preamble(self, asks_times: bool) -> list[str]:
         groups = list(self._groups.values())
-        lines = [f"c10d, {_listed(groups)} = torch.ops._c10d_functional, fake_groups(rank, {len(groups)})"]
+        lines = [f"c10d, {_listed(groups)} = torch.ops._c10d_functional, process_groups(rank, {len(groups)})"]
         steps = list(zip(self._program.labels(), self._program.steps, strict=True))
         times = {label: step.runtime for label, step in steps if step.runtime}
         others = times | {label: step.other_runtime for label, step in steps if step.other_runtime is not None}

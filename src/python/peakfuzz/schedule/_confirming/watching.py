@@ -14,6 +14,7 @@ from torch._inductor.virtualized import V
 
 from peakfuzz._scripts import Shown
 from peakfuzz._suite import Json
+from peakfuzz.compile._ranks import on_two_ranks, or_any_failure, raced
 from peakfuzz.confirm._compiling import compiled, measured_peak
 from peakfuzz.schedule._methods import SORTS, rebind_sorts
 from peakfuzz.schedule._real_nodes import node_details
@@ -128,7 +129,7 @@ def check_compile(
     for rank in ranks:
         program, run, backward = make_program(rank)
         seen = observe(passes, backward, functools.partial(compiled, run, program, options), probe)
-        vars(seen).update(program=program, run=run, options=options)
+        vars(seen).update(make_program=make_program, program=program, run=run, options=options)
         compiles.append(seen.runs[: len(passes)])
     fault = find([runs[-1] for runs in compiles] if len(ranks) > 1 else compiles[0], evidence)
     harm = consequence(seen) if fault and consequence and seen.results is not None else None
@@ -136,14 +137,36 @@ def check_compile(
     return bool(fault), " ".join(filter(None, [fault, harm])) or otherwise, facts
 
 
+def first_difference(eager: list[Any], got: list[Any]) -> str | None:
+    for number, (right, wrong) in enumerate(zip(eager, got, strict=True)):
+        if not torch.equal(wrong, right):
+            at = int((wrong != right).nonzero()[0])
+            return f"Result {number} is {wrong[at]:g}, but {right[at]:g} in eager mode and without the pass."
+    return None
+
+
 def find_wrong_value(seen: SimpleNamespace, control: Json) -> str | None:
     """A difference only counts if a compile without the pass agrees with eager mode."""
-    results = zip(seen.run(seen.program), seen.results, compiled(seen.run, seen.program, control), strict=True)
-    for number, (right, got, without_the_pass) in enumerate(results):
-        if torch.equal(without_the_pass, right) and not torch.equal(got, right):
-            at = int((got != right).nonzero()[0])
-            return f"Result {number} is {got[at]:g}, but {right[at]:g} in eager mode and without the pass."
-    return None
+    eager = seen.run(seen.program)
+    fault = first_difference(eager, seen.results)
+    return fault if fault and not first_difference(eager, compiled(seen.run, seen.program, control)) else None
+
+
+def find_harm_on_two_ranks(seen: SimpleNamespace, control: Json) -> str | None:
+    """A wrong value, an exception or a hang, which a compile without the pass does not have."""
+
+    def check(options: Json) -> str | None:
+        program, run, _ = seen.make_program(torch.distributed.get_rank())
+        found = compiled(
+            lambda function: raced(lambda: first_difference(run(program), run(function))), program, options
+        )
+        return str(found) if found else None
+
+    def harm(options: Json) -> str | None:
+        return or_any_failure(lambda: on_two_ranks(lambda: check(options), groups=1, seconds=90, patience=15))
+
+    fault = harm(seen.options)
+    return fault if fault and not harm(control) else None
 
 
 def find_higher_peak(seen: SimpleNamespace, control: Json) -> str | None:
