@@ -75,7 +75,7 @@ class PackagesTest(unittest.TestCase):
         home = pytest.__path__[0]
         python = self.programs / "python"
         report = self.outside(python, "-B", "-m", "pytest", "-q", "tests", PYTHONPATH=str(Path(home).parent))
-        self.assertRegex(report.splitlines()[-1], r"^2\d passed")
+        self.assertRegex(report.splitlines()[-1], r"^[23]\d passed")
 
     def test_serve_makes_a_worker_whose_findings_replay(self):
         script = "import peakfuzz\n\npeakfuzz.serve(lambda graph: graph['nodes'][::-1])\n"

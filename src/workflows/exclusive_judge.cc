@@ -58,7 +58,7 @@ class ExclusiveJudge final : public Judge {
 
 void SharedCauses::add(const Cause& cause) {
   const std::scoped_lock lock(mutex_);
-  ids_.insert(Cause{"", cause.check, cause.symptom}.id());
+  ids_.insert(Cause{cause.method, cause.check, cause.symptom}.id());
 }
 
 std::size_t SharedCauses::size() const {

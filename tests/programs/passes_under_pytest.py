@@ -189,6 +189,44 @@ def test_pytorchs_own_fault_does_not_fail_a_right_pass():
     assert (summary["counts"]["changes"], summary["findings"]) == ({"fx_pass": 1}, [])
 
 
+def test_clearing_dead_nodes_or_sharing_a_stock_name_is_no_change():
+    def remove_noop_ops(graph):
+        graph.eliminate_dead_code()
+
+    with pytest.raises(peakfuzz.CouldNotRun, match="never changed anything"):
+        peakfuzz.check(remove_noop_ops, takes="fx", runs=25, examples=[(lambda x: -x.clone(), (torch.ones(2, 2),))])
+
+
+def test_a_pass_that_raises_what_the_compiler_would_is_not_excused():
+    def needs_triton(graph, node):
+        raise RuntimeError("no Triton kernel for this")
+
+    assert failure_of(on_each("neg", needs_triton), takes="fx", cases=[TWO_STEPS]).findings[0]["check"] == "crash"
+
+
+def test_a_slip_shows_beside_a_jump_and_on_fractions():
+    def drop(graph, node):
+        node.replace_all_uses_with(node.args[0])
+
+    examples = [(lambda x: (x.floor() + 1, (x > 0).float().neg()), (torch.randn(4, 4),))]
+    for name in ("floor", "neg"):
+        failure = failure_of(on_each(name, drop), takes="fx", examples=examples, runs=200)
+        assert failure.findings[0]["check"] == "wrong-value"
+
+
+def test_an_example_may_use_the_public_collectives_and_empty_tensors():
+    from torch.distributed import _functional_collectives as funcol
+
+    def spell_out(graph, node):
+        node.target, node.args = torch.ops.aten.mul.Tensor, (node.args[0], -1)
+
+    def program(x):
+        return torch.empty_like(x).copy_(-funcol.all_reduce(x, "max", "0"))
+
+    summary = peakfuzz.check(on_each("neg", spell_out), takes="fx", examples=[(program, (torch.ones(2, 2),))], runs=8)
+    assert summary["counts"]["changes"]["fx_pass"] > 0
+
+
 def test_a_scheduler_pass_that_lifts_an_all_reduce_above_a_read():
     def hoist(snodes):
         reduces = [node for node in snodes if "all_reduce" in str(getattr(node.node, "op_overload", ""))]

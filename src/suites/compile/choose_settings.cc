@@ -1,12 +1,16 @@
 #include "src/suites/compile/choose_settings.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "src/suites/compile/function/settings.h"
 
 namespace peakfuzz::compile {
 namespace {
+
+constexpr std::array kFxPasses = {"bucket_all_gathers_fx",    "bucket_reduce_scatters_fx", "bucket_all_reduces_fx",
+                                  "manual_overlap_bucketing", "enable_overlap_scheduling", "dedup_reduce_scatters"};
 
 void set_any_value(Function& function, std::string_view name, Random& random) {
   const SettingInfo& setting = setting_named(name);
@@ -55,7 +59,9 @@ void turn_on_passes(Function& function, unsigned percent, Random& random) {
     } else if (way < 65) {
       set_any_value(function, "manual_overlap_bucketing", random);
     }
-    turn_on("enable_overlap_scheduling", way < 65 ? 8 : 100);
+    // Unlike those, it looks at collectives of all kinds at once.
+    const bool is_mixed = gathers + scatters + reduces > std::max({gathers, scatters, reduces});
+    turn_on("enable_overlap_scheduling", way >= 65 ? 100 : is_mixed ? 35 : 8);
     turn_on("dedup_reduce_scatters", scatters > 1 && count("add") != 0 ? 70 : 0);
     turn_on("allow_comms_decompositions", gathers != 0 && count("mm") > 1 ? 5 : 0);
   }
@@ -81,6 +87,12 @@ void vary_options_of_passes(Function& function, Random& random) {
   for (const char* name : {"bucket_all_gathers_fx", "bucket_reduce_scatters_fx"}) {
     if (is_on(function, name) && random.percent(10)) function.settings.set(name, "only_fsdp");
   }
+}
+
+bool suits_its_passes(const Function& function) {
+  const auto needs_one_graph = [&](std::string_view name) { return is_on(function, name); };
+  if (function.has(Kind::kUnevenBatch) && std::ranges::any_of(kFxPasses, needs_one_graph)) return false;
+  return !is_on(function, "_fuse_ddp_communication") || function.groups() == 0 || suits_ddp_fusion(function);
 }
 
 }  // namespace peakfuzz::compile

@@ -12,5 +12,7 @@ void vary_some_setting(Function& function, Random& random);
 void turn_on_passes(Function& function, unsigned percent, Random& random);
 // Varies the options of the passes that are on.
 void vary_options_of_passes(Function& function, Random& random);
+// Whether the function has what PyTorch says that the passes which are on need.
+bool suits_its_passes(const Function& function);
 
 }  // namespace peakfuzz::compile

@@ -101,10 +101,11 @@ Function mutated(const FunctionCase& parent, Random& random) {
 
 // Null if `tries` candidates give none.
 template <class Make>
-CasePtr first_worth_compiling(const Wishes& wishes, std::size_t most, int tries, Make make) {
+CasePtr first_worth_compiling(const Wishes& wishes, std::size_t most, int tries, Make make, bool must_suit = true) {
   for (; tries > 0; --tries) {
     Function function = make();
     function.settings = read_settings(Field(function.settings, ""));
+    if (must_suit && !suits_its_passes(function)) continue;
     const std::set<Id> idle_waits = function.idle_waits();
     CasePtr made = make_case(std::move(function), idle_waits);
     if (made == nullptr || made->nodes() > most) continue;
@@ -164,7 +165,9 @@ CasePtr generate_case(const Wishes& wishes, Random& random) {
   };
   if (CasePtr made = first_worth_compiling(wishes, most, 200, make)) return made;
   // No case of this family fits in --nodes, so this one has more.
-  return first_worth_compiling(wishes, SIZE_MAX, INT32_MAX, make);
+  if (CasePtr made = first_worth_compiling(wishes, SIZE_MAX, 200, make)) return made;
+  // The user asked for both this family and a pass that does not take it.
+  return first_worth_compiling(wishes, SIZE_MAX, INT32_MAX, make, false);
 }
 
 CasePtr mutate_case(const FunctionCase& parent, const Wishes& wishes, Random& random) {

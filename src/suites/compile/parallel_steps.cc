@@ -128,8 +128,9 @@ void add_runs_of_collectives(Builder& builder, Random& random) {
   const unsigned wait_percent = random.one_of({0U, 60U, 100U});
   std::vector<Id> started;
   for (std::uint64_t runs = random.between(1, 2); runs > 0; --runs) {
-    const std::string_view kind = random.one_of({kGather, kScatter, kReduce});
+    const std::string_view usual_kind = random.one_of({kGather, kScatter, kReduce});
     for (std::uint64_t count = random.between(2, 3); count > 0; --count) {
+      const std::string_view kind = random.percent(25) ? random.one_of({kGather, kScatter, kReduce}) : usual_kind;
       const auto rows = random.one_of({2L, 4L});
       const Dims shape = random.percent(80) ? Dims{rows, random.one_of({2L, 3L, 4L})} : Dims{2 * rows};
       const Dtype dtype = random.percent(18) ? other_dtype(usual, random) : usual;

@@ -48,8 +48,14 @@ class CompileSuite final : public Suite {
     if (const auto names = options.flags.find("--favor"); names != options.flags.end())
       wishes_.favored = operations_named(names->second, wishes_.tests_one_pass);
     if (const auto folder = options.flags.find("--examples"); folder != options.flags.end()) {
-      for (const std::string& path : files_under(folder->second))
-        wishes_.examples.push_back(CompileSuite::parse(read_text(path), display(path)));
+      for (const std::string& path : files_under(folder->second)) {
+        try {
+          wishes_.examples.push_back(CompileSuite::parse(read_text(path), display(path)));
+        } catch (const InputError&) {
+          // `peakfuzz.check` makes these blindly, and some have no meaning.
+          if (!path.starts_with(folder->second + "/variations/")) throw;
+        }
+      }
       if (wishes_.examples.empty()) throw InputError(text("--examples: {} has no files", display(folder->second)));
     }
   }

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,9 @@ def check(
             _run(subject, [*search, *flags], folder, until=lambda: subject.has_changed_something)
     if not subject.has_changed_something:
         raise CouldNotRun(_why_idle(subject))
+    for gap in summary.get("not_tested", ()):
+        if gap["what"] == "some cases":
+            warnings.warn(f"Some cases were not tested: {gap['why']}.", stacklevel=2)
     return summary
 
 
@@ -109,7 +113,7 @@ def _steering(subject: FunctionUnderTest, examples: Any, folder: Path, seed: int
         from peakfuzz._property.examples import write_examples
 
         write_examples(examples, folder, seed or 0)
-        for file in folder.iterdir():
+        for file in filter(Path.is_file, folder.rglob("*")):
             _trust(subject, json.loads(file.read_bytes()))
         flags.append(f"--examples={folder}")
     return flags
@@ -176,14 +180,9 @@ def _run(
     message = re.split(r"^peakfuzz: ", log, maxsplit=1, flags=re.MULTILINE)[-1].strip()
     if binary.returncode == _BAD_INPUT:
         raise ValueError(message)
-    if subject.hook and _never_changed(folder / "stdout", subject):
+    if "never changed a graph, so" in message:
         raise CouldNotRun(_why_idle(subject))
     raise CouldNotRun(message or f"peakfuzz ended with {binary.returncode}")
-
-
-def _never_changed(output: Path, subject: FunctionUnderTest) -> bool:
-    summary = json.loads(output.read_bytes() or b"{}")
-    return bool(summary.get("counts", {}).get("changes", {}).get(subject.name) == 0)
 
 
 def _with_files(entry: Json) -> Json:

@@ -31,7 +31,7 @@ def write_examples(examples: Sequence[Example], folder: Path, seed: int) -> None
         is_pair = isinstance(example, (tuple, list)) and len(example) == 2
         if not is_pair or not callable(example[0]) or not isinstance(example[1], (tuple, list)):
             raise ValueError(f"examples[{number}] must be a pair of a function and a tuple of its arguments")
-    folder.mkdir()
+    (folder / "variations").mkdir(parents=True)
     problem = folder / ".problem"
 
     def write_all() -> None:
@@ -54,7 +54,7 @@ def write_examples(examples: Sequence[Example], folder: Path, seed: int) -> None
                     varied = _varied(
                         program, copy.deepcopy(arguments), plain, random.Random(f"{seed} {number} {count}")
                     )
-                    (folder / f"examples[{number}], variation {count}").write_text(json.dumps(varied))
+                    (folder / "variations" / f"examples[{number}], variation {count}").write_text(json.dumps(varied))
         os._exit(0)
 
     if os.waitpid(fork(write_all), 0)[1] != 0:
@@ -85,7 +85,12 @@ def _varied(program: Callable[..., Any], arguments: Sequence[Any], plain: Json, 
         if left[0] == -1:
             _alter_arguments(operation, named, chance)
 
-    function = record(program, arguments, alter)
+    def on_fractions(*given: Any) -> Any:
+        """Made-up data are whole numbers, on which a lost rounding would not show."""
+        return program(*(x * 0.37 if isinstance(x, torch.Tensor) and x.is_floating_point() else x for x in given))
+
+    function = record(on_fractions if chance.random() < 0.25 else program, arguments, alter)
+    function |= {"settings": {"dynamic": True}} if chance.random() < 0.1 else {}
     only_reads = not any(node["op"].endswith("_") or "writes" in node for node in function["nodes"])
     if only_reads and chance.random() < 0.15:
         for spec in function["inputs"]:

@@ -19,21 +19,12 @@ from peakfuzz._failures import describe_failure
 from peakfuzz._property.forking import awaitable_children, fork
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json
+from peakfuzz.compile._hooks import FX_HOOKS, OVERLAP_HOOK, SCHEDULER_HOOKS
 
 Takes = Literal["graph", "nodes", "fx"]
 
 _INVARIANTS = ("repeat", "rename", "scale")
 _PROBE_SECONDS = 10
-_FX_HOOK = "post_grad_custom_post_pass"
-_FX_HOOKS = (
-    _FX_HOOK,
-    "post_grad_custom_pre_pass",
-    "joint_custom_pre_pass",
-    "joint_custom_post_pass",
-    "pre_grad_custom_pass",
-)
-_OVERLAP_HOOK = "reorder_for_compute_comm_overlap_passes"
-_SCHEDULER_HOOKS = ("_pre_fusion_custom_pass", "_post_fusion_custom_pass", _OVERLAP_HOOK)
 # The exit codes of the trial call.
 _GRAPH, _NODES, _FX = 0, 1, 2
 
@@ -51,9 +42,9 @@ class FunctionUnderTest:
     ) -> None:
         if takes not in (None, "graph", "nodes", "fx"):
             raise ValueError(f'takes must be "graph", "nodes" or "fx", not {takes!r}')
-        if hook not in (None, *_FX_HOOKS, *_SCHEDULER_HOOKS):
-            raise ValueError(f"hook must be one of {', '.join((*_FX_HOOKS, *_SCHEDULER_HOOKS))}, not {hook!r}")
-        if hook and takes not in (None, "fx" if hook in _FX_HOOKS else "nodes"):
+        if hook not in (None, *FX_HOOKS, *SCHEDULER_HOOKS):
+            raise ValueError(f"hook must be one of {', '.join((*FX_HOOKS, *SCHEDULER_HOOKS))}, not {hook!r}")
+        if hook and takes not in (None, "fx" if hook in FX_HOOKS else "nodes"):
             raise ValueError(f"a pass for {hook} does not take {takes!r}; leave takes out")
         if budget is not None and not 0 <= budget < float("inf"):
             raise ValueError(f"budget is the share by which the peak may rise, such as 0 or 0.1, not {budget!r}")
@@ -67,10 +58,10 @@ class FunctionUnderTest:
         if not takes and not hook:
             takes = "fx" if is_told_more else _by_trial(function) if self.arguments == 1 else "nodes"
         self.takes = takes
-        self.hook = hook or (_FX_HOOK if takes == "fx" else None)  # With one, it is tested in real compiles.
+        self.hook = hook or (FX_HOOKS[0] if takes == "fx" else None)  # With one, it is tested in real compiles.
         if (self.hook or takes == "graph") and self.arguments != 1:
             raise TypeError(
-                f"{self.name} must take the {'nodes' if hook in _SCHEDULER_HOOKS else 'graph'} as its one argument"
+                f"{self.name} must take the {'nodes' if hook in SCHEDULER_HOOKS else 'graph'} as its one argument"
             )
         if self.hook and set(invariant) - {"repeat"}:
             raise ValueError("invariant is not checked in a real compile; leave it out")
@@ -97,7 +88,7 @@ class FunctionUnderTest:
     def words(self) -> list[str]:
         from peakfuzz._property.vocabulary import words_of
 
-        return words_of(self.function, self.hook == _OVERLAP_HOOK)
+        return words_of(self.function, self.hook == OVERLAP_HOOK)
 
     def serve(self) -> NoReturn:
         if self.hook is None:

@@ -13,6 +13,8 @@ from torch._inductor import memory
 from torch._inductor.virtualized import V
 
 Observation = dict[str, Any]
+# By name, how far a value may be off, and the elements that rounding may make jump.
+Tolerances = dict[str, tuple[float, list[int]]]
 
 
 def twice(observe: Callable[[], Observation]) -> Observation:
@@ -20,14 +22,15 @@ def twice(observe: Callable[[], Observation]) -> Observation:
     return first | {f"{name} of a second call": tensor for name, tensor in second.items()}
 
 
-def differing(right: Any, got: Any, tolerance: float | None) -> Any:
-    """Which elements differ. Where values may round, one that overflows in eager mode says nothing."""
-    return (
-        right != got if tolerance is None else right.isfinite() & ~((right.double() - got.double()).abs() <= tolerance)
-    )
+def differing(right: Any, got: Any, tolerance: Any) -> Any:
+    """Which elements differ. Where values may round, one that overflows or jumps in eager mode says nothing."""
+    if tolerance is None:
+        return (right != got).flatten()
+    is_off = (right.isfinite() & ~((right.double() - got.double()).abs() <= tolerance[0])).flatten()
+    return is_off & ~torch.isin(torch.arange(len(is_off)), torch.tensor(tolerance[1], dtype=torch.int64))
 
 
-def wrong_value(eager: Observation, compiled: Observation, tolerances: dict[str, float] | None = None) -> str | None:
+def wrong_value(eager: Observation, compiled: Observation, tolerances: dict[str, Any] | None = None) -> str | None:
     for name, right in eager.items():
         got = compiled[name]
         if (got.dtype, got.shape) != (right.dtype, right.shape) or differing(

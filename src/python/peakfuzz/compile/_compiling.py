@@ -21,7 +21,7 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from peakfuzz._suite import Json
 from peakfuzz.compile import _checks, _tracing
 from peakfuzz.compile._case import Case
-from peakfuzz.compile._checks import Observation
+from peakfuzz.compile._checks import Observation, Tolerances
 from peakfuzz.compile._interpreting import interpreted
 from peakfuzz.compile._kernels import CannotBuild, CheapKernels, KernelFault
 from peakfuzz.compile._options import DISTRIBUTED, MANUAL, with_functions
@@ -171,15 +171,16 @@ def _run(case: Case, eager: Reference, compiles: _Compiles, watcher: Watcher) ->
         return Run({"timeout": evidence}, watcher.trace, error)
     except Diverged as error:
         evidence = {"order": error.issued[0], "other": error.issued[1], "ranks_agree": False}
-        changed = dict.fromkeys([*trace.changed, *watcher.traces[1].changed])
-        return Run(
-            {"rank-divergence": evidence}, dataclasses.replace(trace, changed=changed), None, ("rank-divergence",)
-        )
+        trace.add_other_rank(watcher.traces[1])
+        return Run({"rank-divergence": evidence}, trace, None, ("rank-divergence",))
     except (KeyboardInterrupt, CannotBuild, Idle):
         raise
     except BaseException as error:  # A user's pass may call pytest.fail(), which raises no Exception.
-        return Run({"crash": _crash_evidence(error)}, watcher.trace, error)
-    trace.changed |= watcher.traces[1].changed
+        evidence, user = _crash_evidence(innermost(error)), watcher.plan.user_pass
+        if not (user and watcher.trace.in_pass and watcher.trace.passes[-1][0] == user.name):
+            _decline_if_refused(innermost(error), evidence["frame"])
+        return Run({"crash": evidence}, watcher.trace, error)
+    trace.add_other_rank(watcher.traces[1])
     for rank, (right, got) in enumerate(zip(eager.observations, compiled.results, strict=True)):
         found = {
             "wrong-value": _value_evidence(right, got, eager.tolerances),
@@ -216,14 +217,14 @@ def _memory_faults(case: Case, eager: Reference, function: Any) -> dict[str, Jso
     return faults
 
 
-def _value_evidence(eager: Observation, compiled: Observation, tolerances: dict[str, float]) -> Json | None:
+def _value_evidence(eager: Observation, compiled: Observation, tolerances: Tolerances) -> Json | None:
     for position, (name, right) in enumerate(eager.items()):
         if not _checks.wrong_value({name: right}, compiled, tolerances):
             continue
         wrong = compiled[name]
         first = 0
         if right.shape == wrong.shape:
-            first = int(_checks.differing(right, wrong, tolerances.get(name)).flatten().to(torch.uint8).argmax())
+            first = int(_checks.differing(right, wrong, tolerances.get(name)).to(torch.uint8).argmax())
         start = first - first % _SHOWN
         shown = {side: _excerpt(tensor, start) for side, tensor in (("expected", right), ("actual", wrong))}
         place = {"tensor": name, "element": first, "start": start, "second_call": 2 * position >= len(eager)}
@@ -254,12 +255,16 @@ def innermost(error: BaseException) -> BaseException:
     return error
 
 
-def _crash_evidence(error: BaseException) -> Json:
-    error = innermost(error)
+def _decline_if_refused(error: BaseException, frame: str) -> None:
     if isinstance(error, _REFUSALS):
         raise Declined(f"the compiler declines it with {type(error).__name__}") from error
     if re.search(r"\b(CUDA|Triton|triton)\b", str(error)):
         raise Declined("a pass asks for a GPU") from error
+    if frame == _REFUSES_ALIASES_IN_BLOCKS:
+        raise Declined("the compiler declines a block that is given aliases") from error
+
+
+def _crash_evidence(error: BaseException) -> Json:
     frame = GENERATED
     for entry, _ in traceback.walk_tb(error.__traceback__):
         module = str(entry.f_globals.get("__name__"))
@@ -269,7 +274,5 @@ def _crash_evidence(error: BaseException) -> Json:
         # Calls of an operation pass through these, so they say nothing of the place.
         if module.partition(".")[0] not in ("peakfuzz", "None") and module not in ("torch._ops", "torch._tensor"):
             frame = f"{os.path.basename(entry.f_code.co_filename)}:{entry.f_code.co_name}"
-    if frame == _REFUSES_ALIASES_IN_BLOCKS:
-        raise Declined("the compiler declines a block that is given aliases") from error
     text = str(error) if isinstance(error, KernelFault) else f"{type(error).__name__}: {error}"
     return {"error": text[:2000], "exception": type(error).__name__, "frame": frame}

@@ -19,6 +19,8 @@ def find_stale(graph: Any) -> Json | None:
         kept = node.meta.get("val")
         if not isinstance(node.target, torch._ops.OpOverload) or not isinstance(kept, torch.Tensor):
             continue
+        if any("val" not in read.meta for read in node.all_input_nodes):  # A constant that the pass added.
+            continue
         is_known, args, kwargs = get_fake_args_kwargs(node)
         leaves = torch.utils._pytree.tree_leaves((args, kwargs, kept))
         symbolic = (has_free_symbols(x) for x in leaves if isinstance(x, (torch.Tensor, torch.SymInt)))

@@ -23,10 +23,13 @@ COLLECTIVES = [
 ]
 
 
-def on_two_ranks(check: Check, groups: int, seconds: float, patience: float = 120) -> str | None:
+def on_two_ranks(
+    check: Check, groups: int, seconds: float, patience: float = 120, rehearse: Callable[[], object] = lambda: None
+) -> str | None:
     """Runs the check in two processes that gloo joins on the loopback device, and returns the first fault.
 
-    A rank waits `patience` seconds for the other, and both get `seconds` in all.
+    A rank waits `patience` seconds for the other, and both get `seconds` in all. Raises ChildProcessError if the
+    check fails in some other way, and RuntimeError if the ranks cannot even start, or get through `rehearse`.
     """
 
     def main(rank: int, store: str, pipe: Any) -> None:
@@ -38,6 +41,8 @@ def on_two_ranks(check: Check, groups: int, seconds: float, patience: float = 12
         distributed.init_process_group("gloo", None, timeout, 2, rank, distributed.FileStore(store, 2))
         for _ in range(1, groups):
             distributed.new_group(timeout=timeout)
+        rehearse()
+        pipe.send("ready")
         pipe.send(check())
         time.sleep(seconds)  # The other rank may still need this one's sockets.
 
@@ -51,6 +56,12 @@ def on_two_ranks(check: Check, groups: int, seconds: float, patience: float = 12
             stack.callback(process.join)
             stack.callback(process.kill)
             pipes[receiver] = rank
+        try:
+            for receiver in pipes:
+                if not receiver.poll(seconds) or not receiver.recv():
+                    raise EOFError
+        except EOFError:
+            raise RuntimeError("Two ranks cannot run this here, even in eager mode.") from None
         while pipes:
             ready: Any = multiprocessing.connection.wait(list(pipes), deadline - time.monotonic())
             if not ready:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
+from unittest import mock
 
 import torch
+from torch.distributed import _functional_collectives
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -24,6 +26,12 @@ _WITH_A_SCALAR = {
     "mul_": "mul_scalar_",
     "fill_": "fill_",
 }
+# A variation may drop the write that fills an empty tensor.
+_ZEROS = {
+    torch.ops.aten.empty.memory_format: torch.ops.aten.zeros.default,
+    torch.ops.aten.empty_like.default: torch.ops.aten.zeros_like.default,
+    torch.ops.aten.new_empty.default: torch.ops.aten.new_zeros.default,
+}
 
 # Given an operation and all its arguments by name, it may change them.
 Alter = Callable[[Any, Json], None]
@@ -39,7 +47,8 @@ def record(program: Callable[..., Any], arguments: Sequence[Any], alter: Alter =
         if isinstance(tensor, torch.Tensor):
             recorder.name_of(tensor)
             recorder.inputs[-1] |= {"requires_grad": True} if tensor.requires_grad else {}
-    with torch.no_grad(), recorder:
+    # Otherwise a public collective puts off its wait until a subclass of Tensor is read.
+    with torch.no_grad(), mock.patch.object(_functional_collectives, "_are_we_tracing", lambda: True), recorder:
         results = program(*arguments)
     names = [recorder.name_of(tensor) for tensor in tree_leaves(results) if isinstance(tensor, torch.Tensor)]
     outputs = [name for name in dict.fromkeys(names) if name.startswith("t")]
@@ -69,6 +78,10 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc]
         return self._names[id(tensor)][0]
 
     def __torch_dispatch__(self, operation: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if operation in _ZEROS:
+            operation, kwargs = _ZEROS[operation], {k: x for k, x in (kwargs or {}).items() if k != "memory_format"}
+        elif "empty" in operation._opname and operation.namespace == "aten":
+            raise Inexpressible(f"{operation}, which leaves memory unset")
         parameters = operation._schema.arguments
         named = (
             {p.name: p.default_value for p in parameters}

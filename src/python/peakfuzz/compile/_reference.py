@@ -9,10 +9,10 @@ import torch
 
 from peakfuzz.compile import _checks
 from peakfuzz.compile._case import Case
-from peakfuzz.compile._checks import Observation
+from peakfuzz.compile._checks import Observation, Tolerances
 from peakfuzz.compile._simulation import Outcome, become_rank, on_simulated_ranks
 
-_NOISY_RUNS = 3
+_NOISES = 2
 _MARGIN = 8
 
 
@@ -43,22 +43,28 @@ class Reference:
         self.observations, self.issued = seen.results, seen.issued[0]
         self.events = _checks.profiled(case.names["run"], program, case.names["inputs"]) if case.is_large else []
         tolerances = self._tolerances(case) if case.inexact else {}
-        self.tolerances: dict[str, float] = _checks.twice(lambda: tolerances)
+        self.tolerances: Tolerances = _checks.twice(lambda: tolerances)
 
-    def _tolerances(self, case: Case) -> dict[str, float]:
-        """Inputs that are off by a rounding error show how far such errors spread, and where a result jumps."""
+    def _tolerances(self, case: Case) -> Tolerances:
+        """Inputs that are off by a rounding error, either way, show how far such errors spread and where a result jumps."""
         error = 2**-7 if "bfloat16" in case.source else 2**-10 if "float16" in case.source else 2**-18
-        tolerances = dict.fromkeys(case.inexact, 0.0)
-        for seed in range(_NOISY_RUNS):
-            noisy = observe(case, lambda _rank: case.names["program"], functools.partial(_add_noise, error, seed))
-            for eager, other in zip(self.observations, noisy.results, strict=True):
-                for name in case.inexact:
-                    right = eager[name].detach().double()
-                    finite = right.isfinite()
-                    spread = (right - other[name].detach().double()).abs().nan_to_num(math.inf).where(finite, 0).max()
-                    scale = max(float(right.where(finite, 0).abs().max()), 1) * eager[name].is_floating_point()
-                    tolerances[name] = max(tolerances[name], min(_MARGIN * (float(spread) + error * scale), 1e300))
+        noises = [functools.partial(_add_noise, sign * error, seed) for seed in range(_NOISES) for sign in (1, -1)]
+        runs = [observe(case, lambda _rank: case.names["program"], noise).results for noise in noises]
+        tolerances = {}
+        for name in case.inexact:
+            right, noisy = _rows(self.observations, name), torch.stack([_rows(run, name) for run in runs])
+            finite = right.isfinite()
+            spread = (right - noisy).abs().nan_to_num(math.inf).where(finite, 0).amax((0, 1))
+            scale = max(float(right.where(finite, 0).abs().max()), 1) * self.observations[0][name].is_floating_point()
+            jumps = spread > min(2**10 * error, 1 / 8) * scale
+            tolerance = _MARGIN * (float(spread.where(~jumps, 0).max()) + error * scale)
+            tolerances[name] = min(tolerance, 1e300), jumps.nonzero().flatten().tolist()
         return tolerances
+
+
+def _rows(ranks: list[Observation], name: str) -> Any:
+    """One for each rank. A shorter one is padded with zeros."""
+    return torch.nn.utils.rnn.pad_sequence([seen[name].detach().double().flatten() for seen in ranks], batch_first=True)
 
 
 def _add_noise(error: float, seed: int, inputs: Any) -> None:

@@ -35,7 +35,7 @@ if __name__ == "__main__":
 def raises(work: Callable[[], object], exception: str) -> str | None:
     try:
         work()
-    except Exception as error:
+    except BaseException as error:  # A user's pass may call pytest.fail().
         if type(innermost(error)).__name__ != exception:
             raise
         return traceback.format_exc()
@@ -136,14 +136,18 @@ def _fault_on_ranks(case: Case, check: str, evidence: Json, program: Any, compil
     observations = [call(_RUN, function, own_inputs) for function in (program, compiled)]
     eager_order, compiled_order = (call(issued_by, lazily(observation)) for observation in observations)
     limits: list[Any] = [case.groups, WAITING * STOCK_SLOWDOWN * case.seconds]
+    rehearsal = lazily(observations[0])
     exception = evidence.get("exception")
     if exception not in (None, KernelFault.__name__):
         return call(on_two_ranks, lazily(call(raises, lazily(observations[1]), str(exception))), *limits)
     if evidence.get("ranks_agree"):
         return call(on_two_ranks, lazily(call(wrong_order, eager_order, compiled_order)), *limits)
     if check == "rank-divergence":
-        ranks = call(on_two_ranks, lazily(call(diverges, compiled_order)), *limits, patience=1.5 * case.seconds)
+        fault = call(diverges, compiled_order)
+        ranks = call(on_two_ranks, lazily(fault), *limits, patience=1.5 * case.seconds, rehearse=rehearsal)
     else:
         fault = call(raced, lazily(_compared(check, evidence, observations)))
-        ranks = call(on_two_ranks, lazily(_limited(case, check, fault)), *limits)
-    return ranks if check in ("wrong-value", "aliasing") else call(or_any_failure, lazily(ranks))
+        if check in ("wrong-value", "aliasing"):
+            return call(on_two_ranks, lazily(fault), *limits)
+        ranks = call(on_two_ranks, lazily(_limited(case, check, fault)), *limits, rehearse=rehearsal)
+    return call(or_any_failure, lazily(ranks))

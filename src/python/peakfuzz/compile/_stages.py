@@ -17,11 +17,9 @@ from torch.fx.passes.graph_transform_observer import GraphTransformObserver
 
 from peakfuzz._suite import Json
 from peakfuzz.compile import _passes
+from peakfuzz.compile._hooks import OVERLAP_HOOK, SCHEDULER_HOOKS
 from peakfuzz.compile._interpreting import CLONES, Lowering
 from peakfuzz.compile._metadata import find_stale
-
-OVERLAP_HOOK = "reorder_for_compute_comm_overlap_passes"
-SCHEDULER_HOOKS = ("_pre_fusion_custom_pass", "_post_fusion_custom_pass", OVERLAP_HOOK)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -79,6 +77,13 @@ class Trace:
     stale: Json | None = None  # The evidence.
     # Whether the user's pass did what later stages need not allow for: it broke an edge, say, or added a write.
     takes_a_liberty: bool = False
+
+    def add_other_rank(self, other: "Trace") -> None:
+        names = {change.name for change in self.changes}
+        self.changes += [change for change in other.changes if change.name not in names]
+        self.changed |= other.changed
+        self.stale = self.stale or other.stale
+        self.takes_a_liberty |= other.takes_a_liberty
 
 
 class Idle(BaseException):
@@ -151,6 +156,11 @@ class Watcher:
         # An earlier pass may leave it to the sort to put its nodes in order.
         return name in self.plan.off or (is_cut and name != "stable_sort")
 
+    def _label(self, name: str, is_users: bool) -> str:
+        """The user's pass may be a copy of PyTorch's, under the same name."""
+        user = self.plan.user_pass
+        return f"PyTorch's {name}" if user and not is_users and name == user.name else name
+
     def _watched(self, name: str, function: Any, run: Callable[[], Any]) -> Any:
         self.trace.passes.append((name, function))
         self.trace.in_pass = True
@@ -166,12 +176,12 @@ class Watcher:
         own_name = getattr(getattr(function, "func", function), "__name__", "")
         name = own_name if own_name in ("manual_overlap_bucketing", "group_batch_fusion_passes") else observer.passname
         is_users = user is not None and name == user.hook
-        name = user.name if user and is_users else name
         if self.plan.checks_metadata and name == "reinplace_inplaceable_ops":
             trace.stale = trace.stale or find_stale(graph)
         if self._is_left_out(name):
             # The caller may take a pass's result for its new module, or add it to a count.
             return observer.gm if apply.__name__ == "apply_gm_pass" and observer.subsystem == "pre_grad_passes" else 0
+        name = user.name if user and is_users else self._label(name, is_users)
         keeps_text = is_users or (not self.plan.lowers and self.plan.passes is None)
         before, text, writes = (
             _snapshot(graph, is_users),
@@ -196,7 +206,7 @@ class Watcher:
             return function(given, *args, **kwargs)
         if self._is_left_out(name):
             return given
-        old = getattr(given, "graph", given)
+        name, old = self._label(name, is_users=False), getattr(given, "graph", given)
         names, text = [node.name for node in old.nodes], "" if self.plan.lowers else graph_text(old)
         result = self._watched(name, function, lambda: function(given, *args, **kwargs))
         new = getattr(result, "graph", result)
@@ -207,12 +217,7 @@ class Watcher:
     def _stop_if_idle(self, is_scheduled: bool) -> None:
         user = self.plan.user_pass
         has_run = user is not None and (user.hook in SCHEDULER_HOOKS) == is_scheduled
-        if (
-            self.plan.stops_if_idle
-            and user
-            and has_run
-            and not any(user.name in t.changed or t.asks_rank for t in self.traces)
-        ):
+        if self.plan.stops_if_idle and user and has_run and user.name not in self.trace.changed:
             raise Idle
 
     def _lowering(self, construct: Any, lowering: Any, *args: Any, **kwargs: Any) -> None:
@@ -246,9 +251,10 @@ class Watcher:
     def _reorder(self, name: str, function: Any, nodes: list[Any], *args: Any) -> Any:
         if self.trace.in_pass:
             return function(nodes, *args)
-        if name in self.plan.off:
-            return nodes
         is_users, before = self.plan.user_pass is not None and function is self.plan.user_pass.function, list(nodes)
+        if name in self.plan.off and not is_users:
+            return nodes
+        name = self._label(name, is_users)
         edges = _edges(before) if is_users else []
         result = self._watched(name, function, lambda: function(nodes, *args))
         keeps_nodes = isinstance(result, list) and sorted(map(id, result)) == sorted(map(id, before))
@@ -280,13 +286,21 @@ def _calling(hook: Callable[..., Any], real: Any) -> Any:
     return forward_call
 
 
-def _snapshot(graph: Any, with_metadata: bool) -> list[Any]:
-    parts = [
-        part for node in graph.nodes for part in (node, node.target, node._args, node._kwargs, node.meta.get(CLONES))
-    ]
+def _snapshot(graph: Any, is_users: bool) -> list[Any]:
+    """A user's pass that only clears dead nodes away has not done what it is for."""
+    nodes = _live_nodes(graph) if is_users else graph.nodes
+    parts = [part for node in nodes for part in (node, node.target, node._args, node._kwargs, node.meta.get(CLONES))]
     # The pattern matcher notes the region of each node, whether or not it changes any.
-    notes = (value for node in graph.nodes for key, value in node.meta.items() if key != "mutation_region_id")
-    return [*parts, *(map(id, notes) if with_metadata else ())]
+    notes = (value for node in nodes for key, value in node.meta.items() if key != "mutation_region_id")
+    return [*parts, *(map(id, notes) if is_users else ())]
+
+
+def _live_nodes(graph: Any) -> list[Any]:
+    live: dict[Any, None] = {}
+    for node in reversed(graph.nodes):
+        if node.is_impure() or any(user in live for user in node.users):
+            live[node] = None
+    return list(live)
 
 
 def _differs(before: list[Any], after: list[Any]) -> bool:

@@ -174,8 +174,11 @@ class CompileSuite:
         self._compiler_works = True
 
     def _script_shows(self, case: Case, failure: Json, scratch: str) -> bool:
+        return self._shows_with(self._user_options(is_kept=False), case, failure, scratch)
+
+    def _shows_with(self, user_options: Json, case: Case, failure: Json, scratch: str) -> bool:
         # The fresh process has run the patches already.
-        text = _repro.repro(case, failure, [], self._user_options(is_kept=False))
+        text = _repro.repro(case, failure, [], user_options)
         work = functools.partial(_in_scratch, scratch, _repro.shows, text, os.path.join(scratch, "repro.py"))
         try:
             shows = bool(self._fresh.run(work, 2 * WAITING * STOCK_SLOWDOWN * case.seconds))
@@ -243,6 +246,8 @@ def _reference(case: Case, trusted: Collection[str]) -> Reference:
             # Others may trust their arguments, and a case may be somebody else's.
             if not {torch.Tag.core, torch.Tag.pointwise} & set(operation.tags):
                 raise TypeError(f"{call} is neither a core nor a pointwise operation")
+            if not call.startswith("aten.") or re.search(r"empty|(pool.*|embedding.*)_backward", call):
+                raise TypeError(f"{call} is not aten's, leaves memory unset, or trusts its indices")
         if case.needs_dynamo:
             torch._dynamo.reset()  # `cond` and `while_loop` use it in eager mode too, and it counts their compiles.
         eager = Reference(case)

@@ -14,9 +14,11 @@ from peakfuzz.compile import _compiling
 from peakfuzz.compile._blame import Blame, at_stage, stage_functions
 from peakfuzz.compile._case import Case, setting_names
 from peakfuzz.compile._compiling import GENERATED, Run
+from peakfuzz.compile._hooks import SCHEDULER_HOOKS
 from peakfuzz.compile._kernels import CannotBuild
+from peakfuzz.compile._passes import SCHEDULER
 from peakfuzz.compile._reference import Reference
-from peakfuzz.compile._stages import SCHEDULER_HOOKS, Idle, Plan, UserPass
+from peakfuzz.compile._stages import Idle, Plan, UserPass
 from peakfuzz.compile._suite import CompileSuite
 
 # A script that runs in a fork of this process imports the pass from here, since it may be a closure.
@@ -32,6 +34,8 @@ class UserPassSuite(CompileSuite):
         super().__init__()
         self._user, self._budget, self._on_change = user, budget, on_change
         self.trusted_calls = calls
+        # Turning the overlap hook on changes more than the order, so the compile to compare with has it on too.
+        self._no_pass = UserPass("no pass", lambda nodes: nodes, user.hook) if user.hook in SCHEDULER_HOOKS else None
         sys.modules[_HOME] = ModuleType(_HOME)
         vars(sys.modules[_HOME])["function"] = user.function
 
@@ -47,6 +51,8 @@ class UserPassSuite(CompileSuite):
         return hello | {"methods": [name], "reordering": [name], "sources": sources, "not_tested": gaps}
 
     def _compile(self, case: Case, eager: Reference, request: Json) -> Json:
+        if self._user.hook == "pre_grad_custom_pass":  # Only Dynamo gives each node its `example_value`.
+            case = dataclasses.replace(case, needs_dynamo=True)
         try:
             return self._judged(case, functools.partial(_compiling.run_fast, case, eager, kernels=self._kernels))
         except CannotBuild:
@@ -56,11 +62,12 @@ class UserPassSuite(CompileSuite):
 
     def _judged(self, case: Case, compile_with: Probe, lowers: bool = True) -> Json:
         name = self._user.name
+        has_blocks = case.needs_dynamo and self._user.hook in SCHEDULER_HOOKS
         plan = Plan(
             lowers=lowers and self._kernels is not None,
             user_pass=self._user,
-            # Otherwise the pass is called again, for the backward graph or for another block.
-            stops_if_idle=not case.trains and not (case.needs_dynamo and self._user.hook in SCHEDULER_HOOKS),
+            # Otherwise the pass is called again, for the backward graph, another rank or another block.
+            stops_if_idle=not (case.trains or case.groups or has_blocks),
             checks_metadata=self._user.hook not in SCHEDULER_HOOKS,
             measures=self._budget is not None,
         )
@@ -93,13 +100,15 @@ class UserPassSuite(CompileSuite):
         """It must go away without the pass. Even then, the pass may only have led a later stage to a fault of its own."""
         if run.faults.get(check, {}).get("ranks_agree"):
             return False  # It may be there to reorder collectives.
-        without = probe(dataclasses.replace(plan, user_pass=None))
+        without = probe(dataclasses.replace(plan, user_pass=self._no_pass))
         if check in without.faults or without.error is not None or (check == "stale-metadata" and without.trace.stale):
             return False
-        if run.trace.takes_a_liberty or check in ("stale-metadata", "rank-divergence"):
+        if run.trace.takes_a_liberty or check == "stale-metadata":
             return True
         if self._user.hook in SCHEDULER_HOOKS:
-            return False
+            # PyTorch's own passes can reorder the collectives of one rank alone.
+            alone = dataclasses.replace(plan, off=("reorder_for_peak_memory", *SCHEDULER))
+            return check == "rank-divergence" and check in probe(alone).faults
         if run.error is not None and run.faults[check].get("frame") != GENERATED:
             stage = Blame(run, plan, probe).of_exception()["stage"]
             if stage not in list(stage_functions())[2:]:  # Nothing up to lowering could take what the pass left.
@@ -117,7 +126,7 @@ class UserPassSuite(CompileSuite):
         for tried in (plan, dataclasses.replace(plan, off=("inplace_buffers", "memory_plan_reuse"))):
             high, low = (
                 (run if tried is plan else probe(tried)).peak,
-                probe(dataclasses.replace(tried, user_pass=None)).peak,
+                probe(dataclasses.replace(tried, user_pass=self._no_pass)).peak,
             )
             if high is None or low is None or high <= (allowed := int(low * (1 + (self._budget or 0)))):
                 return {}
@@ -126,7 +135,11 @@ class UserPassSuite(CompileSuite):
 
     def _script_shows(self, case: Case, failure: Json, scratch: str) -> bool:
         if failure["check"] not in _SEEN_FROM_INSIDE:
-            return super()._script_shows(case, failure, scratch)
+            # A worker that died or hung could not try the case without the pass.
+            may_be_stock = failure["check"] in ("crash", "timeout")
+            return super()._script_shows(case, failure, scratch) and not (
+                may_be_stock and self._shows_with({}, case, failure, scratch)
+            )
         reply = self._compile(dataclasses.replace(case, needs_dynamo=True), Reference(case), {})
         return any(fault["check"] == failure["check"] for fault in reply.get("faults", []))
 

@@ -47,13 +47,13 @@ std::vector<SettingInfo> for_collectives() {
     return SettingInfo{name, summary, std::move(tried), Scope::kCollectives, needs};
   };
   return {
-      row("bucket_all_gathers_fx", "merge all-gathers", {"all", "only_fsdp", "none"}),
+      row("bucket_all_gathers_fx", "merge all-gathers", {"all", "only_fsdp", "custom_ops", "none"}),
       row("bucket_all_gathers_bucket_mode", "how they are merged", {"default", "custom_ops", "custom_ops_multidtype"},
           "bucket_all_gathers_fx"),
       row("bucket_all_gathers_fx_bucket_size_determinator", "the bytes of a bucket", {256}, "bucket_all_gathers_fx"),
-      row("bucket_reduce_scatters_fx", "merge reduce-scatters", {"all", "only_fsdp", "none"}),
-      row("bucket_reduce_scatters_bucket_mode", "how they are merged", {"default", "custom_ops", "coalesced"},
-          "bucket_reduce_scatters_fx"),
+      row("bucket_reduce_scatters_fx", "merge reduce-scatters", {"all", "only_fsdp", "custom_ops", "none"}),
+      row("bucket_reduce_scatters_bucket_mode", "how they are merged",
+          {"default", "custom_ops", "custom_ops_multidtype"}, "bucket_reduce_scatters_fx"),
       row("bucket_reduce_scatters_fx_bucket_size_determinator", "the bytes of a bucket", {128},
           "bucket_reduce_scatters_fx"),
       row("bucket_all_reduces_fx", "merge all-reduces", {"all", "none"}),
