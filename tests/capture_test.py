@@ -164,9 +164,10 @@ class CapturedFolderTest(CommandTest):
     def test_other_json_does_not_trip_check(self):
         for name, content in [("a", {"lr": 1}), ("b", '{"loss": NaN}'), ("c", "{}\n{}"), ("d", [1])]:
             self.write(f"c/{name}.json", content)
-        result = self.peakfuzz("check", "c", "--method", "lpmf")
+        result = self.peakfuzz("check", "c", "--method", "lpmf", expect=FINDINGS)
         self.assertIn("Ran 2 cases", result.stdout)
-        self.assertIn("which --ranks compares", result.stdout)
+        self.assertIn("rank-divergence in compile", result.stdout)
+        self.assertIn("an older peakfuzz made the capture", result.stdout)
         self.assertIn("Passed over 4 JSON files", result.stderr)
 
     def test_a_damaged_graph_does(self):

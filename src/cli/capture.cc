@@ -1,22 +1,17 @@
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
-#include <cstring>
 #include <set>
 
 #include "src/base/error.h"
 #include "src/base/files.h"
-#include "src/base/scratch.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
-#include "src/cli/watchdog.h"
+#include "src/cli/script.h"
 #include "src/suites/schedule/intake/capture_folder.h"
-#include "src/worker/worker.h"
 
 namespace peakfuzz {
 namespace {
@@ -24,64 +19,6 @@ namespace {
 namespace intake = schedule::intake;
 
 constexpr std::size_t kMostListed = 40;
-
-// Takes the words after `--` away from the parser, which would split an argument such as [1,2] and drop an empty one.
-std::vector<std::string> take_command(std::vector<std::string>& words) {
-  const auto dashes = std::ranges::find(words, "--");
-  if (words.end() - dashes < 2) return {};
-  std::vector<std::string> command(dashes + 1, words.end());
-  words.erase(dashes + 1, words.end());
-  words.emplace_back("COMMAND");
-  return command;
-}
-
-void set_environment(bool save_compile, const std::string& out, const std::string& package) {
-  if (package.contains(':')) throw HarnessError("PYTHONPATH can't hold a folder with a colon; set TMPDIR to another");
-  const char* theirs = std::getenv("PYTHONPATH");
-  const std::string ours = package + "/peakfuzz/_capture/startup";
-  setenv("PYTHONPATH", (theirs != nullptr && *theirs != 0 ? ours + ":" + theirs : ours).c_str(), 1);
-  setenv("PEAKFUZZ_CAPTURE_OUT", absolute_path(out).c_str(), 1);
-  setenv("PEAKFUZZ_CAPTURE_SAVE_COMPILE", save_compile ? "1" : "0", 1);
-}
-
-// Runs the command as a shell would, with our terminal and streams, and returns its wait status.
-int run_in_our_place(std::vector<std::string> command, bool keep_stdout_free) {
-  sigset_t awaited;
-  sigemptyset(&awaited);
-  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaddset(&awaited, number);
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &awaited, &before);
-  stop_listening_for_interrupts();
-  hide_long_work();
-  sigset_t ignored_by_us;
-  sigemptyset(&ignored_by_us);
-  sigaddset(&ignored_by_us, SIGXFSZ);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &before);
-  posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (keep_stdout_free) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, &attributes, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw HarnessError(text("cannot start {}: {}", display(command[0]), std::strerror(error)));
-
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t sender{};
-    const int number = sigwaitinfo(&awaited, &sender);
-    // A signal from the terminal goes to the whole process group, so the child already has it.
-    if (number > 0 && number != SIGCHLD && sender.si_code != SI_KERNEL) kill(child, number);
-  }
-  return status;
-}
 
 std::string listing(const std::vector<intake::Compile>& made, const std::string& out) {
   if (made.empty()) {
@@ -101,9 +38,11 @@ std::string listing(const std::vector<intake::Compile>& made, const std::string&
       rows.push_back({display(compile.folder), counted(compile.collectives.size(), "collective"), state});
   }
   if (rows.size() < made.size()) rows.push_back({text("and {} more", made.size() - rows.size()), "", ""});
-  return text("peakfuzz: captured {} of {} on PyTorch {}:\n{}Next: peakfuzz check {}{}\n",
-              counted(made.size(), "graph"), counted(ranks.size(), "rank"), display(made.front().torch), table(rows),
-              shell_word(out), ranks.size() > 1 ? " --ranks" : "");
+  return text(
+      "peakfuzz: captured {} of {} on PyTorch {}:\n{}Next: peakfuzz check {}\nTo compare values with eager mode, run "
+      "the command under `peakfuzz diagnose`.\n",
+      counted(made.size(), "graph"), counted(ranks.size(), "rank"), display(made.front().torch), table(rows),
+      shell_word(out));
 }
 
 void report(bool as_json, const std::string& out, const std::set<std::string>& earlier, int exit_code) {
@@ -150,14 +89,8 @@ ExitCode run(CommandLine& line) {
   if (out.empty()) throw InputError("capture needs --out DIR");
   require_writable_folder(out);
   const std::vector<std::string> there = is_folder(out) ? files_under(out) : std::vector<std::string>();
-  int status = 0;
-  {
-    const auto package = unpack_python_package();
-    share_with_children(*package);
-    set_environment(save_compile, out, package->path());
-    status = run_in_our_place(command, line.output.json);
-  }
-  const int exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  const int status = run_script(command, {.capture = out, .save_compile = save_compile}, line.output.json);
+  const int exit_code = exit_code_of(status);
   std::signal(SIGPIPE, SIG_IGN);
   try {
     report(line.output.json, out, {there.begin(), there.end()}, exit_code);

@@ -5,8 +5,8 @@
 
 namespace peakfuzz {
 
-extern const Command kFuzzCommand, kCheckCommand, kReplayCommand, kConfirmCommand, kMinimizeCommand, kDiffCommand,
-    kMergeCommand, kCaptureCommand, kImportCommand, kExportCommand, kEstimateCommand, kReorderCommand, kInspectCommand,
-    kReportCommand, kGenerateCommand, kCorpusCommand, kListCommand;
+extern const Command kDiagnoseCommand, kFuzzCommand, kCheckCommand, kReplayCommand, kConfirmCommand, kMinimizeCommand,
+    kDiffCommand, kMergeCommand, kCaptureCommand, kImportCommand, kExportCommand, kEstimateCommand, kReorderCommand,
+    kInspectCommand, kReportCommand, kGenerateCommand, kCorpusCommand, kListCommand;
 
 }  // namespace peakfuzz

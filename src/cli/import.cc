@@ -42,6 +42,7 @@ Json json_of(const schedule::Import& result) {
                               {"outcome", outcome}}));
   }
   Json json = Json::object({{"graphs", graphs}, {"drifts", drifts}, {"broken_edges", broken}});
+  json.set("rank_divergences", Json::list(result.ranks.differences)).set("graphs_compared", result.ranks.compared);
   return json.set("warnings", Json::list(result.warnings)).set("errors", Json::list(result.errors));
 }
 
@@ -59,7 +60,8 @@ ExitCode run(CommandLine& line) {
   options.target = target.spec(options.target);
   options.on_warning = [](const std::string& warning) { say(text("peakfuzz: warning: {}\n", warning)); };
   const schedule::Import result = schedule::import_graphs(options);
-  if (!result.graphs.empty() || !result.drifts.empty()) line.output.show(json_of(result), result.description());
+  if (!result.graphs.empty() || !result.drifts.empty() || result.ranks.compared != 0)
+    line.output.show(json_of(result), result.description());
   if (!result.errors.empty()) throw InputError(join(result.errors, "\npeakfuzz: "));
   // Importing needs no PyTorch, so it is only an error that none ran if the user named one.
   if (!result.target_error.empty() && !(target.python.empty() && target.patches.empty()))

@@ -23,9 +23,9 @@ namespace {
 
 // In the order of --help.
 constexpr std::array kCommands = {
-    &kFuzzCommand,    &kCheckCommand,   &kReplayCommand,   &kConfirmCommand, &kMinimizeCommand, &kDiffCommand,
-    &kMergeCommand,   &kCaptureCommand, &kImportCommand,   &kExportCommand,  &kEstimateCommand, &kReorderCommand,
-    &kInspectCommand, &kReportCommand,  &kGenerateCommand, &kCorpusCommand,  &kListCommand};
+    &kDiagnoseCommand, &kFuzzCommand,    &kCheckCommand,   &kReplayCommand,   &kConfirmCommand, &kMinimizeCommand,
+    &kDiffCommand,     &kMergeCommand,   &kCaptureCommand, &kImportCommand,   &kExportCommand,  &kEstimateCommand,
+    &kReorderCommand,  &kInspectCommand, &kReportCommand,  &kGenerateCommand, &kCorpusCommand,  &kListCommand};
 
 // A finding's worker starts in the folder of the run that found it, where a relative entry would name another torch.
 void anchor_python_path() {

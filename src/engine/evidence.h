@@ -140,6 +140,14 @@ std::optional<Part> evidence_as(const Failure& failure) {
   return part;
 }
 
+// Fields that the object lacks keep their defaults.
+template <class Part>
+Part record_in(const Field& object) {
+  Part part{};
+  evidence_detail::read(object, part);
+  return part;
+}
+
 // The evidence of a crash or a timeout, in any suite.
 struct ErrorEvidence {
   std::string error;

@@ -55,7 +55,7 @@ void restate(std::string& report, std::string_view label, const std::string& fac
 std::string narrower_file(std::size_t index) { return text("narrower-{}.json", index + 1); }
 
 std::string report_text(const Finding& finding, const RunContext& context, const std::string& target_name,
-                        const Explanation& explanation) {
+                        const Explanation& explanation, const std::string& replay) {
   const Cause& cause = finding.cause;
   std::vector<std::vector<std::string>> facts = {{"Target:", target_name}, {"Cause:", cause.description()}};
   for (const std::string& plant : context.target.plants) facts.push_back({"Planted:", plant});
@@ -68,9 +68,43 @@ std::string report_text(const Finding& finding, const RunContext& context, const
     facts.push_back({"Also:", text("{}: {}", narrower_file(i), finding.narrower[i].failure.cause.description())});
   if (finding.known) facts.push_back({"Known:", finding.note.empty() ? "yes" : finding.note});
   if (!finding.caveat.empty()) facts.push_back({"Caveat:", finding.caveat});
-  facts.push_back({kReplayLabel, "peakfuzz replay " + shell_word(finding.path)});
+  facts.push_back({kReplayLabel, replay});
   return text("{} in {}{}\n\n{}\n\n{}\n{}", cause.check, display(cause.method), finding.hazard ? " (a hazard)" : "",
               finding.minimized.failure.headline, table(facts, ""), explanation.details);
+}
+
+// Without a suite, its cases are excerpts.
+void save(const Suite* suite, const TargetVersion& target, const Explanation& explanation, const RunContext& context,
+          const Finding& finding) {
+  Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
+  const Json entry = finding_json(finding, context.suite);
+  for (const Json::MemberView& member : entry.members()) {
+    if (member.key != "path") json.set(member.key, member.value);
+  }
+  Json versions = Json::object({{"peakfuzz", kVersion}, {"target", target.name}});
+  if (!target.digest.empty()) versions.set("digest", target.digest);
+  json.set("hazard", finding.hazard).set("versions", std::move(versions));
+  json.set("target", context.target.json()).set("seed", context.seed ? Json(*context.seed) : Json());
+  if (finding.first_seen.case_number < context.sources.size())
+    json.set("source", context.sources[finding.first_seen.case_number]);
+  Json evidence = finding.minimized.failure.evidence;
+  for (const auto& [key, value] : explanation.facts.members()) (key == "settings" ? json : evidence).set(key, value);
+  json.set("evidence", std::move(evidence));
+  if (suite == nullptr) json.set("excerpt", true);
+
+  const auto text_of = [&](const Case& kept) {
+    return suite != nullptr ? suite->standalone(kept)->text() : kept.text();
+  };
+  std::vector<NamedText> files = explanation.files;
+  files.push_back({kCaseFile, text_of(*finding.minimized.shown_by)});
+  files.push_back({"original.json", text_of(*finding.original)});
+  if (finding.realistic != nullptr) files.push_back({"realistic.json", text_of(*finding.realistic)});
+  for (std::size_t i = 0; i < finding.narrower.size(); ++i)
+    files.push_back({narrower_file(i), text_of(*finding.narrower[i].shown_by)});
+  const std::string replay = replay_command(finding.path, suite == nullptr, !explanation.files.empty());
+  files.push_back({"report.txt", report_text(finding, context, target.name, explanation, replay)});
+  if (!context.target.is_native()) json.set("signature", signature_of(json, files));
+  write_finding_folder(finding.path, std::move(json), std::move(files));
 }
 
 }  // namespace
@@ -78,7 +112,7 @@ std::string report_text(const Finding& finding, const RunContext& context, const
 Json finding_json(const Finding& finding, std::string_view suite) {
   const Cause& cause = finding.cause;
   return Json::object({{"id", cause.id()},
-                       {"suite", suite},
+                       {"suite", finding.suite.empty() ? suite : finding.suite},
                        {"method", cause.method},
                        {"check", cause.check},
                        {"nodes", finding.minimized.shown_by->nodes()},
@@ -95,30 +129,18 @@ Json finding_json(const Finding& finding, std::string_view suite) {
 
 void save_finding(const Suite& suite, const TargetVersion& target, const Explanation& explanation,
                   const RunContext& context, const Finding& finding) {
-  Json json = Json::object({{"format", kFormat}, {"version", kFormatVersion}});
-  const Json entry = finding_json(finding, context.suite);
-  for (const Json::MemberView& member : entry.members()) {
-    if (member.key != "path") json.set(member.key, member.value);
-  }
-  Json versions = Json::object({{"peakfuzz", kVersion}, {"target", target.name}});
-  if (!target.digest.empty()) versions.set("digest", target.digest);
-  json.set("hazard", finding.hazard).set("versions", std::move(versions));
-  json.set("target", context.target.json()).set("seed", context.seed ? Json(*context.seed) : Json());
-  if (finding.first_seen.case_number < context.sources.size())
-    json.set("source", context.sources[finding.first_seen.case_number]);
-  Json evidence = finding.minimized.failure.evidence;
-  for (const auto& [key, value] : explanation.facts.members()) (key == "settings" ? json : evidence).set(key, value);
-  json.set("evidence", std::move(evidence));
+  save(&suite, target, explanation, context, finding);
+}
 
-  std::vector<NamedText> files = explanation.files;
-  files.push_back({kCaseFile, suite.standalone(*finding.minimized.shown_by)->text()});
-  files.push_back({"original.json", suite.standalone(*finding.original)->text()});
-  if (finding.realistic != nullptr) files.push_back({"realistic.json", suite.standalone(*finding.realistic)->text()});
-  for (std::size_t i = 0; i < finding.narrower.size(); ++i)
-    files.push_back({narrower_file(i), suite.standalone(*finding.narrower[i].shown_by)->text()});
-  files.push_back({"report.txt", report_text(finding, context, target.name, explanation)});
-  if (!context.target.is_native()) json.set("signature", signature_of(json, files));
-  write_finding_folder(finding.path, std::move(json), std::move(files));
+void save_excerpt(const TargetVersion& target, const Explanation& explanation, const RunContext& context,
+                  const Finding& finding) {
+  save(nullptr, target, explanation, context, finding);
+}
+
+std::string replay_command(const std::string& path, bool is_excerpt, bool has_repro) {
+  const std::string folder = path.starts_with('-') ? "./" + path : path;
+  if (!is_excerpt) return "peakfuzz replay " + shell_word(folder);
+  return has_repro ? "python " + shell_word(folder + "/repro.py") : "peakfuzz diagnose -- COMMAND";
 }
 
 void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path) {

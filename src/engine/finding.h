@@ -36,7 +36,8 @@ struct Finding {
   bool known = false;
   std::string note;  // From the known file.
   std::string caveat;
-  std::string path;  // Empty if it was not saved.
+  std::string path;   // Empty if it was not saved.
+  std::string suite;  // Empty if it is the run's.
 
   bool fails_run() const { return !hazard && !known; }
 };
@@ -60,6 +61,11 @@ struct TargetVersion {
 // Writes the folder at `finding.path`, whole or not at all.
 void save_finding(const Suite& suite, const TargetVersion& target, const Explanation& explanation,
                   const RunContext& context, const Finding& finding);
+// The same for a part of a user's model that no suite can run. Its repro.py, if it has one, replays it.
+void save_excerpt(const TargetVersion& target, const Explanation& explanation, const RunContext& context,
+                  const Finding& finding);
+// The command that shows the finding in this folder again.
+std::string replay_command(const std::string& path, bool is_excerpt, bool has_repro);
 // Gives the text of a report.txt the count of the merged runs, and the path of its copy.
 void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path);
 void remove_finding(const std::string& path);
@@ -73,6 +79,7 @@ struct StoredFinding {
   std::string source;  // How messages name that file.
 
   Field fields() const { return {document, source}; }
+  bool is_excerpt() const { return fields().flag("excerpt", false); }
   std::string case_path() const { return folder + "/case.json"; }
 };
 

@@ -11,6 +11,7 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/engine/finding.h"
+#include "src/engine/model_facts.h"
 #include "src/engine/suite.h"
 
 namespace peakfuzz {
@@ -70,12 +71,13 @@ class SuiteTools {
 
   // Whether a folder holds cases that were captured or imported from somebody's model.
   virtual bool holds_a_model(const std::string& /*folder*/) const { return false; }
-  // The suite's flag that asks for check_captures(). `check` takes it without its value too.
+  // The suite's flag that a capture can answer. `check` takes it without its value too.
   virtual std::string_view capture_flag() const { return ""; }
   // Checks the captures among `paths`. If they answer capture_flag(), it is removed from the options.
   virtual CaptureCheck check_captures(const std::vector<std::string>& /*paths*/, SuiteOptions& /*options*/) const {
     return {};
   }
+  virtual std::vector<CompileFacts> describe_capture(const std::string& /*folder*/) const { return {}; }
   // Checks the finding's capture again. Nothing unless check_captures() gave the finding.
   virtual std::optional<CaptureCheck> recheck_capture(const StoredFinding& /*finding*/) const { return std::nullopt; }
   // Empty unless `path` is a capture, or one graph of one.

@@ -71,6 +71,11 @@ const CheckInfo* find_check(std::string_view name) {
 }
 
 const SuiteKind& suite_of_file(std::string_view text) {
+  if (text.starts_with(R"({"format": "peakfuzz.excerpt")")) {
+    throw InputError(
+        "the case is a part of a model that no function can hold, so peakfuzz cannot run it; run the repro.py beside "
+        "it, or `peakfuzz diagnose` again");
+  }
   for (const SuiteKind* suite : suites().subspan(1)) {
     // Looking for the word first saves parsing a large file of another format twice.
     if (!text.contains(suite->format)) continue;

@@ -10,6 +10,7 @@
 #include "src/suites/replayed_checks.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
+#include "src/workflows/capture_check.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
@@ -42,39 +43,6 @@ void remark_on_targets(const CheckOptions& options, const TargetSpec& target, Su
     if (!is_finding(path) || load_finding(path).context.target.target == target.target) continue;
     summary.remarks.push_back(
         text("{} was found on another target; `peakfuzz replay` runs it on its own.", display(path)));
-  }
-}
-
-// A fault in a capture is a fact about a compile that is over, so it becomes a finding without being minimized.
-void add_capture_check(const CaptureCheck& captured, const Suite& suite, const TestOptions& test,
-                       const FindingFiles& files, Summary& summary) {
-  summary.tally.add(captured.tally);
-  summary.remarks.append_range(captured.remarks);
-  for (auto [failure, explanation, case_path] : captured.faults) {
-    failure.hazard = test.tolerates(failure);
-    const auto same = [&](const Finding& other) {
-      return other.cause == failure.cause && other.hazard == failure.hazard;
-    };
-    if (const auto earlier = std::ranges::find_if(summary.findings, same); earlier != summary.findings.end()) {
-      ++earlier->count;
-      continue;
-    }
-    const CasePtr shown_by = suite.parse(read_text(case_path), display(case_path));
-    Finding finding = {.cause = failure.cause,
-                       .minimized = {shown_by, failure},
-                       .original = shown_by,
-                       .count = 1,
-                       .hazard = failure.hazard};
-    const auto covers = [&](const KnownEntry& entry) { return entry.cause.covers(failure.cause); };
-    finding.known = !files.known.empty() && std::ranges::any_of(read_known(files.known).entries, covers);
-    std::erase_if(summary.stale_known, covers);
-    if (!files.out.empty()) {
-      finding.path = claim_finding_folder(files.out, summary.context.suite, failure.cause);
-      save_finding(suite, {captured.tally.target}, explanation,
-                   {.suite = summary.context.suite, .sources = {case_path}}, finding);
-    }
-    summary.remarks.push_back(failure.headline);
-    summary.findings.push_back(std::move(finding));
   }
 }
 

@@ -206,10 +206,10 @@ def test_a_pass_that_raises_what_the_compiler_would_is_not_excused():
 
 def test_a_slip_shows_beside_a_jump_and_on_fractions():
     def drop(graph, node):
-        node.replace_all_uses_with(node.args[0])
+        node.target, node.args = torch.ops.aten.mul.Tensor, (node.args[0], 1.0)
 
-    examples = [(lambda x: (x.floor() + 1, (x > 0).float().neg()), (torch.randn(4, 4),))]
-    for name in ("floor", "neg"):
+    examples = [(lambda x: (x.floor() + 1, (x > 0).float().sin()), (torch.randn(4, 4),))]
+    for name in ("floor", "sin"):
         failure = failure_of(on_each(name, drop), takes="fx", examples=examples, runs=200)
         assert failure.findings[0]["check"] == "wrong-value"
 

@@ -142,7 +142,7 @@ class _Writer:
         if isinstance(value, _Constant):
             if value.name not in self.constants:
                 self.constants[value.name] = text = self._assignment(value.name, value.value)
-                if isinstance(value.value, _Call) and self.definitions.keys() & _globals_of(text):
+                if self.definitions.keys() & _globals_of(text, in_functions=isinstance(value.value, _Call)):
                     self.computed.append(value.name)
             return value.name
         if isinstance(value, Code):
@@ -186,12 +186,12 @@ def _text_block(text: str) -> str:
     return "(\n" + "".join(f"    {line!a}\n" for line in text.splitlines(keepends=True) or [""]) + ")"
 
 
-def _globals_of(source: str) -> list[str]:
+def _globals_of(source: str, in_functions: bool = True) -> list[str]:
     def walk(table: symtable.SymbolTable) -> Iterator[str]:
         yield from (
             s.get_name() for s in table.get_symbols() if s.is_referenced() and s.is_global() and not s.is_assigned()
         )
-        for child in table.get_children():
+        for child in table.get_children() if in_functions else ():
             yield from walk(child)
 
     return list(walk(symtable.symtable(source, "<script>", "exec")))

@@ -50,7 +50,8 @@ Json entry_data(const Field& entry) {
 Json finding_data(const StoredFinding& stored, const std::string& link, std::vector<std::string>& problems) {
   const std::string& folder = stored.folder;
   const Field file = stored.fields();
-  Json data = entry_data(file).set("hazard", stored.hazard).set("link", link).set("replay", replay_line(folder));
+  Json data = entry_data(file).set("hazard", stored.hazard).set("link", link);
+  data.set("replay", replay_command(folder, stored.is_excerpt(), path_exists(folder + "/repro.py")));
   if (const auto versions = file.find("versions")) data.set("target", versions->string("target", ""));
   data.set("plants", Json::list(stored.context.target.plants))
       .set("patches", Json::list(stored.context.target.patches));
@@ -75,9 +76,7 @@ Json finding_data(const StoredFinding& stored, const std::string& link, std::vec
   return data;
 }
 
-std::string replay_line(const std::string& path) {
-  return "peakfuzz replay " + shell_word(path.starts_with('-') ? "./" + path : path);
-}
+std::string replay_line(const std::string& path) { return replay_command(path, false, false); }
 
 Json severities_data() {
   Json list = Json::array();

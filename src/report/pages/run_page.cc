@@ -8,6 +8,7 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/failure.h"
+#include "src/engine/model_facts.h"
 #include "src/engine/saved_summary.h"
 #include "src/report/pages/finding_data.h"
 #include "src/report/pages/page.h"
@@ -75,6 +76,7 @@ class RunReader {
     run.set("cases", file["cases"].natural()).set("seconds", file["seconds"].number());
     for (const auto* key : {"suite", "engine", "error"}) run.set(key, file.string(key, ""));
     if (const auto seed = file.find("seed")) run.set("seed", std::to_string(seed->natural()));
+    add_evidence(run, record_in<ModelFacts>(file));
     Json stale = Json::array();
     for (const Field& entry : file.items("stale_known")) stale.push(Cause::from_json(entry).json());
     return run.set("stale_known", std::move(stale)).set("remarks", Json::list(file.strings("remarks")));

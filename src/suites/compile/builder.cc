@@ -92,7 +92,7 @@ bool Builder::attempt(const Op& op, std::optional<Id> first) {
   try {
     if (op.is_marker()) {
       require(block_start_ == 0, "blocks do not nest");
-      op.kind == Kind::kCond ? add_cond() : add_while();
+      op.kind == Kind::kCond ? static_cast<void>(add_cond(any_tensor(false), nullptr)) : add_while();
     } else {
       add(op, first);
     }
@@ -129,10 +129,11 @@ Id Builder::add(const Op& op, std::optional<Id> first) {
 }
 
 // Adds a few nodes, and then a new tensor of the wanted type. The names that they made end with the block.
-Id Builder::add_block(std::optional<Tensor> result) {
+Id Builder::add_block(std::optional<Tensor> result, const std::function<void()>& fill) {
   const Id first_inner = next_id_;
   block_start_ = first_inner;
-  for (std::uint64_t count = random_.between(result ? 0 : 1, 2); count > 0; --count) add_any();
+  if (fill) fill();
+  for (std::uint64_t count = fill ? 0 : random_.between(result ? 0 : 1, 2); count > 0; --count) add_any();
   add_waits(first_inner, 100);
   Id made = 0;
   if (result) {
@@ -147,16 +148,17 @@ Id Builder::add_block(std::optional<Tensor> result) {
 }
 
 // Here both branches run, and a loop's body runs once. The whole function is interpreted properly at the end.
-void Builder::add_cond() {
-  PerRank result = machine_.load(any_tensor(false));
+Id Builder::add_cond(Id like, const std::function<void()>& fill) {
+  PerRank result = machine_.load(like);
   for (Array& array : result) array.type = fresh(array.shape(), array.type.dtype);
   const Id predicate = new_input({}, Dtype::kBool, Ramp{random_.one_of({0L, 1L})});
   function_.nodes.push_back(make_node(next_id_++, "cond", {predicate}));
   for (const char* marker : {"else", "end_cond"}) {
-    const Id made = add_block(result[0].type);
+    const Id made = add_block(result[0].type, fill);
     function_.nodes.push_back(make_node(next_id_++, marker, {made}));
   }
   machine_.tensors[next_id_ - 1] = machine_.allocate(result);
+  return next_id_ - 1;
 }
 
 void Builder::add_while() {

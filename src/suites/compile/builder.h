@@ -2,6 +2,7 @@
 // operands.cc has how it chooses operands.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -52,6 +53,8 @@ class Builder {
   Id append(std::string_view op, std::vector<Id> reads, std::vector<Literal> literals = {});
   // The result of a collective. It waits for that, unless something has.
   Id awaited(Id collective);
+  // A cond, whose branches each give a new tensor like `like`. `fill` adds the first nodes of each.
+  Id add_cond(Id like, const std::function<void()>& fill);
 
  private:
   bool attempt(const Op& op, std::optional<Id> first = std::nullopt);
@@ -60,9 +63,8 @@ class Builder {
   Id append(Node node);
   // Adds each wait that the collectives from `first` on lack, with that chance.
   void add_waits(Id first, unsigned percent);
-  void add_cond();
   void add_while();
-  Id add_block(std::optional<Tensor> result);
+  Id add_block(std::optional<Tensor> result, const std::function<void()>& fill = nullptr);
   Id any_tensor(bool to_write);
   Id just_read();
   Id operand(char letter, const Node& node, Id first);

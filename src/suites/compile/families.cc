@@ -126,6 +126,11 @@ void sharded(Mix& mix, Random& random) {
   if (random.percent(25)) training(mix, random);
 }
 
+void conditional(Mix& mix, Random& random) {
+  sharded(mix, random);
+  mix.gradient_percent = 0;
+}
+
 void collectives_in_blocks(Mix& mix, Random& random) {
   collectives(mix, random);
   mix.gradient_percent = 0;
@@ -159,6 +164,7 @@ constexpr auto kFamilies = std::to_array<FunctionFamily>({
     {"tensor-parallel",
      "a step whose products are split between the ranks",
      {2, sharded, 0, false, 70, add_tensor_parallel_step}},
+    {"conditional", "a parallel step with a layer inside a cond", {3, conditional, 0, false, 15, add_conditional_step}},
     {"collective-blocks",
      "collectives inside and around cond and while_loop",
      {2, collectives_in_blocks, 0, false, 20}},

@@ -99,6 +99,13 @@ Function mutated(const FunctionCase& parent, Random& random) {
   return function;
 }
 
+// Each part becomes a node, so that would only test how long a compile of thousands of nodes takes.
+bool unbinds_a_long_dimension(const FunctionCase& made) {
+  return std::ranges::any_of(made.function.nodes, [&](const Node& node) {
+    return node.is("unbind") && std::ranges::max(made.meaning.types.at(node.reads[0]).shape) > 256;
+  });
+}
+
 // Null if `tries` candidates give none.
 template <class Make>
 CasePtr first_worth_compiling(const Wishes& wishes, std::size_t most, int tries, Make make, bool must_suit = true) {
@@ -108,7 +115,7 @@ CasePtr first_worth_compiling(const Wishes& wishes, std::size_t most, int tries,
     if (must_suit && !suits_its_passes(function)) continue;
     const std::set<Id> idle_waits = function.idle_waits();
     CasePtr made = make_case(std::move(function), idle_waits);
-    if (made == nullptr || made->nodes() > most) continue;
+    if (made == nullptr || made->nodes() > most || unbinds_a_long_dimension(FunctionCase::of(*made))) continue;
     if (wishes.tests_one_pass || FunctionCase::of(*made).is_worth_compiling()) return made;
   }
   return nullptr;

@@ -1,6 +1,7 @@
 #include "src/suites/compile/parallel_steps.h"
 
 #include <ranges>
+#include <utility>
 
 namespace peakfuzz::compile {
 namespace {
@@ -121,6 +122,27 @@ void add_tensor_parallel_step(Builder& builder, Random& random) {
   }
   for (const auto [batch, flight] : std::views::zip(batches, flights))
     builder.append(random.percent(70) ? "add" : "add_", {batch, builder.awaited(flight)});
+}
+
+void add_conditional_step(Builder& builder, Random& random) {
+  Step step(builder, random);
+  const std::int64_t width = random.one_of({2L, 4L});
+  Id activation = step.input({2, width});
+  const auto layer = [&] {
+    const bool gathers = random.percent(60);
+    const Id weight = step.input({gathers ? width / 2 : width, width});
+    if (gathers) return step.product(activation, builder.awaited(step.start(kGather, weight)));
+    return builder.awaited(step.start(kReduce, step.product(activation, weight)));
+  };
+  const std::uint64_t layers = random.skewed(2, 3);
+  const std::uint64_t conditional = random.below(layers);
+  for (std::uint64_t number = 0; number < layers; ++number) {
+    bool is_first_branch = true;
+    const auto fill = [&] {
+      if (std::exchange(is_first_branch, false) || random.percent(20)) layer();
+    };
+    activation = number == conditional ? builder.add_cond(activation, fill) : layer();
+  }
 }
 
 void add_runs_of_collectives(Builder& builder, Random& random) {

@@ -12,6 +12,8 @@ void add_sharded_step(Builder& builder, Random& random);
 void add_data_parallel_step(Builder& builder, Random& random);
 // One or two batches go through products that are split by columns and then by rows.
 void add_tensor_parallel_step(Builder& builder, Random& random);
+// Layers with a collective each, some of which run only under a condition.
+void add_conditional_step(Builder& builder, Random& random);
 // Runs of collectives that could share a bucket, but for a dtype, a group, a reduction or a dependency here and there.
 void add_runs_of_collectives(Builder& builder, Random& random);
 

@@ -10,6 +10,7 @@ from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
 from peakfuzz._capture._collectives import bytes_of, group_of
+from peakfuzz._capture._effects import effect_of
 from peakfuzz._capture._origin import origin_of
 from peakfuzz._suite import Json
 from peakfuzz.schedule._real_nodes import node_details, whole_size
@@ -40,6 +41,14 @@ def graph_of(nodes: list[Any], name: str) -> Json:
         if implied[output["name"]] != builder.sizes[output["name"]]:
             output["size_alloc"], output["size_free"] = builder.sizes[output["name"]]
     return graph
+
+
+def undersized_inputs(nodes: list[Any]) -> list[Json]:
+    """The inputs that Inductor's estimate takes for smaller than they are, since it goes by their last read."""
+    with _caches_kept(nodes):
+        freeable = memory.get_freeable_input_buf(nodes, OrderedSet(V.graph.graph_inputs))
+    sizes = [(name, whole_size(name), int(buffer.mpi_buffer.size_free)) for name, buffer in freeable.items()]
+    return [{"name": name, "size": size, "assumed": assumed} for name, size, assumed in sizes if assumed < size]
 
 
 def add_runtimes(graph: Json, nodes: list[Any]) -> bool:
@@ -105,6 +114,8 @@ class _Builder:
             spec["after"] = after
         if utils.contains_collective(node) and (group := group_of(node)) is not None:
             spec["group"] = group
+        if spec["kind"] in ("compute", "gemm") and outputs and (effect := effect_of(node)):
+            spec["effect"] = effect
         spec["outputs"] = outputs
         if origin := origin_of(node):
             spec["origin"] = origin

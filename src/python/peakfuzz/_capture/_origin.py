@@ -33,6 +33,10 @@ def origin_of(node: Any) -> Json:
     return origin
 
 
+def place_of(fx_node: Any) -> Json:
+    return _described((_module(fx_node), *_source(fx_node.meta.get("stack_trace") or "")), [])
+
+
 def operation(fx_node: Any) -> str:
     """Such as aten.addmm."""
     target = fx_node.target

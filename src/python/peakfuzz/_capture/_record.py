@@ -1,13 +1,14 @@
 """Internal: the folder of one scheduled graph. Each file is written as soon as it is known, in case a pass hangs."""
 
 import platform
+import re
 from typing import Any
 
 import torch
 from torch._inductor import config
 from torch._inductor.virtualized import V
 
-from peakfuzz._capture import _collectives, _config, _folders, _graph
+from peakfuzz._capture import _collectives, _config, _effects, _folders, _graph
 from peakfuzz._suite import Json
 
 
@@ -19,6 +20,7 @@ class Record:
         self.is_subgraph = hasattr(lowering, "parent") or lowering.is_const_graph
         self.folder = folders.new(rank, f"{phase}-subgraph" if self.is_subgraph else phase)
         self.problems: list[str] = []
+        self._config = _config.snapshot()
         self._name = f"rank{rank}-{self.folder.name}"
         self._fused: list[Any] | None = None
         self._graph: Json | None = None
@@ -44,6 +46,7 @@ class Record:
     def before_fusion(self, nodes: list[Any]) -> None:
         self._write_facts()
         _folders.write_json(self.folder / _folders.PRE_FUSION, _graph.graph_of(nodes, f"{self._name}-pre-fusion"))
+        self._facts["storage_orders"] = _effects.storage_orders(nodes)
 
     def after_fusion(self, nodes: list[Any]) -> None:
         """Only the first call counts: that is the graph which the reorder passes start from."""
@@ -51,6 +54,7 @@ class Record:
             self._fused = list(nodes)
             self._graph = _graph.graph_of(nodes, self._name)
             _folders.write_json(self.folder / _folders.POST_FUSION, self._graph)
+            self._facts["undersized_inputs"] = _graph.undersized_inputs(nodes)
 
     def reordered(self, function: str, order: list[Any]) -> None:
         if function == "reorder_compute_and_comm_for_overlap":
@@ -70,7 +74,13 @@ class Record:
             if self._graph is not None and self._fused and _graph.add_runtimes(self._graph, self._fused):
                 _folders.write_json(self.folder / _folders.POST_FUSION, self._graph)
         finally:
+            self._fused = self._graph = None  # The nodes would keep their scheduler alive.
             self._write_facts()
 
+    def generated(self, code: str) -> None:
+        pairs = re.findall(r"(?m)^ *(\w+) = (?:reinterpret_tensor\()?(\w+)\b.*# reuse$", code)
+        self._facts["reuses"] = dict(pairs)
+        self._write_facts()
+
     def _write_facts(self) -> None:
-        _folders.write_json(self.folder / _folders.COMPILE, self._facts | _config.snapshot())
+        _folders.write_json(self.folder / _folders.COMPILE, self._facts | self._config)

@@ -7,7 +7,6 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from peakfuzz._capture import _folders, _signature
@@ -45,7 +44,8 @@ class Recorder:
     def __init__(self, folders: _folders.Folders, save_compile: bool) -> None:
         self._folders = folders
         self._now = _InProgress()
-        self._folder_of: weakref.WeakKeyDictionary[Any, Path] = weakref.WeakKeyDictionary()  # By scheduler.
+        self._save_compile = save_compile
+        self._record_of: weakref.WeakKeyDictionary[Any, Record] = weakref.WeakKeyDictionary()  # By scheduler.
         hooks: dict[str, Around] = {
             _SCHEDULER + "__init__": self._schedule,
             _SCHEDULER + "create_foreach_nodes": self._before_fusion,
@@ -53,6 +53,7 @@ class Recorder:
             "torch._inductor.memory:reorder_for_peak_memory": self._reorder,
             "torch._inductor.comms:reorder_compute_and_comm_for_overlap": self._reorder,
             "torch._inductor.comms:simple_overlap": self._reorder,
+            "torch._inductor.graph:GraphLowering.codegen": self._generate_code,
             # A cache hit skips the scheduler. Lookups are made to miss, since the script may turn any setting back on.
             # The first serves the FX graph and AOTAutograd caches, both local and remote. Kernels stay cached.
             "torch._inductor.codecache:GuardedCache.find_guarded_entry": _miss_compiled_graph,
@@ -60,7 +61,6 @@ class Recorder:
         }
         if save_compile:
             hooks["torch._inductor.compile_fx:fx_codegen_and_compile"] = self._compile
-            hooks["torch._inductor.graph:GraphLowering.codegen"] = self._generate_code
         wrappers = Wrappers(hooks)
         self.attach, self.detach = wrappers.install, wrappers.remove
 
@@ -85,7 +85,7 @@ class Recorder:
             from peakfuzz._capture._record import Record
 
             record = self._now.records[-1] = Record(self._folders)
-            self._folder_of[scheduler] = record.folder
+            self._record_of[scheduler] = record
             # Only the outermost graph of a compile can be compiled again.
             while self._now.saved and self._now.saved[-1] and not record.is_subgraph:
                 name, content = self._now.saved[-1].popitem()
@@ -145,6 +145,10 @@ class Recorder:
     def _generate_code(self, generate: Around, lowering: Any) -> Any:
         result = generate(lowering)
         with self._trying("save generated code"):
-            if lowering.scheduler in self._folder_of:
-                _folders.write(self._folder_of[lowering.scheduler] / _folders.OUTPUT_CODE, result[0].value)
+            if record := self._record_of.pop(lowering.scheduler, None):
+                record.generated(result[0].value)
+                if self._save_compile:
+                    _folders.write(record.folder / _folders.OUTPUT_CODE, result[0].value)
+                if (record.folder / _folders.SIGNATURE).exists():
+                    _signature.sign(record.folder)
         return result

@@ -60,7 +60,7 @@ def check(
       function: A pass on an FX graph or on Inductor's scheduler nodes, or a function from a graph to an order.
       budget: The share by which it may raise the peak. None promises nothing.
       takes: "fx", "nodes" or "graph". By default, a trial call tells.
-      hook: The entry of Inductor's config to install it in. It is then tested in real compiles, as an FX pass always is.
+      hook: The entry of Inductor's config to install it in. It is then tested in real compiles, like an FX pass.
       examples: Pairs of a function and its arguments, on which the pass does something. The search varies them.
       invariant: Which of "repeat", "rename" and "scale" never change its order.
       runs: How many cases to try. 1,000 unless `time` is given.
@@ -94,8 +94,8 @@ def check(
             raise CheckFailed("\n\n".join(_message(finding, kept=out is not None) for finding in findings), findings)
         if cases is not None and not subject.has_changed_something:
             # A mended pass may rightly leave its old case alone, so long as it still does something elsewhere.
-            flags = [f"--runs={_DEFAULT_RUNS}", "--seed=0", "--jobs=1", f"--out={folder / 'search'}"]
-            _run(subject, [*search, *flags], folder, until=lambda: subject.has_changed_something)
+            limits = [f"--runs={_DEFAULT_RUNS}", "--seed=0", "--jobs=1", f"--out={folder / 'search'}"]
+            _run(subject, [*search, *limits], folder, until=lambda: subject.has_changed_something)
     if not subject.has_changed_something:
         raise CouldNotRun(_why_idle(subject))
     for gap in summary.get("not_tested", ()):

@@ -48,13 +48,17 @@ def write_examples(examples: Sequence[Example], folder: Path, seed: int) -> None
                 problem.write_text(f"examples[{number}] {verb} {error}", encoding="utf-8")
                 return
             (folder / f"examples[{number}]").write_text(json.dumps(plain))
+            written = [plain]
             for count in range(_VARIATIONS):
                 # Many a variation is no valid program.
                 with contextlib.suppress(Exception):
                     varied = _varied(
                         program, copy.deepcopy(arguments), plain, random.Random(f"{seed} {number} {count}")
                     )
-                    (folder / "variations" / f"examples[{number}], variation {count}").write_text(json.dumps(varied))
+                    if varied not in written:
+                        written.append(varied)
+                        name = f"examples[{number}], variation {count}"
+                        (folder / "variations" / name).write_text(json.dumps(varied))
         os._exit(0)
 
     if os.waitpid(fork(write_all), 0)[1] != 0:
@@ -78,7 +82,7 @@ def _varied(program: Callable[..., Any], arguments: Sequence[Any], plain: Json, 
             arguments[place] = tensor.transpose(0, -1).contiguous().transpose(0, -1)
         else:
             arguments[place] = tensor.narrow(chance.randrange(tensor.dim()), 0, 1).contiguous()
-    left = [chance.randrange(2 * len(plain["nodes"]))]
+    left = [chance.randrange(len(plain["nodes"]) * 4 // 3 + 1)]
 
     def alter(operation: Any, named: Json) -> None:
         left[0] -= 1
@@ -111,7 +115,7 @@ def _alter_arguments(operation: Any, named: Json, chance: random.Random) -> None
     if isinstance(value, bool):
         named[name] = not value
     elif "dim" in name:
-        dim = chance.choice([0, 1, -1])
+        dim = chance.choice([dim for dim in (0, 1, -1) if value not in (dim, [dim])])
         named[name] = [dim] if isinstance(value, list) else dim
     else:
         named[name] = chance.choice([0, 1, 2, -1, 1.0, 0.5, 2 * value])

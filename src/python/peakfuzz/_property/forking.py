@@ -38,7 +38,7 @@ def awaitable_children() -> Iterator[None]:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
 
-def fork(work: Callable[[], object]) -> int:
+def fork(work: Callable[[], object], keeps_threads: bool = False) -> int:
     """Runs `work` in a child that dies with this process, and exits with 1 if `work` returns."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # Importing torch starts threads, which stay idle.
@@ -47,7 +47,7 @@ def fork(work: Callable[[], object]) -> int:
         try:
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
             faulthandler.disable()  # pytest's would write to the terminal at each expected crash.
-            if "torch" in sys.modules:
+            if "torch" in sys.modules and not keeps_threads:
                 sys.modules["torch"].set_num_threads(1)  # OpenMP's threads are not forked with us.
             work()
         except BaseException:

@@ -47,7 +47,7 @@ def stage_functions() -> Json:
 
 def at_stage(stage: str, before: str = "", after: str = "", function: Any = None) -> Json:
     function = reordering_passes().get(stage) or function or stage_functions().get(stage)
-    return {"stage": stage, "before": before, "after": after, **(function and source_of(function) or {})}
+    return {"stage": stage, "before": before, "after": after, **((function and source_of(function)) or {})}
 
 
 class Blame:

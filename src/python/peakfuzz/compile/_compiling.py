@@ -176,9 +176,9 @@ def _run(case: Case, eager: Reference, compiles: _Compiles, watcher: Watcher) ->
     except (KeyboardInterrupt, CannotBuild, Idle):
         raise
     except BaseException as error:  # A user's pass may call pytest.fail(), which raises no Exception.
-        evidence, user = _crash_evidence(innermost(error)), watcher.plan.user_pass
+        evidence, user = crash_evidence(innermost(error)), watcher.plan.user_pass
         if not (user and watcher.trace.in_pass and watcher.trace.passes[-1][0] == user.name):
-            _decline_if_refused(innermost(error), evidence["frame"])
+            _decline_if_refused(innermost(error), str(evidence["frame"]))
         return Run({"crash": evidence}, watcher.trace, error)
     trace.add_other_rank(watcher.traces[1])
     for rank, (right, got) in enumerate(zip(eager.observations, compiled.results, strict=True)):
@@ -264,7 +264,7 @@ def _decline_if_refused(error: BaseException, frame: str) -> None:
         raise Declined("the compiler declines a block that is given aliases") from error
 
 
-def _crash_evidence(error: BaseException) -> Json:
+def crash_evidence(error: BaseException) -> Json:
     frame = GENERATED
     for entry, _ in traceback.walk_tb(error.__traceback__):
         module = str(entry.f_globals.get("__name__"))

@@ -1,4 +1,4 @@
-"""Internal: turns the settings of a case into Inductor's options, some of which are functions. repro.py quotes these."""
+"""Internal: turns a case's settings into Inductor's options, some of which are functions. repro.py quotes these."""
 
 import functools
 import importlib.util

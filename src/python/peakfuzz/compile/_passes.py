@@ -40,8 +40,8 @@ _PLACES = {
 # By the setting that turns each on.
 NEED_A_GPU = {
     "combo_kernels": "only Triton has code for them; the schedule suite tests how they are chosen",
-    "_micro_pipeline_tp": "it needs symmetric memory, which only a GPU has",
-    "aten_distributed_optimizations.enable_low_contention_collectives": "it needs symmetric memory, which only a GPU has",
+    "_micro_pipeline_tp": "it needs a GPU's symmetric memory",
+    "aten_distributed_optimizations.enable_low_contention_collectives": "it needs a GPU's symmetric memory",
     "triton.reorder_for_reducing_graph_partitions": "it needs CUDA graphs; the program suite tests it",
 }
 

@@ -56,7 +56,7 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T abs(T a) { return a < 0 ? -a : a; }
 template <class T> T floor(T a) { return T(long(a) - (a < T(long(a)))); }
 template <class T> bool isnan(T a) { return a != a; }
-#define FROM_LIBM(name) template <class T, class... More> T name(T a, More... more) { return __builtin_##name(a, more...); }
+#define FROM_LIBM(name) template <class T, class... U> T name(T a, U... more) { return __builtin_##name(a, more...); }
 FROM_LIBM(exp) FROM_LIBM(expm1) FROM_LIBM(log) FROM_LIBM(log1p) FROM_LIBM(sqrt) FROM_LIBM(pow) FROM_LIBM(erf)
 FROM_LIBM(sin) FROM_LIBM(cos) FROM_LIBM(tanh)
 // For a kernel's local buffers, which are few and small. They take turns in one pool, so nothing is freed.

@@ -72,8 +72,8 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc]
         if id(tensor) not in self._names:
             name = f"x{len(self.inputs)}"
             owner = self._owners.setdefault((tensor.untyped_storage().data_ptr(), tensor.dtype), name)
-            place = {"shares": owner} if owner != name else _made_up_data(tensor, len(self.inputs))
-            self.inputs.append({"name": name, **_type_of(tensor), "offset": tensor.storage_offset(), **place})
+            spec = {"name": name, **_type_of(tensor), "offset": tensor.storage_offset()}
+            self.inputs.append(spec | ({"shares": owner} if owner != name else _made_up_data(tensor, len(self.inputs))))
             self._names[id(tensor)] = name, tensor
         return self._names[id(tensor)][0]
 
@@ -201,7 +201,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc]
         call = {"target": str(operation), "arguments": spelled(args)} | ({"writes": writes} if writes else {})
         if keywords := {name: spelled(value) for name, value in kwargs.items() if name not in _PLACEMENT}:
             call["keywords"] = keywords
-        parts = list(enumerate(result)) if isinstance(result, (list, tuple)) else [(None, result)]
+        parts: list[Any] = list(enumerate(result)) if isinstance(result, (list, tuple)) else [(None, result)]
         if any(made is not None and not isinstance(made, torch.Tensor) for _, made in parts):
             raise Inexpressible(f"{operation}, which gives no tensor")
         # Some operations add an empty tensor for their backward, which nothing else uses.

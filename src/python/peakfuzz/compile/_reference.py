@@ -46,7 +46,7 @@ class Reference:
         self.tolerances: Tolerances = _checks.twice(lambda: tolerances)
 
     def _tolerances(self, case: Case) -> Tolerances:
-        """Inputs that are off by a rounding error, either way, show how far such errors spread and where a result jumps."""
+        """Inputs that are off by a rounding error, either way, show how far errors spread and what jumps."""
         error = 2**-7 if "bfloat16" in case.source else 2**-10 if "float16" in case.source else 2**-18
         noises = [functools.partial(_add_noise, sign * error, seed) for seed in range(_NOISES) for sign in (1, -1)]
         runs = [observe(case, lambda _rank: case.names["program"], noise).results for noise in noises]

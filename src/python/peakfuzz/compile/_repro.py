@@ -22,8 +22,8 @@ from peakfuzz.compile._options import DISTRIBUTED, MANUAL, assume_a_gpu, needs_f
 from peakfuzz.compile._ranks import diverges, issued_by, on_two_ranks, or_any_failure, raced, wrong_order
 
 _RUN: Any = Code("run", __name__)
-_COMPILE: Any = Code("torch.compile", __name__)
-_ENDING = """\
+COMPILE: Any = Code("torch.compile", __name__)
+ENDING = """\
 if __name__ == "__main__":
     try:
         sys.exit(check())
@@ -77,14 +77,14 @@ def repro(case: Case, failure: Json, patches: list[str], user_options: Json) -> 
     source = defined_by("program", Code(case.source.strip(), _operations.__name__))
     settings = call(with_functions, case.settings) if needs_functions(case.settings) else case.settings
     options = call(dict, settings, **user_options) if user_options else settings
-    compiled = constant("compiled", call(_COMPILE, source, fullgraph=True, dynamic=case.dynamic, options=options))
+    compiled = constant("compiled", call(COMPILE, source, fullgraph=True, dynamic=case.dynamic, options=options))
     about = f"{failure['check']} in {failure['method']}, on PyTorch {torch.__version__}"
     title = f"{about}. It exits 1 while the fault shows, and 0 if not."
     may_overlap = any(name.startswith((DISTRIBUTED, MANUAL)) for name in case.settings) or (case.groups and patches)
     steps = [*patching(patches), *([call(assume_a_gpu)] if may_overlap else [])]
     write = _fault_on_ranks if case.groups else _fault
     fault = write(case, failure["check"], failure["evidence"], source, compiled)
-    return script([title], steps, fault, Code(_ENDING, __name__), defining=[source])
+    return script([title], steps, fault, Code(ENDING, __name__), defining=[source])
 
 
 def shows(text: str, path: str) -> bool:
@@ -135,7 +135,7 @@ def _fault_on_ranks(case: Case, check: str, evidence: Json, program: Any, compil
     own_inputs = Code("*inputs(torch.distributed.get_rank())", __name__)
     observations = [call(_RUN, function, own_inputs) for function in (program, compiled)]
     eager_order, compiled_order = (call(issued_by, lazily(observation)) for observation in observations)
-    limits: list[Any] = [case.groups, WAITING * STOCK_SLOWDOWN * case.seconds]
+    limits = case.groups, WAITING * STOCK_SLOWDOWN * case.seconds
     rehearsal = lazily(observations[0])
     exception = evidence.get("exception")
     if exception not in (None, KernelFault.__name__):

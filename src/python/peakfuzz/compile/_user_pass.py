@@ -97,7 +97,7 @@ class UserPassSuite(CompileSuite):
         return [{"check": check, "evidence": evidence | blame} for check, evidence in faults.items()]
 
     def _is_its_fault(self, check: str, run: Run, plan: Plan, probe: Probe) -> bool:
-        """It must go away without the pass. Even then, the pass may only have led a later stage to a fault of its own."""
+        """It must go away without the pass. Even then, the pass may only have led a later stage to its own fault."""
         if run.faults.get(check, {}).get("ranks_agree"):
             return False  # It may be there to reorder collectives.
         without = probe(dataclasses.replace(plan, user_pass=self._no_pass))

@@ -1,7 +1,7 @@
 // What is alive in a step, and when each buffer is.
 import { el, fill } from "./dom.js";
 import { bytesText, counted, grouped, originText, shareText } from "./format.js";
-import { card, kindChip, meter, originLabel, table } from "./parts.js";
+import { card, kindChip, meter, orderChoice, originLabel, table } from "./parts.js";
 import { spanList } from "./spans.js";
 
 function sizeLabel(life) {
@@ -64,8 +64,7 @@ const LIFETIME_ORDERS = {
 
 export function lifetimesCard(inspection) {
   const search = el("input", { type: "search", placeholder: "Buffer, node or module", "aria-label": "Filter" });
-  const options = Object.keys(LIFETIME_ORDERS).map((name) => el("option", name));
-  const order = el("select", { "aria-label": "Order" }, options);
+  const order = orderChoice(LIFETIME_ORDERS);
   const count = el("span.hint.count");
   const list = spanList(inspection, [el("span", "Buffer"), el("span.number", "Size")], (life) => ({
     cells: [el("span.clip", el("span.name", life.buffer.name), " ", originLabel(life.producer)), sizeLabel(life)],
@@ -79,8 +78,9 @@ export function lifetimesCard(inspection) {
     const matches = ({ buffer, producer }) =>
       [buffer.name, producer?.name ?? "", originText(producer?.origin)].some((s) => s.toLowerCase().includes(wanted));
     const all = inspection.schedule.lifetimes;
-    const shown = wanted ? all.filter(matches) : all;
-    count.textContent = (wanted ? `${grouped(shown.length)} of ` : "") + counted(all.length, "buffer");
+    const shown = all.filter((life) => inspection.isInSight(life) && (!wanted || matches(life)));
+    count.textContent =
+      (shown.length < all.length ? `${grouped(shown.length)} of ` : "") + counted(all.length, "buffer");
     list.show(shown.toSorted(LIFETIME_ORDERS[order.value]));
   };
   search.addEventListener("input", refresh);

@@ -52,14 +52,17 @@ function graphTiles(inspection) {
   // The last row is the solver's, not a method's. A method with a note is left out, since its order may be unsafe.
   const contenders = methods.slice(0, -1).filter((method) => !method.note);
   const best = contenders.reduce((a, b) => (b.peak < a.peak ? b : a));
-  const saving = best === given ? "no method lowers it" : `${changeText(best.peak, given.peak)} with ${best.method}`;
+  const lower = methods.find((method) => method.peak < best.peak);
+  const unsafe = methods.slice(0, -1).includes(lower) ? "safe " : "";
+  const unchanged = lower ? `as given; ${lower.method} is lower${unsafe && ", but unsafe"}` : "no method lowers it";
+  const saving = best === given ? unchanged : `${changeText(best.peak, given.peak)} with ${best.method}`;
   const gap =
     best.peak > lowerBound ? `${shareText(best.peak - lowerBound, best.peak)} below the best method` : "reached";
   const collectives = inspection.schedule.collectives.length;
   return el(
     "div.tiles",
     tile("Peak as given", bytesText(given.peak), `in step ${grouped(inspection.schedules[0].peakStep)}`),
-    tile("Best method", bytesText(best.peak), saving),
+    tile(`Best ${unsafe}method`, bytesText(best.peak), saving),
     tile(proved ? "Lower bound, proved to be the optimum" : "Lower bound", bytesText(lowerBound), gap),
     tile(
       "Nodes",
@@ -73,7 +76,7 @@ export function graphView(comparison) {
   if (comparison.graph.nodes.length === 0) return notice("", "The graph has no nodes.");
   const inspection = new Inspection(comparison);
   const hint =
-    "Choose a method to follow it below. Click a step to see what is alive, and drag to zoom. " +
+    "Choose a method to follow it below. Click a step to see what is alive, and drag to zoom, or press + and −. " +
     "Inputs that the graph may not free, such as weights, are not counted.";
   return [
     graphTiles(inspection),

@@ -73,6 +73,10 @@ export class Inspection {
     return (step - this.range[0]) / (this.range[1] - this.range[0]);
   }
 
+  isInSight({ first, last }) {
+    return last >= this.range[0] && first < this.range[1];
+  }
+
   // Calls `listener` now, and after each change.
   watch(listener) {
     this.listeners.push(listener);

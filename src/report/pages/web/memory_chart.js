@@ -28,6 +28,14 @@ function pinStep(inspection, wanted) {
   inspection.update({ pinned, range: [from + shift, to + shift] });
 }
 
+// Keeps the marked step in the middle, as far as the ends allow.
+function zoomBy(inspection, factor) {
+  const { range, steps, step } = inspection;
+  const width = Math.min(steps, Math.max(2, Math.ceil((range[1] - range[0]) * factor)));
+  const from = Math.min(steps - width, Math.max(0, step - Math.floor(width / 2)));
+  inspection.update({ range: [from, from + width] });
+}
+
 export function memoryChart(inspection) {
   const canvas = el("canvas", { role: "img", "aria-label": "Memory over the steps" });
   const [pin, crosshair, brush] = [
@@ -76,6 +84,8 @@ export function memoryChart(inspection) {
   area.addEventListener("pointerleave", release);
   area.addEventListener("dblclick", zoomOut);
   area.addEventListener("keydown", (event) => {
+    const factor = { "+": 0.5, "=": 0.5, "-": 2, 0: Infinity }[event.key];
+    if (factor && !event.ctrlKey && !event.metaKey) zoomBy(inspection, factor);
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!by) return;
     event.stopPropagation();

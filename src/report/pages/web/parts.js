@@ -47,6 +47,12 @@ export function table(columns, items, cellsOf, shown = 25) {
   return holder;
 }
 
+// `orders` has a comparison for each name.
+export function orderChoice(orders) {
+  const options = Object.keys(orders).map((name) => el("option", name));
+  return el("select", { "aria-label": "Order" }, options);
+}
+
 export function commandBox(command) {
   const code = el("code", command);
   const button = el("button", "Copy");

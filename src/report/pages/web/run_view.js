@@ -3,6 +3,7 @@ import { el } from "./dom.js";
 import { effortCards, gapsOf, runLine } from "./effort.js";
 import { findingChips, findingTitle } from "./finding_view.js";
 import { counted, grouped } from "./format.js";
+import { modelCards } from "./model_view.js";
 import { card, notice, tile } from "./parts.js";
 
 // The anchor is the name of the finding's folder, so that a link still works after the page is written again.
@@ -85,6 +86,7 @@ export function runView(data) {
     findings.length > 0 &&
       card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),
     hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
+    modelCards(runs),
     effortCards(runs),
     earlier.length > 0 &&
       card("history", "History", "Only earlier runs showed these.", bySeverity(earlier, severities)),

@@ -55,7 +55,23 @@ std::optional<Compile> read_compile(const std::string& file) {
       for (const Field& rank : groups->items(name)) compile.groups[name].push_back(rank.natural());
     }
   }
-  for (const Field& done : facts.items("passes")) compile.passes.push_back(done["method"].string());
+  for (const Field& done : facts.items("passes")) {
+    compile.passes.push_back(done["method"].string());
+    compile.orders.push_back({compile.passes.back(), done.strings("order")});
+  }
+  if (facts.find("order") && (compile.orders.empty() || compile.orders.back().nodes != facts.strings("order")))
+    compile.orders.push_back({kWholeCompile, facts.strings("order")});
+  if (const auto orders = facts.find("storage_orders")) {
+    compile.storage_orders.emplace();
+    for (const Field& item : orders->items())
+      compile.storage_orders->push_back({item["earlier"].string(), item["later"].string(), item["through"].string()});
+  }
+  for (const Field& item : facts.items("undersized_inputs"))
+    compile.undersized_inputs.push_back({item["name"].string(), item["size"].natural(), item["assumed"].natural()});
+  if (const auto reuses = facts.find("reuses")) {
+    compile.reuses.emplace();
+    for (const std::string& name : reuses->keys()) compile.reuses->emplace(name, reuses->member(name).string());
+  }
   for (const Field& item : facts.items("collectives")) compile.collectives.push_back(collective_in(item));
   return compile;
 }

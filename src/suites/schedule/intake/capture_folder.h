@@ -14,8 +14,11 @@ namespace peakfuzz::schedule::intake {
 
 inline constexpr std::string_view kCompileFormat = "peakfuzz.compile";
 inline constexpr const char* kCompileFile = "compile.json";
+inline constexpr const char* kUnfusedFile = "pre_fusion.json";
 inline constexpr const char* kFusedFile = "post_fusion.json";
 inline constexpr const char* kSavedGraphFile = "fx_graph.pickle";
+// Stands for a stage where no one pass can be named.
+inline constexpr const char* kWholeCompile = "compile";
 inline constexpr const char* kImportNotesFile = "import.txt";
 
 // One graph's compile.json.
@@ -29,6 +32,23 @@ struct Compile {
     std::int64_t step = 0;
     std::optional<std::int64_t> awaited_at;
     Json origin;
+  };
+
+  // The names of the nodes, as a stage left them.
+  struct StageOrder {
+    std::string stage;
+    std::vector<std::string> nodes;
+  };
+  // A read and a write of one storage, which reach it under different names.
+  struct StorageOrder {
+    std::string earlier;
+    std::string later;
+    std::string through;
+  };
+  struct UndersizedInput {
+    std::string name;
+    std::int64_t size = 0;
+    std::int64_t assumed = 0;
   };
 
   std::string folder;
@@ -45,6 +65,11 @@ struct Compile {
   std::vector<std::string> problems;
   std::map<std::string, std::vector<std::int64_t>> groups;
   std::vector<Collective> collectives;  // In the order that the compile chose.
+  std::vector<StageOrder> orders;       // After each pass, and the final one if it is another.
+  // The first release recorded none of these three.
+  std::optional<std::vector<StorageOrder>> storage_orders;
+  std::vector<UndersizedInput> undersized_inputs;
+  std::optional<std::map<std::string, std::string>> reuses;  // The buffer whose storage each buffer took.
 
   std::string graph_path() const { return folder + "/" + kFusedFile; }
 };

@@ -27,7 +27,8 @@ std::string json_lines(std::string_view payload) {
   for (std::string_view line; lines.next(line); kept += '\n') {
     const std::string_view bare = trimmed(line);
     const bool closes = bare.starts_with('}') || bare.starts_with(']');
-    if (closes || bare.starts_with('"') || bare == "{" || bare.starts_with("{\"")) kept += line;
+    const bool is_of_a_list = bare == "[" || bare == "[]" || bare.starts_with("[\"") || bare.starts_with("null");
+    if (closes || is_of_a_list || bare.starts_with('"') || bare == "{" || bare.starts_with("{\"")) kept += line;
   }
   return kept;
 }
@@ -174,6 +175,10 @@ class FileImporter {
         return;  // JSON that parses was not cut short, even if its checksum differs because somebody edited it.
       } else if (artifact.name.ends_with(kDriftSuffix)) {
         add_drift(payload, drifting_method(artifact.name), hints, compile, compile + "drift");
+      } else if (artifact.name == "inductor_collective_schedule") {
+        Artifact listed = artifact;
+        listed.payload = json_lines(artifact.payload);
+        result_.collectives.push_back(read_collectives(listed, source_));
       } else if (artifact.name == kNodesArtifact && !artifact.cut_short && !trimmed(artifact.payload).empty()) {
         result_.graphs.push_back(graph_with_every_edge(parse_ir_dump(payload, hints), compile + "before_overlap"));
         result_.graphs.back().source = place;

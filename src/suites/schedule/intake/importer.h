@@ -6,6 +6,7 @@
 
 #include "src/suites/schedule/intake/drift.h"
 #include "src/suites/schedule/intake/imported.h"
+#include "src/suites/schedule/intake/logged_collectives.h"
 #include "src/suites/schedule/intake/shapes.h"
 
 namespace peakfuzz::schedule::intake {
@@ -13,6 +14,7 @@ namespace peakfuzz::schedule::intake {
 struct ImportResult {
   std::vector<Imported> graphs;
   std::vector<Drift> drifts;
+  std::vector<LoggedCollectives> collectives;
   std::vector<std::string> warnings;
   std::vector<std::string> errors;  // Each names a place at which a graph could not be read.
   bool saw_trace_log = false;

@@ -123,12 +123,24 @@ std::vector<Flight> flights(const GraphFile& file, const Order& order) {
   return all;
 }
 
+// The larger of what it makes and what it writes in place.
+Bytes bytes_of(const Graph& graph, NodeId collective) {
+  Bytes most = 0;
+  for (const BufferId output : graph.outputs(collective)) most = std::max(most, graph[graph.storage(output)].size);
+  return most;
+}
+
+// A graph that states no running time for a collective says nothing of how exposed it is.
+Json time_if(bool is_known, double nanoseconds) { return is_known ? Json(nanoseconds) : Json(); }
+
 Json schedule_with_collectives(const GraphFile& file, const Order& order) {
   Json collectives = Json::array();
   for (const Flight& flight : flights(file, order)) {
+    const bool is_timed = flight.overlap.communication_ns > 0;
     collectives.push(Json::object({{"nodes", order_data(std::array{flight.collective, flight.wait})},
-                                   {"communication_ns", flight.overlap.communication_ns},
-                                   {"exposed_ns", flight.overlap.exposed_ns()}}));
+                                   {"bytes", bytes_of(file.graph, flight.collective)},
+                                   {"communication_ns", time_if(is_timed, flight.overlap.communication_ns)},
+                                   {"exposed_ns", time_if(is_timed, flight.overlap.exposed_ns())}}));
   }
   return schedule_data(file.graph, order).set("collectives", std::move(collectives));
 }
@@ -143,8 +155,11 @@ void add_results(const GraphFile& file, const std::vector<MethodResult>& results
     Json json = Json::object({{"method", method}});
     if (order) {
       double exposed = 0;
-      for (const Flight& flight : flights(file, *order)) exposed += flight.overlap.exposed_ns();
-      json.set("peak", oracle::Memory(file.graph).peak(*order)).set("exposed_ns", exposed);
+      const std::vector<Flight> all = flights(file, *order);
+      for (const Flight& flight : all) exposed += flight.overlap.exposed_ns();
+      const auto is_timed = [](const Flight& flight) { return flight.overlap.communication_ns > 0; };
+      json.set("peak", oracle::Memory(file.graph).peak(*order));
+      json.set("exposed_ns", time_if(all.empty() || std::ranges::any_of(all, is_timed), exposed));
       if (!std::ranges::contains(distinct, *order)) distinct.push_back(*order);
     }
     if (seconds) json.set("seconds", std::round(*seconds * 1e6) / 1e6);

@@ -106,7 +106,7 @@ std::string broken_edges_text(const WrittenGraph& graph) {
 }  // namespace
 
 bool Import::shows_a_fault() const {
-  return std::ranges::any_of(graphs, [](const WrittenGraph& graph) {
+  return !ranks.differences.empty() || std::ranges::any_of(graphs, [](const WrittenGraph& graph) {
     return !std::ranges::all_of(graph.broken, &intake::BrokenEdge::hazard);
   });
 }
@@ -128,6 +128,13 @@ std::string Import::description() const {
   if (!notes.empty()) out += "\nWhat the sources could not tell:\n";
   for (std::size_t i = 0; i < notes.size(); ++i) out += text("  [{}] {}\n", i + 1, notes[i]);
   for (const WrittenGraph& graph : graphs) out += broken_edges_text(graph);
+  if (ranks.compared != 0) {
+    out += text("\nCompared the collectives of {} in {}{}\n", counted(ranks.ranks, "rank"),
+                counted(ranks.compared, "graph"),
+                ranks.differences.empty() ? ": they agree." : ". Ranks of one group that differ like this hang:");
+  }
+  for (const std::string& difference : ranks.differences) out += text("  rank-divergence: {}\n", difference);
+  for (const std::string& gap : ranks.gaps) out += text("Not compared between the ranks: {}.\n", gap);
   for (const WrittenDrift& one : drifts)
     out += text("\n{}\n{}\nThis report is {}\n", one.drift.report(), one.outcome, display(one.report_path));
   return out;
@@ -153,8 +160,9 @@ Import import_graphs(const ImportOptions& options) {
     sources.push_back(source_name(path));
   }
   std::ranges::for_each(found.warnings, options.on_warning);
-  Import result = {.warnings = found.warnings, .errors = found.errors};
-  if (found.graphs.empty() && found.drifts.empty()) {
+  Import result = {
+      .ranks = intake::compare_logs(found.collectives), .warnings = found.warnings, .errors = found.errors};
+  if (found.graphs.empty() && found.drifts.empty() && result.ranks.compared == 0) {
     if (!result.errors.empty()) return result;
     result.errors.push_back(text("{}: {}. {}", join(sources, ", "),
                                  found.saw_trace_log ? "the log holds no whole graph"

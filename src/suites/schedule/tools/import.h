@@ -8,6 +8,7 @@
 
 #include "src/engine/target_spec.h"
 #include "src/suites/schedule/intake/drift.h"
+#include "src/suites/schedule/intake/logged_collectives.h"
 
 namespace peakfuzz::schedule {
 
@@ -39,11 +40,12 @@ struct WrittenDrift {
 struct Import {
   std::vector<WrittenGraph> graphs;
   std::vector<WrittenDrift> drifts;
+  intake::LoggedRanks ranks;
   std::vector<std::string> warnings;
   std::vector<std::string> errors;  // Why some graph, or any at all, could not be read. The rest are written.
   std::string target_error;         // Why the target could not run, if a drift needed it.
 
-  // Whether a dump's order breaks an edge that no setting lets it break.
+  // Whether a dump's order breaks an edge that no setting lets it break, or logged ranks disagree.
   bool shows_a_fault() const;
   // What is appended to import.txt.
   std::string description() const;

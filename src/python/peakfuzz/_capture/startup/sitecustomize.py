@@ -9,6 +9,7 @@ import sys
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _OUT = os.environ.get("PEAKFUZZ_CAPTURE_OUT", "")
 _SAVE_COMPILE = os.environ.get("PEAKFUZZ_CAPTURE_SAVE_COMPILE") == "1"
+_VERDICTS = os.environ.get("PEAKFUZZ_DIAGNOSE_VERDICTS", "")
 
 
 class _StartWithInductor:
@@ -24,8 +25,12 @@ class _StartWithInductor:
         sys.path.append(os.path.normpath(os.path.join(_HERE, "../../..")))
         try:
             from peakfuzz._capture import capture_until_exit
+            from peakfuzz._diagnose import diagnose_until_exit
 
-            capture_until_exit(_OUT, _SAVE_COMPILE)
+            if _VERDICTS:
+                diagnose_until_exit(_OUT, _VERDICTS)
+            else:
+                capture_until_exit(_OUT, _SAVE_COMPILE)
         except Exception as error:
             sys.stderr.write(f"peakfuzz: cannot capture in this process: {error!r}\n")
         finally:
