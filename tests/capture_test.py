@@ -167,7 +167,7 @@ class CapturedFolderTest(CommandTest):
         result = self.peakfuzz("check", "c", "--method", "lpmf", expect=FINDINGS)
         self.assertIn("Ran 2 cases", result.stdout)
         self.assertIn("rank-divergence in compile", result.stdout)
-        self.assertIn("an older peakfuzz made the capture", result.stdout)
+        self.assertIn("no graph before fusion", result.stdout)
         self.assertIn("Passed over 4 JSON files", result.stderr)
 
     def test_a_damaged_graph_does(self):

@@ -12,7 +12,7 @@ SCRIPT = PROGRAMS / "miscompiled.py"
 class DiagnosingTest(CommandTest):
     def setUp(self):
         super().setUp()
-        self.environment |= {"CXX": "clang++", "TORCHINDUCTOR_COMPILE_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+        self.environment |= {"TORCHINDUCTOR_COMPILE_THREADS": "1", "PYTHONDONTWRITEBYTECODE": "1"}
         self.environment["TORCHINDUCTOR_CACHE_DIR"] = str(self.folder / "cache")
         self.python = torch_python("2.14.1")
 
@@ -61,6 +61,12 @@ class FaultyScriptTest(DiagnosingTest):
             (summary["script_exit_code"], crash["symptom"]), (1, "raises KeyError in miscompiled.py:refuse")
         )
         self.refused("replay", crash["path"], naming=["peakfuzz diagnose"])
+
+
+class OlderReleaseTest(DiagnosingTest):
+    def test_its_graphs_are_compared_too(self):
+        self.peakfuzz("diagnose", "--out", "o", "--", torch_python("2.9.1"), SCRIPT, "log.txt", "plain")
+        self.assertEqual([facts["verdict"] for facts in self.read("o/summary.json")["graphs"]], ["as eager"])
 
 
 class CapturedEffectTest(DiagnosingTest):

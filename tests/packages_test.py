@@ -74,7 +74,9 @@ class PackagesTest(unittest.TestCase):
         # pytest is pure Python, so the wheel's interpreter can borrow it from this environment.
         home = pytest.__path__[0]
         python = self.programs / "python"
-        report = self.outside(python, "-B", "-m", "pytest", "-q", "tests", PYTHONPATH=str(Path(home).parent))
+        # A scheduler pass needs the C++ compiler.
+        variables = {"PYTHONPATH": str(Path(home).parent), "CXX": Path(torch_python("2.14.1")).with_name("g++")}
+        report = self.outside(python, "-B", "-m", "pytest", "-q", "tests", **variables)
         self.assertRegex(report.splitlines()[-1], r"^[23]\d passed")
 
     def test_serve_makes_a_worker_whose_findings_replay(self):

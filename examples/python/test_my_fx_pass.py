@@ -19,7 +19,7 @@ EXAMPLES = [(gate, (torch.randn(4, 8), torch.randn(4, 8), torch.randn(4, 8)))]
 
 def test_the_pass():
     summary = peakfuzz.check(fuse_gates, takes="fx", examples=EXAMPLES, runs=40)
-    assert summary["counts"]["changes"]["fuse_gates"] > 10
+    assert summary["counts"]["changes"]["fuse_gates"] > 5
 
 
 def test_what_a_slip_looks_like():

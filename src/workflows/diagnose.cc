@@ -105,10 +105,10 @@ void drop_faults_of_wrong_graphs(const ModelFacts& model, CaptureCheck& captured
   });
 }
 
-std::string why_it_proves_nothing(const ModelFacts& model, int exit_code) {
+std::string why_it_proves_nothing(const ModelFacts& model, std::uint64_t cases, int exit_code) {
   if (exit_code != 0)
     return text("the command ended with status {}, so some graphs may never have been compiled", exit_code);
-  if (model.graphs.empty()) {
+  if (cases == 0) {
     return "the command ran no compiled graph. It must call a model through torch.compile with the inductor backend, "
            "in "
            "a Python that reads PYTHONPATH (not under -E, -I or -S)";
@@ -140,9 +140,9 @@ RunReport judge_script(const FindingFiles& files, const ScriptRunner& run_script
   const TestOptions test;
   add_capture_check(captured, *suite_named(kCaptureSuite).make({}), test, files, summary);
 
-  summary.cases = model.graphs.size();
+  summary.cases = model.graphs.size() + compiles.size();
   summary.seconds = now_seconds() - start;
-  const std::string error = summary.failed() ? "" : why_it_proves_nothing(model, exit_code);
+  const std::string error = summary.failed() ? "" : why_it_proves_nothing(model, summary.cases, exit_code);
   summary.extras = make_evidence(std::move(model)).set("script_exit_code", exit_code);
   return record_run(std::move(summary), test, files, listener, error);
 }

@@ -43,7 +43,8 @@ OpenedCase open(const TestOptions& test, const std::string& path, bool starts_ta
       file = result.finding->case_path();
     }
     const std::string content = read_text(file);
-    const SuiteKind& kind = result.finding ? suite_named(result.context.suite) : suite_of_file(content);
+    const bool names_its_suite = result.finding && !result.finding->is_excerpt();
+    const SuiteKind& kind = names_its_suite ? suite_named(result.context.suite) : suite_of_file(content);
     result.context.suite = kind.name;
     result.context.target = test.target.spec_for(kind, result.context.target);
     if (starts_target && result.finding) require_trust(*result.finding, path, test, result.context.target);

@@ -43,6 +43,8 @@ with open(sys.argv[1], "w") as log:
         weight, seen = torch.randn(8, 8, requires_grad=True), torch.zeros(2)
         torch.compile(sound)(torch.randn(4, 8), weight, seen).sum().backward()
         print(weight.grad.sum().item(), seen.tolist(), torch.rand(1).item())
+    if "plain" in sys.argv:
+        torch.compile(lambda x: torch.mm(x, torch.rand_like(x)))(torch.randn(4, 4))
     if "shifted" in sys.argv:
         torch.compile(shifted)(torch.full((7, 8), 0.987654) * torch.arange(7)[:, None], torch.randn(8))
     if "raises" in sys.argv:

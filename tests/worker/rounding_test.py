@@ -63,6 +63,15 @@ def test_a_mask_hides_no_fault_and_unset_memory_is_none():
     assert faults(lambda x: x.new_empty(2), lambda x: x.new_full([2], 7), torch.ones(1)) == []
 
 
+def test_noise_keeps_the_gradient_of_a_view_that_a_foreach_writes():
+    def doubled(x):
+        top = (x * 3)[:-1]
+        torch._foreach_mul_([top], 2)
+        return top
+
+    assert faults(doubled, lambda x: (x * 3)[:-1] + (x * 3).detach()[:-1], randn(4, 4)) == ["wrong-value"]
+
+
 def test_so_are_a_lost_write_and_a_shared_result():
     assert faults(lambda x: x.add_(1).sum(), lambda x: (x + 1).sum(), torch.ones(3)) == ["wrong-value"]
     assert faults(torch.clone, lambda x: x, torch.ones(3)) == ["aliasing"]

@@ -88,4 +88,7 @@ def _with_first_call(compiled: Callable[..., Any], before: Callable[[Any], None]
                 waiting.pop()(arguments)
         return compiled(*arguments)
 
+    # By these, Dynamo would unwrap it and call the original.
+    for name in [name for name in vars(call) if name.startswith("_torchdynamo")]:
+        delattr(call, name)
     return call

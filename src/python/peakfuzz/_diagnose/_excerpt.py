@@ -77,7 +77,7 @@ class Excerpt:
         return self.program + (f"\n\n{_inputs_source(self.arguments)}" if self.has_made_up_data else "")
 
     def load(self) -> tuple[Any, Comparison]:
-        names = dict(vars(_running), __name__="excerpt")
+        names = {name: value for name, value in vars(_running).items() if not name.startswith("__")}
         exec(compile(self.source, "<excerpt>", "exec"), names)
         inputs = names["inputs"] if self.has_made_up_data else functools.partial(copies, self.arguments)
         return names["program"], Comparison(names["program"], inputs, self.modes, computed_among(self.arguments))

@@ -80,6 +80,9 @@ class _Noise(TorchDispatchMode):  # type: ignore[misc]
     def __torch_dispatch__(self, operation: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = operation(*args, **(kwargs or {}))
         name = getattr(operation, "_opname", "")
+        if result is None and name.startswith("_foreach"):
+            # Under a mode it does not count as a write, and autograd would miss it in the views of those tensors.
+            torch.autograd.graph.increment_version(args[0])
         if "empty" in name and 0 not in result.stride():  # Whatever is in unset memory, it may be something else.
             result.copy_(torch.rand(result.shape, generator=self._generator) * 100 + 1)
         widens = name == "_to_copy" and result.element_size() >= args[0].element_size()

@@ -6,6 +6,7 @@ import logging
 import tempfile
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -23,11 +24,15 @@ from peakfuzz.compile._kernels import CannotBuild, CheapKernels, find_compiler
 from peakfuzz.compile._stages import Plan, Watcher
 
 _T = TypeVar("_T")
+_OBSERVING = ("apply_graph_pass", "apply_gm_pass")
 
 
 def crash_fault(error: BaseException) -> Json:
     evidence = crash_evidence(innermost(error))
     symptom = f"raises {evidence['exception']} in {evidence['frame']}"
+    frames = traceback.walk_tb(innermost(error).__traceback__)
+    observers = (frame.f_locals["self"] for frame, _ in frames if frame.f_code.co_name in _OBSERVING)
+    evidence["in_pass"] = next((observer.passname for observer in observers), None)
     return evidence | {"symptom": symptom, "headline": f"Eager mode runs the graph, but compiled, it {symptom}."}
 
 
@@ -106,6 +111,7 @@ def faults_of(comparison: Comparison, compiled: Any) -> tuple[dict[str, Json], B
 def prepare_for_compiles() -> None:
     """The script may be in the middle of a compile, and have pools and locks that did not survive the fork."""
     torch._dynamo.convert_frame.compile_lock = threading.RLock()
+    torch._dynamo.callback_handler.clear = lambda: None  # It refuses to be reset during a compile.
     config.compile_threads, config.fx_graph_cache = 1, False
     torch._functorch.config.enable_autograd_cache = False
     torch._dynamo.config.suppress_errors = False

@@ -57,7 +57,8 @@ def judge_apart(graph: Graph, compiled: Any, arguments: list[Any], folder: Path,
             crash = _crash_of(compiled)
             verdict["found"] = {"crash": crash | {"headline": f"Its compile {crash['symptom']}."}}
     found, verdict["faults"] = verdict.pop("found", {}), []
-    if found.get("crash", {}).get("exception") == "InvalidCxxCompiler":
+    is_of_the_compiler = found.get("crash", {}).get("exception") in ("InvalidCxxCompiler", "CppCompileError")
+    if is_of_the_compiler and not _has_a_working_compiler(step):
         verdict["gaps"].append(f"it was not compiled: {found.pop('crash')['error'][:300]}")
     for check, evidence in found.items():
         warn(f"{graph.name} fails {check}: {evidence['headline']} Shrinking it.")
@@ -66,12 +67,22 @@ def judge_apart(graph: Graph, compiled: Any, arguments: list[Any], folder: Path,
             fault = step(functools.partial(_Judge.explain, check=check, evidence=evidence))
         except Failed as why:
             fault["caveat"] = f"it could not be shrunk: {why}"
+        if "blame" not in fault and (stage := evidence.get("in_pass")):
+            fault["blame"] = {"stage": stage}
         # Our own call differs from the script's in its gradients, so an exception in it may be our doing.
         if check == "crash" and "program" not in fault and not isinstance(compiled, Exception):
             verdict["gaps"].append(f"its values were not compared: {evidence['error'][:300]}")
         else:
             verdict["faults"].append(fault)
     write_json(Path(scratch, "verdict.json"), verdict | {"seconds": time.monotonic() - start})
+
+
+def _has_a_working_compiler(step: Callable[[Callable[["_Judge"], Json]], Json]) -> bool:
+    try:
+        step(lambda _judge: {"sum": torch.compile(lambda x: x + x)(torch.ones(2)).tolist()})
+    except Failed:
+        return False
+    return True
 
 
 def _crash_of(error: BaseException) -> Json:
@@ -113,7 +124,8 @@ class _Judge:
         prepare_for_compiles()
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             with_alike_ranks(graph.rank, graph.world_size, 0)
-            _refuse_to_communicate()
+            if torch.distributed.get_backend() != "fake":
+                _refuse_to_communicate()
         self._trials = Trials(graph.options, scratch, patience=120 + 5 * graph.compile_seconds)
 
     def compare(self) -> Json:

@@ -30,14 +30,20 @@ def differing(right: Any, got: Any, tolerance: Any) -> Any:
     return is_off & ~torch.isin(torch.arange(len(is_off)), torch.tensor(tolerance[1], dtype=torch.int64))
 
 
-def wrong_value(eager: Observation, compiled: Observation, tolerances: dict[str, Any] | None = None) -> str | None:
+def wrong_value(eager: Observation, compiled: Observation) -> str | None:
     for name, right in eager.items():
         got = compiled[name]
-        if (got.dtype, got.shape) != (right.dtype, right.shape) or differing(
-            right, got, (tolerances or {}).get(name)
-        ).any():
+        if got.dtype != right.dtype or not torch.equal(got, right):
             return f"{name} should be\n{right}\nbut compiled, it is\n{got}"
     return None
+
+
+def wrong_beyond_rounding(eager: Observation, compiled: Observation, tolerances: dict[str, Any]) -> str | None:
+    def is_near(name: str, right: Any, got: Any) -> bool:
+        is_alike = (got.dtype, got.shape) == (right.dtype, right.shape)
+        return name in tolerances and is_alike and not differing(right, got, tolerances[name]).any()
+
+    return wrong_value({name: x for name, x in eager.items() if not is_near(name, x, compiled[name])}, compiled)
 
 
 def addresses(tensor: Any) -> Any:

@@ -219,7 +219,7 @@ def _memory_faults(case: Case, eager: Reference, function: Any) -> dict[str, Jso
 
 def _value_evidence(eager: Observation, compiled: Observation, tolerances: Tolerances) -> Json | None:
     for position, (name, right) in enumerate(eager.items()):
-        if not _checks.wrong_value({name: right}, compiled, tolerances):
+        if not _checks.wrong_beyond_rounding({name: right}, compiled, tolerances):
             continue
         wrong = compiled[name]
         first = 0

@@ -103,8 +103,9 @@ def _compared(check: str, evidence: Json, observations: list[Any]) -> Any:
         observations = [call(_checks.twice, lazily(observation)) for observation in observations]
     if check == "aliasing":
         return call(_checks.wrong_sharing, *observations)
-    tolerances = evidence.get("tolerances")
-    return call(_checks.wrong_value, *observations, *([tolerances] if tolerances else []))
+    if tolerances := evidence.get("tolerances"):
+        return call(_checks.wrong_beyond_rounding, observations[0], observations[1], tolerances)
+    return call(_checks.wrong_value, *observations)
 
 
 def _limited(case: Case, check: str, fault: Any) -> Any:
