@@ -74,10 +74,13 @@ class PackagesTest(unittest.TestCase):
         # pytest is pure Python, so the wheel's interpreter can borrow it from this environment.
         home = pytest.__path__[0]
         python = self.programs / "python"
-        # A scheduler pass needs the C++ compiler.
-        variables = {"PYTHONPATH": str(Path(home).parent), "CXX": Path(torch_python("2.14.1")).with_name("g++")}
-        report = self.outside(python, "-B", "-m", "pytest", "-q", "tests", **variables)
+        command, path = (python, "-B", "-m", "pytest", "-q", "tests", "-k"), str(Path(home).parent)
+        report = self.outside(*command, "not lifts_an_all_reduce", PYTHONPATH=path)
         self.assertRegex(report.splitlines()[-1], r"^[23]\d passed")
+        # Only a scheduler pass needs a C++ compiler, with which every finding costs a cold compile.
+        compiler = Path(torch_python("2.14.1")).with_name("g++")
+        report = self.outside(*command, "lifts_an_all_reduce", PYTHONPATH=path, CXX=compiler)
+        self.assertRegex(report.splitlines()[-1], r"^1 passed")
 
     def test_serve_makes_a_worker_whose_findings_replay(self):
         script = "import peakfuzz\n\npeakfuzz.serve(lambda graph: graph['nodes'][::-1])\n"
