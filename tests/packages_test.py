@@ -1,6 +1,7 @@
 """The tarball and the wheel, outside the checkout. tools/test-packages has the slow checks."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -79,7 +80,7 @@ class PackagesTest(unittest.TestCase):
         self.assertRegex(report.splitlines()[-1], r"^[23]\d passed")
         # Only a scheduler pass needs a C++ compiler, with which every finding costs a cold compile.
         compiler = Path(torch_python("2.14.1")).with_name("g++")
-        report = self.outside(*command, "lifts_an_all_reduce", PYTHONPATH=path, CXX=compiler)
+        report = self.outside(*command, "lifts_an_all_reduce", PYTHONPATH=path, CXX=compiler, PATH=os.environ["PATH"])
         self.assertRegex(report.splitlines()[-1], r"^1 passed")
 
     def test_serve_makes_a_worker_whose_findings_replay(self):

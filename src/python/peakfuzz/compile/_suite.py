@@ -33,6 +33,7 @@ from peakfuzz.compile._passes import NEED_A_GPU, OPTIONAL, reordering_passes
 from peakfuzz.compile._reference import Reference
 from peakfuzz.compile._stages import Plan, Trace
 
+_OF_THE_TOOLS = ("CppCompileError", "InvalidCxxCompiler", "ImportError", "OSError", "FileNotFoundError")
 _LARGEST_EXACT = 2**20
 _ALL_REDUCE = "_c10d_functional::all_reduce"
 _PLAINEST = """
@@ -169,7 +170,7 @@ class CompileSuite:
         if self._compiler_works:
             return
         crash = self._run_stock(_plainest_case(), scratch).faults.get("crash", {})
-        if crash.get("exception") in ("CppCompileError", "InvalidCxxCompiler", "ImportError", "OSError"):
+        if crash.get("exception") in _OF_THE_TOOLS:
             raise Unsupported(f"{self._compiler} cannot build the kernel of a stock compile: {crash['error']}")
         self._compiler_works = True
 
