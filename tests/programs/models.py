@@ -135,7 +135,7 @@ def resnet():
 
 
 def logged(x):
-    print(f"mean {x.mean().item():.2f}")
+    print("halfway")
     return x
 
 
