@@ -125,7 +125,7 @@ class Comparison:
                 if headline := _checks.wrong_sharing({a: self.eager[a], b: self.eager[b]}, seen):
                     is_new = headline.endswith("compiled")
                     symptom = "separate tensors share memory" if is_new else "tensors no longer share memory"
-                    return {"pair": [a, b], "symptom": symptom, "headline": f"{headline}."}
+                    return {"symptom": symptom, "headline": f"{headline}."}
         return None
 
 

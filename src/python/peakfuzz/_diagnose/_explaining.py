@@ -68,7 +68,7 @@ def explained(graph: Graph, whole: Excerpt, trials: Trials, check: str, evidence
 
 
 def _about(graph: Graph, whole: Excerpt, small: Excerpt, trials: Trials, check: str, seen: Json, scratch: str) -> Json:
-    facts: Json = {"operations": len(small.nodes), "program": small.program, "shrunk_headline": seen["headline"]}
+    facts: Json = {"operations": len(small.nodes), "program": small.program}
     facts["places"] = [{"node": f"t{i}", **place} for i, node in enumerate(small.nodes) if (place := place_of(node))]
     with contextlib.suppress(Failed):
         facts["blame"] = trials.blame(small, check)

@@ -74,7 +74,7 @@ def judge_apart(graph: Graph, compiled: Any, arguments: list[Any], folder: Path,
             verdict["gaps"].append(f"its values were not compared: {evidence['error'][:300]}")
         else:
             verdict["faults"].append(fault)
-    write_json(Path(scratch, "verdict.json"), verdict | {"seconds": time.monotonic() - start})
+    write_json(Path(scratch, "verdict.json"), verdict)
 
 
 def _has_a_working_compiler(step: Callable[[Callable[["_Judge"], Json]], Json]) -> bool:
@@ -135,7 +135,7 @@ class _Judge:
         comparison = Comparison(self._graph.module, inputs, self._modes, computed_among(self._arguments))
         if isinstance(self._compiled, Exception):
             return {"checks": ["crash"], "gaps": [], "found": {"crash": _crash_of(self._compiled)}}
-        if self._cuts_draws(comparison.draws):
+        if comparison.draws and not self._graph.setting("fallback_random"):
             whole = self._whole()
             found, loose, is_empty = self._trials.stock(whole, {}) if whole.nodes else ({}, 0, True)
             count = len(self._graph.operations) - len(whole.nodes)
@@ -169,13 +169,10 @@ class _Judge:
 
         return explained(self._graph, self._whole(), self._trials, check, evidence, self._scratch)
 
-    def _cuts_draws(self, draws: bool) -> bool:
-        return draws and not self._graph.setting("fallback_random")
-
     def _whole(self) -> Any:
         from peakfuzz._diagnose._excerpt import Excerpt, Values
 
         values = Values(self._graph, self._arguments, self._modes)
-        cuts = self._cuts_draws(True) and not isinstance(self._compiled, Exception)
+        cuts = not self._graph.setting("fallback_random") and not isinstance(self._compiled, Exception)
         nodes = [node for node in self._graph.module.graph.nodes if node.op.startswith("call_")]
         return Excerpt(values, tuple(node for node in nodes if not (cuts and node in values.draws)), self._modes)
