@@ -74,9 +74,11 @@ class RealCompileTest(CommandTest):
             "all_gather_into_tensor (train.py:", (self.folder / backward["finding"] / "report.txt").read_text()
         )
 
-        # Loading this pickle would make a folder.
-        for saved in (self.folder / "c").glob("*/*/fx_graph.pickle"):
-            saved.write_bytes(b"cos\nmkdir\n(V%s\ntR." % bytes(self.folder / "ran"))
+        # The first release saved a pickle. Loading this one would make a folder.
+        for saved in (self.folder / "c").glob("*/*/fx_graph.json"):
+            saved.rename(saved.with_suffix(".pickle")).write_bytes(
+                b"cos\nmkdir\n(V%s\ntR." % bytes(self.folder / "ran")
+            )
         safely = ("--target", "torch", "--python", torch_python("2.14.1"))
         for path in ("c", backward["finding"]):
             self.refused("confirm", path, *safely, naming=["fx_graph.pickle", "--trust"])
@@ -94,7 +96,7 @@ class RealCompileTest(CommandTest):
         saved = {path.name for path in (self.folder / "größe; x/rank0/001-backward").iterdir()}
         self.assertEqual(
             saved - {"pre_fusion.json", "post_fusion.json", "compile.json"},
-            {"fx_graph.pickle", "fx_graph.txt", "output_code.py", "signature.txt"},
+            {"fx_graph.json", "fx_graph.txt", "output_code.py", "signature.txt"},
         )
 
 

@@ -53,6 +53,12 @@ std::vector<std::string> split(std::string_view whole, char separator) {
   return parts;
 }
 
+std::string indented(const std::string& block) {
+  std::string out;
+  for (const std::string& line : split(block, '\n')) out += line.empty() ? "" : "  " + line + '\n';
+  return out;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return text("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }

@@ -32,6 +32,9 @@ std::string shell_word(std::string_view raw);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::vector<std::string> split(std::string_view whole, char separator);
 
+// Two spaces further in, without its empty lines.
+std::string indented(const std::string& block);
+
 // Gives, for example, "1 node" or "2,048 nodes".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -41,7 +41,12 @@ Json json_of(const schedule::Import& result) {
                               {"finding", or_null(finding)},
                               {"outcome", outcome}}));
   }
-  Json json = Json::object({{"graphs", graphs}, {"drifts", drifts}, {"broken_edges", broken}});
+  Json functions = Json::array();
+  for (const schedule::WrittenGraph& one : result.functions) {
+    functions.push(Json::object(
+        {{"path", one.path}, {"nodes", one.nodes}, {"source", one.source}, {"notes", Json::list(one.notes)}}));
+  }
+  Json json = Json::object({{"graphs", graphs}, {"functions", functions}, {"drifts", drifts}, {"broken_edges", broken}});
   json.set("rank_divergences", Json::list(result.ranks.differences)).set("graphs_compared", result.ranks.compared);
   return json.set("warnings", Json::list(result.warnings)).set("errors", Json::list(result.errors));
 }
@@ -60,7 +65,7 @@ ExitCode run(CommandLine& line) {
   options.target = target.spec(options.target);
   options.on_warning = [](const std::string& warning) { say(text("peakfuzz: warning: {}\n", warning)); };
   const schedule::Import result = schedule::import_graphs(options);
-  if (!result.graphs.empty() || !result.drifts.empty() || result.ranks.compared != 0)
+  if (!result.graphs.empty() || !result.functions.empty() || !result.drifts.empty() || result.ranks.compared != 0)
     line.output.show(json_of(result), result.description());
   if (!result.errors.empty()) throw InputError(join(result.errors, "\npeakfuzz: "));
   // Importing needs no PyTorch, so it is only an error that none ran if the user named one.

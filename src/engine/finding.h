@@ -65,7 +65,7 @@ void save_finding(const Suite& suite, const TargetVersion& target, const Explana
 void save_excerpt(const TargetVersion& target, const Explanation& explanation, const RunContext& context,
                   const Finding& finding);
 // The command that shows the finding in this folder again.
-std::string replay_command(const std::string& path, bool is_excerpt, bool has_repro);
+std::string replay_command(const std::string& path, bool is_excerpt = false, bool has_repro = false);
 // Gives the text of a report.txt the count of the merged runs, and the path of its copy.
 void restate_for_merge(std::string& report, std::uint64_t count, const std::string& path);
 void remove_finding(const std::string& path);

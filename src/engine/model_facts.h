@@ -59,9 +59,18 @@ struct GraphFacts {
   EVIDENCE_FIELDS(name, source, operations, trains, verdict, memory, compiles)
 };
 
+// One rank's peak over a step that calls each of its graphs in turn, and then their backwards in reverse.
+struct StepPeaks {
+  std::int64_t rank = 0;
+  std::int64_t eager = 0;
+  std::int64_t compiled = 0;
+  EVIDENCE_FIELDS(rank, eager, compiled)
+};
+
 struct ModelFacts {
   std::vector<GraphFacts> graphs;
-  EVIDENCE_FIELDS(graphs)
+  std::vector<StepPeaks> steps;
+  EVIDENCE_FIELDS(graphs, steps)
 };
 
 }  // namespace peakfuzz

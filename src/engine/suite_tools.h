@@ -71,6 +71,10 @@ class SuiteTools {
 
   // Whether a folder holds cases that were captured or imported from somebody's model.
   virtual bool holds_a_model(const std::string& /*folder*/) const { return false; }
+  // The cases that this suite makes of such a folder's other files, each of at most that many nodes.
+  virtual std::vector<NamedText> cases_of_model(const std::string& /*folder*/, std::size_t /*most_nodes*/) const {
+    return {};
+  }
   // The suite's flag that a capture can answer. `check` takes it without its value too.
   virtual std::string_view capture_flag() const { return ""; }
   // Checks the captures among `paths`. If they answer capture_flag(), it is removed from the options.

@@ -22,6 +22,11 @@ std::string graphs_text(const ModelFacts& model) {
          graph.verdict, graph.memory ? counted(graph.memory->eager, "byte") : "-",
          graph.memory ? counted(graph.memory->compiled, "byte") : "-", rise.name.empty() ? "-" : display(rise.name)});
   }
+  for (const auto& [rank, eager, compiled] : model.steps) {
+    if (model.graphs.size() == model.steps.size()) break;
+    rows.push_back({model.steps.size() > 1 ? text("a step of rank {}", rank) : "a whole step", "", "", "",
+                    counted(eager, "byte"), counted(compiled, "byte"), ""});
+  }
   return table(rows, "") + '\n';
 }
 

@@ -23,6 +23,11 @@ std::vector<std::string> case_files(const std::string& path, Listener& listener)
   if (!is_folder(path)) return {path};
   std::vector<std::string> files = cases_under(path, listener);
   if (files.empty()) throw InputError(text("{}: the folder has no case in a .json or .json.gz file", display(path)));
+  // An import may hold cases of two suites, and one run takes one.
+  const std::string functions = without_final_slash(path) + "/functions/";
+  const auto is_function = [&](const std::string& file) { return file.starts_with(functions); };
+  if (is_model_folder(path) && !std::ranges::all_of(files, is_function) && std::erase_if(files, is_function) != 0)
+    listener.note(text("Passed over {}; give it to a `check` of its own.", display(functions)));
   return files;
 }
 

@@ -123,8 +123,10 @@ Confirmation confirm_by_compiling(const OpenedCase& input, const ConfirmOptions&
     const Field message(incoming, "the compiler's message");
     if (const auto verdict = message.find("verdict")) return confirmation_from(*verdict);
     if (const auto why = message.find("unavailable")) throw HarnessError(why->string());
-    if (const auto pickle = message.find("untrusted"))
-      throw NeedsTrust(parent_folder(pickle->string()), "run the pickle " + peakfuzz::quoted(pickle->string()));
+    if (const auto saved = message.find("untrusted")) {
+      throw NeedsTrust(parent_folder(saved->string()),
+                       text("load {} under its saved configuration", peakfuzz::quoted(saved->string())));
+    }
     if (const auto progress = message.find("say")) listener.note(progress->string());
     const Json* asked = incoming.find("judge");
     outgoing = asked != nullptr ? case_judge.judge(*asked) : Json::object();

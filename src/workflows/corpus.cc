@@ -135,15 +135,15 @@ CorpusChange prune_corpus(const TestOptions& test, const std::string& folder, Li
 }
 
 bool ModelCorpus::add(const std::string& folder, Listener& listener) {
-  const auto owner =
-      std::ranges::find_if(suites(), [&](const SuiteKind* kind) { return tools_of(kind->name).holds_a_model(folder); });
-  if (owner == suites().end()) return false;
-  if ((*owner)->name != suite_.name())
-    throw InputError(
-        text("--corpus: {} holds a model's graphs, which only the {} suite takes", display(folder), (*owner)->name));
-  const std::size_t before = pieces_.size();
+  if (!is_model_folder(folder)) return false;
+  std::vector<NamedText> cases = tools_of(suite_.name()).cases_of_model(folder, most_nodes_);
   for (const std::string& file : cases_under(folder, listener)) {
-    const CasePtr graph = suite_.parse(read_text(file), display(file));
+    std::string content = read_text(file);
+    if (suite_of_file(content).name == suite_.name()) cases.push_back({file, std::move(content)});
+  }
+  const std::size_t before = pieces_.size();
+  for (const auto& [file, content] : cases) {
+    const CasePtr graph = suite_.parse(content, display(file));
     if (graph->nodes() == 0 || is_finding(parent_folder(file))) continue;
     Random random(~seed_, graphs_++);
     if (graph->nodes() <= most_nodes_) {
@@ -156,12 +156,16 @@ bool ModelCorpus::add(const std::string& folder, Listener& listener) {
     const std::size_t count = std::min(kPiecesOverEachNode * graph->nodes() / most_nodes_, kMostPiecesOfAGraph);
     for (std::size_t i = 0; i < count; ++i) pieces_.push_back(suite_.mutate(*graph, random));
   }
-  if (pieces_.size() == before) throw InputError(text("--corpus: {} has no graph with a node", display(folder)));
+  if (pieces_.size() == before)
+    throw InputError(text("--corpus: {} has no graph with a node for the {} suite", display(folder), suite_.name()));
   return true;
 }
 
 CaseSource ModelCorpus::cases(std::vector<CasePtr> starts) const {
-  std::erase_if(starts, [&](const CasePtr& start) { return start->nodes() > most_nodes_; });
+  // A suite whose mutations cut nothing down keeps its large pieces.
+  std::erase_if(starts, [&](const CasePtr& start) {
+    return start->nodes() > most_nodes_ && !std::ranges::contains(pieces_, start);
+  });
   return [this, starts = std::move(starts)](std::uint64_t number) {
     if (number < starts.size()) return starts[number];
     Random random(seed_, number);

@@ -1,6 +1,9 @@
 #include "src/workflows/diagnose.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "src/base/clock.h"
@@ -14,6 +17,7 @@
 #include "src/workflows/model_fault.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
+#include "src/workflows/step_peaks.h"
 
 namespace peakfuzz {
 namespace {
@@ -23,6 +27,14 @@ constexpr const char* kCaptureSuite = "schedule";
 
 // What the script's process found of one graph.
 struct Verdict {
+  struct Memory {
+    std::int64_t inputs = 0;
+    std::int64_t gradients = 0;
+    CallMemory eager;
+    CallMemory compiled;
+    EVIDENCE_FIELDS(inputs, gradients, eager, compiled)
+  };
+
   std::string name;
   std::int64_t rank = 0;
   std::int64_t frame = 0;
@@ -34,7 +46,7 @@ struct Verdict {
   bool trains = false;
   std::vector<std::string> checks;
   std::vector<std::string> gaps;
-  OrNull<MeasuredPeaks> memory;
+  OrNull<Memory> memory;
   std::vector<ModelFault> faults;
   EVIDENCE_FIELDS(name, rank, frame, recompile, operations, source, torch, python, trains, checks, gaps, memory, faults)
 
@@ -54,6 +66,26 @@ std::vector<Verdict> verdicts_in(const std::string& folder) {
   return verdicts;
 }
 
+// A recompile takes the place of its frame's first graph in a later step, so it is left out.
+std::vector<StepPeaks> steps_of(const std::vector<Verdict>& verdicts) {
+  std::map<std::int64_t, std::array<std::vector<StepPart>, 2>> by_rank;
+  std::set<std::int64_t> incomplete;
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.recompile != 0) continue;
+    if (const auto& memory = verdict.memory) {
+      by_rank[verdict.rank][0].push_back({memory->eager, verdict.trains, memory->gradients});
+      by_rank[verdict.rank][1].push_back({memory->compiled, verdict.trains, memory->gradients});
+    } else {
+      incomplete.insert(verdict.rank);
+    }
+  }
+  std::vector<StepPeaks> steps;
+  for (const auto& [rank, parts] : by_rank) {
+    if (!incomplete.contains(rank)) steps.push_back({rank, step_peak(parts[0]), step_peak(parts[1])});
+  }
+  return steps;
+}
+
 // The rule is that of the compile suite.
 std::optional<ModelFault> peak_fault(const GraphFacts& graph) {
   constexpr std::int64_t kLeastRise = std::int64_t{64} << 10;
@@ -71,14 +103,14 @@ std::optional<ModelFault> peak_fault(const GraphFacts& graph) {
                     .headline = text("With its inputs, the compiled function holds {}, but eager mode {}.",
                                      counted(compiled, "byte"), counted(eager, "byte")),
                     .operations = static_cast<std::size_t>(graph.operations),
-                    .blame = ModelFault::Blame{blamed.name}};
+                    .blame = compile::BlameEvidence{blamed.name}};
 }
 
 // It takes the graph's own out of `compiles`.
 GraphFacts add_verdict(Verdict verdict, std::vector<CompileFacts>& compiles, const FindingFiles& files,
                        Summary& summary, Listener& listener) {
   GraphFacts graph = {verdict.name, verdict.source, static_cast<std::int64_t>(verdict.operations), verdict.trains};
-  graph.memory = verdict.memory;
+  if (const auto& memory = verdict.memory) graph.memory = {{memory->inputs, memory->eager.peak(), memory->compiled.peak()}};
   std::ranges::copy_if(compiles, std::back_inserter(graph.compiles), [&](const auto& of) { return verdict.is_of(of); });
   std::erase_if(compiles, [&](const auto& of) { return verdict.is_of(of); });
   const bool is_compared = std::ranges::contains(verdict.checks, "wrong-value");
@@ -109,9 +141,8 @@ std::string why_it_proves_nothing(const ModelFacts& model, std::uint64_t cases, 
   if (exit_code != 0)
     return text("the command ended with status {}, so some graphs may never have been compiled", exit_code);
   if (cases == 0) {
-    return "the command ran no compiled graph. It must call a model through torch.compile with the inductor backend, "
-           "in "
-           "a Python that reads PYTHONPATH (not under -E, -I or -S)";
+    return "the command ran no compiled graph. It must call a model through torch.compile with the inductor "
+           "backend, in a Python that reads PYTHONPATH (not under -E, -I or -S)";
   }
   const bool is_any_compared =
       std::ranges::any_of(model.graphs, [](const auto& of) { return of.verdict != "not compared"; });
@@ -128,8 +159,9 @@ RunReport judge_script(const FindingFiles& files, const ScriptRunner& run_script
   const SuiteTools& tools = tools_of(kCaptureSuite);
   std::vector<CompileFacts> compiles = tools.describe_capture(capture);
   Summary summary = {.context = {.suite = kSuite, .target = {.target = "torch"}}};
-  ModelFacts model;
-  for (Verdict& verdict : verdicts_in(verdicts.path()))
+  std::vector<Verdict> judged = verdicts_in(verdicts.path());
+  ModelFacts model = {.steps = steps_of(judged)};
+  for (Verdict& verdict : judged)
     model.graphs.push_back(add_verdict(std::move(verdict), compiles, files, summary, listener));
   for (const CompileFacts& left : compiles)
     summary.tally.not_tested.push_back({display(left.folder), "its values were not compared: no call of it was seen"});

@@ -53,6 +53,8 @@ OpenedCase open_case(const TestOptions& test, const std::string& path);
 // The same for a caller that starts no target.
 OpenedCase open_case_as_data(const TestOptions& test, const std::string& path);
 
+// Whether the folder holds cases that were captured or imported from somebody's model.
+bool is_model_folder(const std::string& folder);
 // The case files at any depth under a folder. Of a finding's files, only the minimized case counts.
 std::vector<std::string> cases_under(const std::string& folder, Listener& listener);
 std::vector<CorpusEntry> open_corpus(const SuiteKind& kind, const Suite& suite, const std::string& folder,

@@ -155,14 +155,14 @@ Inspection inspect(const InspectOptions& options, Listener& listener) {
   page.set("title", debug.title).set("notes", Json::list(debug.notes));
   Json names;
   for (const NamedText& file : debug.files) names.push(file.name);
-  page.set("files", std::move(names)).set("replay", replay_line(folder));
+  page.set("files", std::move(names)).set("replay", replay_command(folder));
   debug.add(kIndexFile, page_html(PageKind::kInspection, debug.title, page.set("link", "")));
   write_folder(folder, debug.files);
   const std::string archive = options.archive ? folder + ".tar.gz" : "";
   if (options.archive) {
     // Whoever gets the archive does not have the folder, so its page says to replay the archive.
     Json packed = page;
-    packed.set("replay", replay_line(file_name(archive)));
+    packed.set("replay", replay_command(file_name(archive)));
     debug.add(kIndexFile, page_html(PageKind::kInspection, debug.title, packed));
     write_file(archive, tar_bytes(name, debug.files));
   }

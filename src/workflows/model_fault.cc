@@ -8,6 +8,7 @@
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
 #include "src/engine/minimizer.h"
+#include "src/suites/compile/details.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 
@@ -33,12 +34,6 @@ class Excerpt final : public Case {
   std::size_t operations_;
   std::string program_;
 };
-
-std::string indented(const std::string& block) {
-  std::string out;
-  for (const std::string& line : split(block, '\n')) out += line.empty() ? "" : "  " + line + '\n';
-  return out;
-}
 
 // Each line of the user's source once, with the operations that it made.
 std::vector<std::vector<std::string>> source_rows(const ModelFault& fault) {
@@ -71,10 +66,7 @@ Explanation explain_excerpt(const ModelFault& fault) {
   Explanation explanation = {.facts = Json::object()};
   if (fault.error) explanation.details += text("{}\n\n", *fault.error);
   if (const auto& blame = fault.blame) {
-    explanation.details += text("The stage at fault is {}{}.\n", display(blame->stage),
-                                blame->file ? text(", in {}:{}", display(*blame->file), blame->line.value_or(1)) : "");
-    if (!blame->before.empty()) explanation.details += "\nBefore it:\n" + indented(blame->before);
-    if (!blame->after.empty()) explanation.details += "\nAfter it:\n" + indented(blame->after);
+    explanation.details += compile::blame_text(*blame);
     explanation.facts = make_evidence(*blame);
   }
   if (fault.program) explanation.facts.set("program", Json::list(split(*fault.program, '\n'))).set("live_bytes", 0);

@@ -8,6 +8,7 @@
 
 #include "src/engine/evidence.h"
 #include "src/engine/summary.h"
+#include "src/suites/compile/checks.h"
 #include "src/workflows/options.h"
 
 namespace peakfuzz {
@@ -20,14 +21,6 @@ struct ModelFault {
     std::string module;
     EVIDENCE_FIELDS(node, source, code, module)
   };
-  struct Blame {
-    std::string stage;
-    std::string before;
-    std::string after;
-    std::optional<std::string> file;
-    std::optional<std::int64_t> line;
-    EVIDENCE_FIELDS(stage, before, after, file, line)
-  };
 
   std::string check;
   std::string symptom;
@@ -38,7 +31,7 @@ struct ModelFault {
   // These are there if it was shrunk.
   std::optional<std::string> program;
   std::optional<std::vector<Place>> places;
-  std::optional<Blame> blame;
+  std::optional<compile::BlameEvidence> blame;
   std::optional<std::string> avoid;  // An argument of torch.compile.
   std::optional<std::string> repro;
   std::optional<Json> function;  // The same operations, if a function can hold them.

@@ -126,7 +126,7 @@ class CaptureTest(unittest.TestCase):
 
         def again():
             with capture(self.folder / "again"):
-                for saved in sorted(self.folder.glob("first/rank0/*/fx_graph.pickle")):
+                for saved in sorted(self.folder.glob("first/rank0/*/fx_graph.json")):
                     _saved.compile_again(saved.parent, schedule_only="004" in saved.parent.name)
 
         self.in_child(train)

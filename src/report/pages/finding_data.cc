@@ -76,8 +76,6 @@ Json finding_data(const StoredFinding& stored, const std::string& link, std::vec
   return data;
 }
 
-std::string replay_line(const std::string& path) { return replay_command(path, false, false); }
-
 Json severities_data() {
   Json list = Json::array();
   for (const Severity& severity : kSeverities)

@@ -16,9 +16,6 @@ Json entry_data(const Field& entry);
 // `link` is the folder as seen from the page. A file in it that can't be read is named in `problems`.
 Json finding_data(const StoredFinding& stored, const std::string& link, std::vector<std::string>& problems);
 
-// The command that replays what is at `path`.
-std::string replay_line(const std::string& path);
-
 // The names and meanings that the `severity` of an entry indexes.
 Json severities_data();
 

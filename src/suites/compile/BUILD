@@ -1,6 +1,6 @@
 load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(deps = [
-    "//src/suites/compile/function",
+    "//src/suites/compile/intake",
     "//src/worker",
 ])

@@ -89,13 +89,15 @@ std::string values_table(const Excerpt& excerpt, const Excerpt& other) {
   return table(rows);
 }
 
-std::string indented(const std::string& block) {
-  std::string out;
-  for (const std::string& line : split(block, '\n')) out += line.empty() ? "" : "  " + line + '\n';
+}  // namespace
+
+std::string blame_text(const BlameEvidence& blame) {
+  std::string out = text("The stage at fault is {}{}.\n", display(blame.stage),
+                         blame.file ? text(", in {}:{}", display(*blame.file), blame.line.value_or(1)) : "");
+  if (!blame.before.empty()) out += "\nBefore it:\n" + indented(blame.before);
+  if (!blame.after.empty()) out += "\nAfter it:\n" + indented(blame.after);
   return out;
 }
-
-}  // namespace
 
 Explanation explain_failure(const FunctionCase& failing, const Failure& failure) {
   const std::vector<SourceLine> lines = program_lines(failing.function, failing.meaning);
@@ -129,12 +131,7 @@ Explanation explain_failure(const FunctionCase& failing, const Failure& failure)
     out += text("{}:\n{}", order->ranks_agree ? "In eager mode" : "On rank 1", indented(join(order->other, "\n")));
   }
   if (const auto error = evidence_as<ErrorEvidence>(failure)) out += text("\n{}\n", error->error);
-  if (const auto blame = evidence_as<BlameEvidence>(failure)) {
-    out += text("\nThe stage at fault is {}{}.\n", display(blame->stage),
-                blame->file ? text(", in {}:{}", display(*blame->file), blame->line.value_or(1)) : "");
-    if (!blame->before.empty()) out += "\nBefore it:\n" + indented(blame->before);
-    if (!blame->after.empty()) out += "\nAfter it:\n" + indented(blame->after);
-  }
+  if (const auto blame = evidence_as<BlameEvidence>(failure)) out += '\n' + blame_text(*blame);
   return {out, {}, make_evidence(std::move(facts)).set("settings", failing.function.settings)};
 }
 

@@ -7,7 +7,7 @@
 
 #include "src/engine/evidence.h"
 #include "src/engine/suite.h"
-#include "src/suites/compile/case.h"
+#include "src/suites/compile/checks.h"
 
 namespace peakfuzz::compile {
 
@@ -29,5 +29,7 @@ struct ProgramFacts {
 
 // The body of report.txt, and the facts from which a page shows the same.
 Explanation explain_failure(const FunctionCase& failing, const Failure& failure);
+
+std::string blame_text(const BlameEvidence& blame);
 
 }  // namespace peakfuzz::compile

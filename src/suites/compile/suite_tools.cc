@@ -2,6 +2,7 @@
 
 #include "src/suites/compile/checks.h"
 #include "src/suites/compile/details.h"
+#include "src/suites/compile/intake/logged_functions.h"
 
 namespace peakfuzz::compile {
 namespace {
@@ -17,6 +18,16 @@ class CompileTools final : public SuiteTools {
     if (const auto value = evidence_as<ValueEvidence>(failure)) picture.set("value", make_evidence(*value));
     if (const auto blame = evidence_as<BlameEvidence>(failure)) picture.set("blame", make_evidence(*blame));
     return picture;
+  }
+
+  std::vector<NamedText> cases_of_model(const std::string& folder, std::size_t most_nodes) const override {
+    std::vector<NamedText> cases;
+    for (const std::string& file : files_under(folder)) {
+      if (file_name(file) != "fx_graph.txt") continue;
+      for (LoggedFunctions::Part& part : functions_of_graph(read_text(file), most_nodes).parts)
+        cases.push_back({file, std::move(part.text)});
+    }
+    return cases;
   }
 };
 

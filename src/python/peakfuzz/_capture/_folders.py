@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 PRE_FUSION, POST_FUSION, COMPILE = "pre_fusion.json", "post_fusion.json", "compile.json"
-FX_PICKLE, FX_TEXT, OUTPUT_CODE = "fx_graph.pickle", "fx_graph.txt", "output_code.py"
+FX_GRAPH, FX_TEXT, OUTPUT_CODE = "fx_graph.json", "fx_graph.txt", "output_code.py"
 SIGNATURE = "signature.txt"
 
 
@@ -27,6 +27,12 @@ class Folders:
         numbers = itertools.count(len(os.listdir(home)))
         self.made.append(_make_first(home / f"{number:03}-{phase}" for number in numbers))
         return self.made[-1]
+
+
+def saved_graph(folder: Path) -> Path:
+    """The first release saved a pickle."""
+    old = folder / "fx_graph.pickle"
+    return old if old.exists() and not (folder / FX_GRAPH).exists() else folder / FX_GRAPH
 
 
 def _make_first(candidates: Iterable[Path]) -> Path:
@@ -52,6 +58,10 @@ def write(path: Path, content: str | bytes) -> None:
 
 
 def write_json(path: Path, document: dict[str, Any]) -> None:
+    write(path, json_text(document))
+
+
+def json_text(document: dict[str, Any]) -> str:
     """With one line for each member, and for each object in a list."""
 
     def line(value: Any) -> str:
@@ -62,4 +72,4 @@ def write_json(path: Path, document: dict[str, Any]) -> None:
             return "[\n  " + ",\n  ".join(map(line, value)) + "]"
         return line(value)
 
-    write(path, "{" + ",\n ".join(f"{line(key)}: {member(value)}" for key, value in document.items()) + "}\n")
+    return "{" + ",\n ".join(f"{line(key)}: {member(value)}" for key, value in document.items()) + "}\n"

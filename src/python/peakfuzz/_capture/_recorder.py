@@ -58,9 +58,8 @@ class Recorder:
             # The first serves the FX graph and AOTAutograd caches, both local and remote. Kernels stay cached.
             "torch._inductor.codecache:GuardedCache.find_guarded_entry": _miss_compiled_graph,
             "torch._dynamo.package:DiskDynamoCache.load": _miss_compiled_function,
+            "torch._inductor.compile_fx:fx_codegen_and_compile": self._compile,
         }
-        if save_compile:
-            hooks["torch._inductor.compile_fx:fx_codegen_and_compile"] = self._compile
         wrappers = Wrappers(hooks)
         self.attach, self.detach = wrappers.install, wrappers.remove
 
@@ -90,7 +89,7 @@ class Recorder:
             while self._now.saved and self._now.saved[-1] and not record.is_subgraph:
                 name, content = self._now.saved[-1].popitem()
                 _folders.write(record.folder / name, content)
-                is_saved |= name == _folders.FX_PICKLE
+                is_saved |= name == _folders.FX_GRAPH
         failure = None
         try:
             construct(scheduler, *args, **kwargs)
@@ -132,10 +131,11 @@ class Recorder:
         files: dict[str, str | bytes] = {}
         # The graph is saved first, since the compile rewrites it.
         with self._trying("save an FX graph, so that it can't be compiled again"):
-            from peakfuzz._capture import _saved
-
             files[_folders.FX_TEXT] = graph.print_readable(print_output=False, include_stride=True, include_device=True)
-            files[_folders.FX_PICKLE] = _saved.pickled(graph, inputs, options)
+            if self._save_compile:
+                from peakfuzz._capture._saved import saved_graph
+
+                files[_folders.FX_GRAPH] = _folders.json_text(saved_graph(graph, inputs, options))
         self._now.saved.append(files)
         try:
             return proceed(graph, inputs, *args, **options)

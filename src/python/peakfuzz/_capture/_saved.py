@@ -1,14 +1,10 @@
 """Internal: keeps the FX graph of a compile, and compiles it again without the script."""
 
 import contextlib
-import copyreg
-import dataclasses
 import json
 import pickle
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import torch
@@ -16,14 +12,12 @@ import torch.distributed as dist
 from torch._guards import TracingContext, tracing
 from torch._inductor import compile_fx, config, scheduler
 from torch._subclasses import FakeTensorMode
-from torch.fx._graph_pickler import GraphPickler, Options
+from torch.fx._graph_pickler import GraphPickler
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
-from peakfuzz._capture import _config, _custom_ops, _folders
+from peakfuzz._capture import _config, _custom_ops, _folders, _fx_file
 from peakfuzz._capture._wrapping import Wrappers
 from peakfuzz._suite import Json
-
-_LIBRARIES = {"torch", "functorch", "sympy", "mpmath", "numpy", "peakfuzz", *sys.stdlib_module_names}
 
 
 class NotCompilable(Exception):
@@ -34,48 +28,21 @@ class _Scheduled(BaseException):
     """Not an Exception, which the compiler would wrap."""
 
 
-class _Pickler(GraphPickler):  # type: ignore[misc]
-    """Metadata refers to the script's own classes, and to objects of this process alone. Each becomes None."""
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, torch.fx.Node):
-            return _nothing, ()
-        reduced = super().reducer_override(value)
-        return (_nothing, ()) if reduced is NotImplemented and not _loads_elsewhere(value) else reduced
-
-
-def _nothing() -> None:
-    return None
-
-
-def _loads_elsewhere(value: Any) -> bool:
-    is_named = isinstance(value, (type, FunctionType))
-    definition = value if is_named else type(value)
-    if (definition.__module__ or "").partition(".")[0] not in _LIBRARIES or "<" in definition.__qualname__:
-        return False
-    if not is_named and type(value) not in copyreg.dispatch_table:
-        try:
-            value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-        except (TypeError, RuntimeError):
-            return False
-    return True
-
-
-def pickled(graph: Any, inputs: Any, options: Json) -> bytes:
+def saved_graph(graph: Any, inputs: Any, options: Json) -> Json:
     """Inputs are fake tensors, so no weights are kept. Constants of the graph are."""
-    # The caller's defaults take the place of its callbacks.
-    plain = {key: value for key, value in options.items() if not callable(value)}
-    unfiltered = Options(**{field.name: None for field in dataclasses.fields(Options) if field.name.endswith("filter")})
-    body = _Pickler.dumps((graph, list(inputs), plain, TracingContext.try_get()), unfiltered)
-    return pickle.dumps({"version": 1, "operations": _custom_ops.describe(graph), "body": body})
+    writer = _fx_file.Writer()
+    body = {"options": writer.facts(options), "inputs": writer.value(list(inputs)), **writer.module(graph)}
+    head = {"format": _fx_file.FORMAT, "version": 1, "operations": _custom_ops.describe(graph)}
+    return head | {"symbols": writer.symbols} | body
 
 
 def compile_again(folder: Path, *, schedule_only: bool = False, changes: Json | None = None) -> Any:
     """Runs Inductor on the graph that `--save-compile` kept in `folder`, under its configuration with `changes`.
 
-    Returns the compiled graph, or None with `schedule_only`. Loading a pickle runs code, so the folder must be trusted.
+    Returns the compiled graph, or None with `schedule_only`. That configuration can name a program, and the first release
+    saved the graph as a pickle, so the folder must be trusted.
     """
-    if not (folder / _folders.FX_PICKLE).exists():
+    if not _folders.saved_graph(folder).exists():
         raise NotCompilable(f"{folder} has no saved FX graph; capture it with --save-compile")
     with contextlib.ExitStack() as stack:
         try:
@@ -113,11 +80,27 @@ def _require_own_passes(facts: Json) -> None:
 
 
 def _load(folder: Path, stack: contextlib.ExitStack) -> Any:
-    saved = pickle.loads((folder / _folders.FX_PICKLE).read_bytes())
+    path = _folders.saved_graph(folder)
+    saved = (json.loads if path.name == _folders.FX_GRAPH else pickle.loads)(path.read_bytes())
     if saved["version"] != 1:
         raise NotCompilable(f"the FX graph in {folder} has version {saved['version']}; upgrade peakfuzz")
     stand_ins = stack.enter_context(_custom_ops.StandIns(saved["operations"]))
-    loaded = GraphPickler.loads(saved["body"], FakeTensorMode(shape_env=ShapeEnv(), allow_non_fake_inputs=True))
+    if path.name != _folders.FX_GRAPH:
+        return _unpickled(saved["body"], stand_ins)
+    reader = _fx_file.Reader(saved["symbols"])
+    graph, inputs = reader.module(saved), reader.value(saved["inputs"])
+    stand_ins.learn_results(graph)
+    reader.propagate(graph)
+    return (
+        graph,
+        inputs,
+        {key: reader.value(value) for key, value in saved["options"].items()},
+        TracingContext(reader.mode),
+    )
+
+
+def _unpickled(body: bytes, stand_ins: _custom_ops.StandIns) -> Any:
+    loaded = GraphPickler.loads(body, FakeTensorMode(shape_env=ShapeEnv(), allow_non_fake_inputs=True))
     for module in loaded[0].modules():
         if isinstance(module, torch.fx.GraphModule):
             module.recompile()  # Unpickling leaves it without a forward().

@@ -1,4 +1,4 @@
-"""Internal: tells this user's saved compiles from somebody else's, whose pickle could run anything.
+"""Internal: tells this user's saved compiles from somebody else's, which could run anything.
 
 A signature is keyed with a secret in the user's state folder, so it survives copying, and nobody else can make one.
 """
@@ -31,7 +31,8 @@ def is_own(folder: Path) -> bool:
 
 def _signature(folder: Path) -> bytes:
     # compile.json holds Inductor's configuration, which can name a program to run.
-    hashes = (hashlib.sha256((folder / name).read_bytes()).digest() for name in (_folders.FX_PICKLE, _folders.COMPILE))
+    files = _folders.saved_graph(folder), folder / _folders.COMPILE
+    hashes = (hashlib.sha256(file.read_bytes()).digest() for file in files)
     return hmac.new(_secret(), b"".join(hashes), "sha256").hexdigest().encode()
 
 

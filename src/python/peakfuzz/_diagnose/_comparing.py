@@ -18,6 +18,7 @@ from peakfuzz.compile._checks import Observation
 
 # A few noisy runs clear most results. A result that they do not clear gets more before it counts as wrong.
 _NOISY_RUNS = (2, 4, 10)
+_RETURNED = "the graph returns"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,8 +88,19 @@ class Comparison:
         made = [name for name in self.eager if name.startswith("result") or ".grad" in name]
         return bool(self.loose) and set(made) <= set(self.loose)
 
-    def peak(self, function: Any) -> int:
-        return _checks.peak_of(_checks.profiled(self.run, function, self.inputs))
+    def memory(self, function: Any) -> Json:
+        """The peaks before and after it returns, and what it holds in between."""
+
+        def marked(*inputs: Any) -> Any:
+            results = function(*inputs)
+            with torch.autograd.profiler.record_function(_RETURNED):
+                return results
+
+        events = _checks.profiled(self.run, marked, self.inputs)
+        forward = list(itertools.takewhile(lambda event: event.name() != _RETURNED, events))
+        kept = sum(int(event.nbytes()) for event in forward if event.name() == "[memory]")
+        backward = kept + _checks.peak_of(events[len(forward) :])
+        return {"forward": _checks.peak_of(forward), "kept": kept, "backward": backward}
 
     def _wrong_value(self, seen: Observation) -> Json | None:
         def fault(name: str, allowance: Allowance, of: Observation = seen) -> str | None:

@@ -70,7 +70,8 @@ export function runLine(run) {
 
 function runCoverage(run) {
   const counts = Object.entries(run.counts).sort(([a], [b]) => (b === "methods") - (a === "methods"));
-  const remarks = run.remarks.map((remark) => el("p.hint", remark));
+  // Those of `diagnose` stand at the top of the page.
+  const remarks = run.graphs.length === 0 && run.remarks.map((remark) => el("p.hint", remark));
   return [remarks, el("div.halves", counts.map(countsTable)), sourceCoverage(run.coverage)];
 }
 

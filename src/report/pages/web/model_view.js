@@ -3,7 +3,12 @@ import { el, fill } from "./dom.js";
 import { bytesText, changeText, counted, grouped, shareText } from "./format.js";
 import { card, commandBox, meter, orderChoice, table } from "./parts.js";
 
-function graphsCard(graphs) {
+function stepLine({ rank, eager, compiled }, _, steps) {
+  const whose = steps.length > 1 ? `A whole step of rank ${rank}` : "A whole step";
+  return el("p", `${whose} peaks at ${bytesText(compiled)}, and at ${bytesText(eager)} in eager mode.`);
+}
+
+function graphsCard(graphs, steps) {
   const numbers = ["Operations", "Eager peak", "Compiled peak", "Change"].map((heading) => [heading, "number"]);
   const cells = ({ name, source, verdict, operations, trains, memory }) => [
     el("span.name", name),
@@ -16,7 +21,8 @@ function graphsCard(graphs) {
   ];
   const hint =
     "Each was called once on the inputs of its first call. The peaks are measured, and leave out those inputs.";
-  return card("graphs", "Graphs", hint, table(["Graph", "Verdict", ["Starts at", "wide"], ...numbers], graphs, cells));
+  const rows = table(["Graph", "Verdict", ["Starts at", "wide"], ...numbers], graphs, cells);
+  return card("graphs", "Graphs", hint, rows, steps.map(stepLine));
 }
 
 function bytesTable(heading, rows, note) {
@@ -68,5 +74,6 @@ function compileCard(graph, { phase, folder, estimates, largest_rise: rise, aliv
 export function modelCards(runs) {
   const graphs = runs.flatMap((run) => run.graphs);
   const compiles = graphs.map((graph) => graph.compiles.map((compile) => compileCard(graph, compile)));
-  return graphs.length > 0 && [graphsCard(graphs), compiles];
+  const steps = runs.flatMap((run) => run.steps);
+  return graphs.length > 0 && [graphsCard(graphs, steps), compiles];
 }

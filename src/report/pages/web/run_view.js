@@ -82,6 +82,7 @@ export function runView(data) {
     data.problems.map((problem) => notice("bad", el("b", "Could not be read: "), problem)),
     plants.size > 0 &&
       notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
+    runs.map((run) => run.graphs.length > 0 && run.remarks.map((remark) => el("pre.remark", remark))),
     runTiles(data, findings, hazards),
     findings.length > 0 &&
       card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),

@@ -16,10 +16,12 @@ inline constexpr std::string_view kCompileFormat = "peakfuzz.compile";
 inline constexpr const char* kCompileFile = "compile.json";
 inline constexpr const char* kUnfusedFile = "pre_fusion.json";
 inline constexpr const char* kFusedFile = "post_fusion.json";
-inline constexpr const char* kSavedGraphFile = "fx_graph.pickle";
+inline constexpr const char* kSavedGraphFile = "fx_graph.json";
+inline constexpr const char* kPickledGraphFile = "fx_graph.pickle";  // The first release saved this instead.
 // Stands for a stage where no one pass can be named.
 inline constexpr const char* kWholeCompile = "compile";
 inline constexpr const char* kImportNotesFile = "import.txt";
+inline constexpr const char* kFunctionsFolder = "functions";
 
 // One graph's compile.json.
 struct Compile {

@@ -169,6 +169,12 @@ class FileImporter {
     const std::string place = text("{}:{}", source_, artifact.line);
     std::string compile = artifact.compile.empty() ? rank : text("{}frame{}-", rank, artifact.compile);
     std::ranges::replace(compile, '/', '.');
+    // Where a log has the graph from before the post-grad passes too, that one is taken, so that they run on it again.
+    const bool is_before = artifact.name == "before_post_grad_graph";
+    if (artifact.name.ends_with("post_grad_graph") && !artifact.cut_short) {
+      if (!std::exchange(has_taken_graph_[rank], is_before) || is_before)
+        result_.fx_graphs.push_back({compile + "post_grad", place, artifact.payload});
+    }
     try {
       if (artifact.name.ends_with("_fused")) {
         result_.graphs.push_back(parse_simulator(json_lines(artifact.payload), rank + artifact.name, place));
@@ -194,6 +200,7 @@ class FileImporter {
   const Symbols& symbols_;
   ImportResult& result_;
   std::map<std::string, Hints> hints_;  // By rank.
+  std::map<std::string, bool> has_taken_graph_;  // Likewise.
   std::map<std::string, std::size_t> first_drifts_;
   bool warned_ = false;
 };

@@ -11,8 +11,16 @@
 
 namespace peakfuzz::schedule::intake {
 
+// An FX graph of a log, as it was printed.
+struct LoggedFxGraph {
+  std::string name;
+  std::string source;
+  std::string printed;
+};
+
 struct ImportResult {
   std::vector<Imported> graphs;
+  std::vector<LoggedFxGraph> fx_graphs;
   std::vector<Drift> drifts;
   std::vector<LoggedCollectives> collectives;
   std::vector<std::string> warnings;

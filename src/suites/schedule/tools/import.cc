@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "src/base/flag_values.h"
 #include "src/base/text.h"
 #include "src/engine/triage.h"
+#include "src/suites/compile/intake/logged_functions.h"
 #include "src/suites/schedule/graph/graph_file.h"
 #include "src/suites/schedule/intake/capture_folder.h"
 #include "src/suites/schedule/intake/importer.h"
@@ -40,6 +42,32 @@ WrittenGraph write_graph(const intake::Imported& imported, const Settings& setti
   const std::string path = unused_path(text("{}/{}", out, file_stem(imported.graph.labels().graph)), ".json");
   write_file(path, graph_text(imported.graph, imported.settings.overridden_by(settings)));
   return {path, imported.graph.node_count(), imported.source, imported.notes, imported.subgraph, imported.broken};
+}
+
+// The ranks of a run mostly log the same graphs, and each is written once.
+std::vector<WrittenGraph> write_functions(const std::vector<intake::LoggedFxGraph>& graphs, const std::string& out,
+                                          std::vector<std::string>& warnings) {
+  constexpr std::size_t kMostNodes = 100;
+  std::vector<WrittenGraph> written;
+  std::set<std::string> seen;
+  for (const auto& [name, source, printed] : graphs) {
+    if (!seen.insert(printed).second) continue;
+    const compile::LoggedFunctions functions = compile::functions_of_graph(printed, kMostNodes);
+    const std::string left_out = intake::some_of({functions.left_out.begin(), functions.left_out.end()});
+    std::vector<std::string> notes = {"A function has made-up data, and runs on the CPU, on at most two ranks."};
+    if (functions.has_smaller_sizes) notes.emplace_back("Its sizes were made small.");
+    if (!left_out.empty()) notes.push_back(text("It lacks {}, whose results are inputs.", left_out));
+    if (functions.parts.empty() && !left_out.empty())
+      warnings.push_back(text("{}: a function can hold no operation of this graph, which has {}", source, left_out));
+    for (const auto& [content, nodes] : functions.parts) {
+      if (!seen.insert(content).second) continue;
+      const std::string path = unused_path(text("{}/{}/{}", out, intake::kFunctionsFolder, file_stem(name)), ".json");
+      make_folders(parent_folder(path));
+      write_file(path, content);
+      written.push_back({path, nodes, source, notes});
+    }
+  }
+  return written;
 }
 
 // Runs the graphs of logged drifts on a PyTorch, since the native passes don't have its faults.
@@ -114,7 +142,9 @@ bool Import::shows_a_fault() const {
 std::string Import::description() const {
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> notes;
-  for (const WrittenGraph& graph : graphs) {
+  std::vector<WrittenGraph> all = graphs;
+  all.append_range(functions);
+  for (const WrittenGraph& graph : all) {
     std::string marks;
     for (const std::string& note : graph.notes) {
       if (!std::ranges::contains(notes, note)) notes.push_back(note);
@@ -124,7 +154,9 @@ std::string Import::description() const {
                     counted(graph.nodes, "node") + (graph.subgraph.empty() ? "" : " of a subgraph"),
                     "from " + graph.source, marks});
   }
-  std::string out = text("Imported {}.\n{}", counted(rows.size(), "graph"), rows.empty() ? "" : table(rows));
+  std::string out = text("Imported {}{}.\n{}", counted(graphs.size(), "graph"),
+                         functions.empty() ? "" : " and " + counted(functions.size(), "function"),
+                         rows.empty() ? "" : table(rows));
   if (!notes.empty()) out += "\nWhat the sources could not tell:\n";
   for (std::size_t i = 0; i < notes.size(); ++i) out += text("  [{}] {}\n", i + 1, notes[i]);
   for (const WrittenGraph& graph : graphs) out += broken_edges_text(graph);
@@ -159,10 +191,11 @@ Import import_graphs(const ImportOptions& options) {
     intake::import_path(path, symbols, found);
     sources.push_back(source_name(path));
   }
+  std::vector<WrittenGraph> functions = write_functions(found.fx_graphs, options.out, found.warnings);
   std::ranges::for_each(found.warnings, options.on_warning);
   Import result = {
-      .ranks = intake::compare_logs(found.collectives), .warnings = found.warnings, .errors = found.errors};
-  if (found.graphs.empty() && found.drifts.empty() && result.ranks.compared == 0) {
+      .functions = std::move(functions), .ranks = intake::compare_logs(found.collectives), .warnings = found.warnings, .errors = found.errors};
+  if (found.graphs.empty() && result.functions.empty() && found.drifts.empty() && result.ranks.compared == 0) {
     if (!result.errors.empty()) return result;
     result.errors.push_back(text("{}: {}. {}", join(sources, ", "),
                                  found.saw_trace_log ? "the log holds no whole graph"

@@ -17,7 +17,7 @@ struct ImportOptions {
   std::string out;
   std::vector<std::string> settings;        // NAME=VALUE, for a setting or for a dynamic size such as s77.
   TargetSpec target = {.target = "torch"};  // Where drifts are minimized.
-  std::function<void(const std::string&)> on_warning = [](const std::string&) {};  // Called before anything is written.
+  std::function<void(const std::string&)> on_warning = [](const std::string&) {};
 };
 
 struct WrittenGraph {
@@ -39,6 +39,7 @@ struct WrittenDrift {
 
 struct Import {
   std::vector<WrittenGraph> graphs;
+  std::vector<WrittenGraph> functions;  // Cases of the compile suite, from a log's FX graphs.
   std::vector<WrittenDrift> drifts;
   intake::LoggedRanks ranks;
   std::vector<std::string> warnings;

@@ -140,7 +140,8 @@ class ScheduleTools final : public SuiteTools {
     const std::vector<intake::Compile> compiles = intake::compiles_under(path);
     std::vector<SavedCompile> saved;
     for (const intake::Compile& compile : compiles) {
-      if (!path_exists(text("{}/{}", compile.folder, intake::kSavedGraphFile))) continue;
+      const auto has = [&](const char* name) { return path_exists(text("{}/{}", compile.folder, name)); };
+      if (!has(intake::kSavedGraphFile) && !has(intake::kPickledGraphFile)) continue;
       const std::string pipeline = join(compile.passes, "+");
       // A capture names a custom pass with its module, and so with a dot.
       saved.push_back({compile.folder, compile.graph_path(), pipeline.empty() ? "estimate" : pipeline,

@@ -31,7 +31,7 @@ def confirm_with_saved(job: Job, by_a_program: Callable[[Job], Confirmation]) ->
         return by_a_program(job)
     if job.finding.get("only_saved"):
         return _on_saved(job, source.parent)
-    if not source.with_name(_folders.FX_PICKLE).exists():
+    if not _folders.saved_graph(source.parent).exists():
         return by_a_program(job)
     try:
         saved = _on_saved(job, source.parent)
@@ -45,7 +45,7 @@ def confirm_with_saved(job: Job, by_a_program: Callable[[Job], Confirmation]) ->
 
 def _on_saved(job: Job, folder: Path) -> Confirmation:
     if not job.trust and not _signature.is_own(folder):
-        raise Untrusted(str(folder / _folders.FX_PICKLE))
+        raise Untrusted(str(_folders.saved_graph(folder)))
     finding = job.finding
     recorded = json.loads((folder / _folders.COMPILE).read_bytes())["passes"]
     ran = [name for done in recorded for name in done["method"].split("+")]

@@ -1,0 +1,3 @@
+load("//tools:rules.bzl", "cc_folder")
+
+cc_folder(deps = ["//src/suites/compile/function"])
