@@ -6,3 +6,13 @@ filegroup(
     ),
     visibility = ["//:internal"],
 )
+
+filegroup(
+    name = "bugs",
+    srcs = glob([
+        "bugs/*/*.json",
+        "bugs/*/fix.txt",
+        "bugs/*/program.py",
+    ]),
+    visibility = ["//:internal"],
+)

@@ -45,11 +45,13 @@ void CommandLine::parse() {
       continue;
     }
     std::string* const* single = std::get_if<std::string*>(&value);
+    const bool is_optional = name.starts_with('[');
+    const std::string bare = is_optional ? name.substr(1, name.size() - 2) : name;
     CLI::Option* option = single != nullptr
-                              ? command.add_option(name, **single, help)
-                              : command.add_option(name, *std::get<std::vector<std::string>*>(value), help);
+                              ? command.add_option(bare, **single, help)
+                              : command.add_option(bare, *std::get<std::vector<std::string>*>(value), help);
     option->type_name(value_name);
-    name.starts_with('-') ? option->allow_extra_args(false)->check(not_empty) : option->required();
+    name.starts_with('-') ? option->allow_extra_args(false)->check(not_empty) : option->required(!is_optional);
   }
 
   try {

@@ -43,7 +43,7 @@ class CommandLine {
   // Every command has --json.
   Output output;
 
-  // A name without dashes stands for the positional arguments, which are required.
+  // A name without dashes stands for the positional arguments, which are required unless it is in brackets.
   CommandLine& flag(const std::string& name, bool& value, const std::string& help);
   CommandLine& one(const std::string& name, std::string& value, const std::string& value_name, const std::string& help);
   CommandLine& many(const std::string& name, std::vector<std::string>& values, const std::string& value_name,
@@ -68,7 +68,7 @@ class CommandLine {
   CommandLine& out(std::string& folder, const char* help);
   // The --out of a command that saves a summary there.
   CommandLine& run_folder(std::string& folder, const char* help = "Where findings go (default: peakfuzz-out)");
-  CommandLine& known(FindingFiles& files);
+  CommandLine& known(FindingFiles& files, bool may_write = true);
   CommandLine& ci_files();
   CommandLine& trust(bool& given);
 
@@ -100,6 +100,7 @@ class CommandLine {
   std::vector<std::string> words_;
   const Command* chosen_ = nullptr;
   std::vector<Flag> flags_;
+  std::vector<std::string> known_;
   std::map<std::string, std::string> typed_values_;
   std::map<std::string, bool> switches_;  // The suites' own flags that take no value.
   std::vector<std::function<void()>> after_parsing_;

@@ -6,7 +6,7 @@
 namespace peakfuzz {
 
 extern const Command kDiagnoseCommand, kFuzzCommand, kCheckCommand, kReplayCommand, kConfirmCommand, kMinimizeCommand,
-    kDiffCommand, kMergeCommand, kCaptureCommand, kImportCommand, kExportCommand, kEstimateCommand, kReorderCommand,
-    kInspectCommand, kReportCommand, kGenerateCommand, kCorpusCommand, kListCommand;
+    kFixCommand, kDiffCommand, kMergeCommand, kCaptureCommand, kImportCommand, kExportCommand, kEstimateCommand,
+    kReorderCommand, kInspectCommand, kReportCommand, kGenerateCommand, kCorpusCommand, kListCommand;
 
 }  // namespace peakfuzz

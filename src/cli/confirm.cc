@@ -10,7 +10,7 @@ namespace {
 ExitCode run(CommandLine& line) {
   ConfirmOptions options;
   line.one("FINDING", options.path, "",
-           "A finding's folder or archive, or a capture that was made with --save-compile");
+           "A finding's folder or archive, the --out of a run, or a capture that was made with --save-compile");
   line.report_file("-o,--output", options.output, "Write the program here too");
   line.time(options.seconds, "Give up on a compile after this long (default: 10m)");
   line.judging(options.test, /*with_plants=*/false).trust(options.test.trust).parse();
@@ -18,7 +18,7 @@ ExitCode run(CommandLine& line) {
   Json compiles;
   options.on_compile = [&](const ConfirmedCompile& compile) {
     const auto& [folder, finding, confirmation] = compile;
-    const std::string see = finding.empty() ? "" : " See " + display(finding + "/report.txt");
+    const std::string see = finding.empty() || finding == folder ? "" : " See " + display(finding + "/report.txt");
     line.output.tell(text("{}: {}{}\n", display(folder), confirmation.sentence(), see));
     compiles.push(confirmation.json().set("folder", folder).set("finding", or_null(finding)));
   };

@@ -43,6 +43,7 @@ void hide_long_work();
 // The forms in which the user asked for a command's result.
 struct Output {
   bool json = false;
+  bool verbose = false;
   std::string junit;
   std::string sarif;
   std::string markdown;
@@ -57,7 +58,7 @@ struct Output {
   void write_ci_files(const RunReport& run);
   // Writes the files for CI, and prints. Throws HarnessError if the run has an error.
   ExitCode finish(const RunReport& run, std::string_view readable);
-  ExitCode finish(const RunReport& run) { return finish(run, run_text(run)); }
+  ExitCode finish(const RunReport& run) { return finish(run, run_text(run, verbose)); }
 };
 
 inline Json or_null(const std::string& value) { return value.empty() ? Json() : Json(value); }

@@ -13,7 +13,7 @@ ExitCode run(CommandLine& line) {
   std::string out;
   TestOptions test;
   line.many("ACTION_AND_DIRS", words, "", "merge DIR... or prune DIR").out(out, "The corpus that merge adds to");
-  line.one("--suite", test.suite_name, "NAME", text("The kind of case (default: {})", suites().front()->name));
+  line.many("--suite", test.suite_names, "NAME", text("The kind of case (default: {})", suites().front()->name));
   line.methods(test.suite).target(test.target).settings(test.suite).parse();
   const std::vector<std::string> folders(words.begin() + 1, words.end());
   const bool merging = words.front() == "merge" && !folders.empty() && !out.empty();

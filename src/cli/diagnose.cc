@@ -1,7 +1,6 @@
 #include "src/workflows/diagnose.h"
 
 #include "src/base/error.h"
-#include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/cli/script.h"
@@ -16,7 +15,7 @@ ExitCode run(CommandLine& line) {
   const std::vector<std::string> verbatim = take_command(line.words());
   line.many("COMMAND", command, "", "The command and its arguments, after --");
   line.run_folder(files.out, "Gets the findings, the capture and the page (default: peakfuzz-out)");
-  line.known(files).ci_files().parse();
+  line.known(files).ci_files().flag("--verbose", line.output.verbose, "Show the counters too").parse();
   if (!verbatim.empty()) command = verbatim;
   if (files.out.empty()) throw InputError("diagnose needs a folder for --out");
   const auto run_it = [&](const std::string& capture, const std::string& verdicts) {
@@ -24,8 +23,7 @@ ExitCode run(CommandLine& line) {
   };
   const RunReport report = diagnose(files, run_it, console());
   const std::string graphs = graphs_text(record_in<ModelFacts>(Field(report.summary, "the summary")));
-  const std::string page = display(without_final_slash(files.out) + "/index.html");
-  return line.output.finish(report, text("\n{}{}The page is {}\n", graphs, run_text(report), page));
+  return line.output.finish(report, text("\n{}{}", graphs, run_text(report, line.output.verbose)));
 }
 
 }  // namespace

@@ -59,13 +59,15 @@ CommandLine& CommandLine::target(TargetChoice& choice, bool with_plants) {
   one("--target", choice.target, "TARGET", "native, torch or exec:COMMAND (default: a finding's own, or native)");
   one("--python", choice.python, "PATH",
       "The interpreter that has torch (default: a wheel's own, or python3); implies --target torch");
-  many("--patch", choice.patches, "FILE.py", "Run this after torch is imported; implies --target torch");
+  many("--patch", choice.patches, "FILE",
+       "A Python file to run first, a diff, or a checkout of PyTorch; implies --target torch");
   if (with_plants) names("--plant", choice.plants, "FAULT", "Put a fault from `list faults` into the native target");
   typed("--timeout", "TIME", "How long a worker may take on a small case (default: 10s)",
         [&](const std::string& value) { choice.timeout_seconds = parse_seconds("--timeout", value); });
   typed("--worker-memory", "SIZE", "How much memory a worker may hold (default: 4G)",
         [&](const std::string& value) { choice.memory_bytes = parse_bytes("--worker-memory", value); });
-  return flag("--verbose", choice.verbose, "Show what workers write to standard error");
+  after_parsing_.emplace_back([&] { choice.verbose = output.verbose; });
+  return flag("--verbose", output.verbose, "Show a run's counters, and what workers write to standard error");
 }
 
 CommandLine& CommandLine::settings(SuiteOptions& suite) {
@@ -104,7 +106,8 @@ CommandLine& CommandLine::methods(SuiteOptions& suite, bool in_campaign) {
 }
 
 CommandLine& CommandLine::cases(TestOptions& test, std::optional<std::uint64_t>& seed, const char* nodes_help) {
-  one("--suite", test.suite_name, "NAME", text("The kind of case (default: {})", suites().front()->name));
+  names("--suite", test.suite_names, "NAME",
+        "The kind of case (default: each that a search's target has, or schedule)");
   one("--family", test.suite.family, "NAME", "One generator from `list families` (default: any)");
   typed("--nodes", "N|A..B", nodes_help, [&](const std::string& value) {
     std::tie(test.suite.least_nodes, test.suite.most_nodes) = parse_range("--nodes", value, 5'000'000);
@@ -114,7 +117,8 @@ CommandLine& CommandLine::cases(TestOptions& test, std::optional<std::uint64_t>&
 }
 
 CommandLine& CommandLine::campaign(TestOptions& test, CampaignChoice& choice) {
-  typed("--time", "TIME", "Such as 30s, 5m or 1h30m (default: 10s, or 1m for whole compiles, unless --runs is given)",
+  typed("--time", "TIME",
+        "Such as 30s, 5m or 1h30m (default without --runs: 90s for all suites on PyTorch, 1m for compile, else 10s)",
         [&](const std::string& value) { choice.seconds = parse_seconds("--time", value); });
   typed("--runs", "N", "Stop after this many cases",
         [&](const std::string& value) { choice.runs = parse_count("--runs", value, 1, kMostCount); });
@@ -145,8 +149,14 @@ CommandLine& CommandLine::run_folder(std::string& folder, const char* help) {
   return out(folder, help);
 }
 
-CommandLine& CommandLine::known(FindingFiles& files) {
-  one("--known", files.known, "FILE", "Findings with these causes don't fail the run");
+CommandLine& CommandLine::known(FindingFiles& files, bool may_write) {
+  many("--known", known_, "FILE|stock", "Findings with these causes, or the bugs of `list bugs`, don't fail the run");
+  after_parsing_.emplace_back([&] {
+    files.knows_stock = std::erase(known_, "stock") != 0;
+    if (known_.size() > 1) throw InputError("--known takes one file, and `stock` beside it");
+    if (!known_.empty()) files.known = known_.front();
+  });
+  if (!may_write) return *this;
   return one("--write-known", files.write_known, "FILE", "Add this run's findings to a known file");
 }
 

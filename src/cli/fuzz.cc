@@ -9,7 +9,7 @@ namespace {
 ExitCode run(CommandLine& line) {
   FuzzOptions options;
   line.campaign(options.test, options.campaign).run_folder(options.files.out);
-  line.one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive (default: see docs/search.md)");
+  line.one("--engine", options.engine, "NAME", "random, libfuzzer or exhaustive (default: see docs/fuzz.md)");
   line.many("--corpus", options.corpora, "DIR", "Start from these cases; new ones are kept in the first");
   line.typed("--shard", "I/N", "Take one of N disjoint parts of the seed's cases",
              [&](const std::string& value) { options.campaign.shard = parse_shard(value); });
@@ -27,7 +27,7 @@ ExitCode run(CommandLine& line) {
 
 const Command kFuzzCommand = {"fuzz", "Feed generated cases to a target, and minimize what fails", run,
                               "fuzz\n"
-                              "fuzz --target torch --python .venv/bin/python --time 1m --known known.json\n"
+                              "fuzz --target torch --python .venv/bin/python --known stock\n"
                               "fuzz --plant last-user-stale --method sink_waits_iterative --seed 1 --runs 20000"};
 
 }  // namespace peakfuzz

@@ -46,7 +46,8 @@ Json json_of(const schedule::Import& result) {
     functions.push(Json::object(
         {{"path", one.path}, {"nodes", one.nodes}, {"source", one.source}, {"notes", Json::list(one.notes)}}));
   }
-  Json json = Json::object({{"graphs", graphs}, {"functions", functions}, {"drifts", drifts}, {"broken_edges", broken}});
+  Json json =
+      Json::object({{"graphs", graphs}, {"functions", functions}, {"drifts", drifts}, {"broken_edges", broken}});
   json.set("rank_divergences", Json::list(result.ranks.differences)).set("graphs_compared", result.ranks.compared);
   return json.set("warnings", Json::list(result.warnings)).set("errors", Json::list(result.errors));
 }

@@ -2,6 +2,7 @@
 #include "src/base/text.h"
 #include "src/cli/commands.h"
 #include "src/suites/suites.h"
+#include "src/workflows/fix.h"
 
 namespace peakfuzz {
 namespace {
@@ -12,14 +13,39 @@ std::vector<CatalogueEntry> entries_on(std::string_view topic, const SuiteKind& 
   if (topic == "families") return suite.families;
   if (topic == "faults") return suite.faults;
   if (topic == "settings") return suite.settings;
-  throw InputError(text("list takes methods, checks, families, faults or settings, not {}", quoted(topic)));
+  throw InputError(text("list takes bugs, methods, checks, families, faults or settings, not {}", quoted(topic)));
+}
+
+ExitCode list_bugs(const std::string& suite, const TargetChoice& target, const Output& output) {
+  std::vector<const Bug*> listed;
+  for (const Bug& bug : bugs()) {
+    if (suite.empty() || bug.shows_in(suite_named(suite).name)) listed.push_back(&bug);
+  }
+  if (!target.python.empty()) {
+    for (const BugTrial& trial : try_bugs(listed, target, Trying::kBugs, console()).trials) {
+      if (!trial.shows) std::erase(listed, trial.bug);
+    }
+  }
+  Json items = Json::array();
+  std::vector<std::vector<std::string>> rows = {{"harm", "bug", "settings", "fix", "what happens"}};
+  for (const Bug* bug : listed) {
+    items.push(bug->json());
+    rows.push_back({std::string(name_of(bug->harm)), bug->name, bug->default_settings ? "default" : "other",
+                    bug->fix.empty() ? "no" : "yes", bug->title});
+  }
+  print(output.json ? items.pretty() : table(rows, ""));
+  return kClean;
 }
 
 ExitCode run(CommandLine& line) {
   std::string topic;
   std::string only;
-  line.one("TOPIC", topic, "", "methods, checks, families, faults or settings");
+  TargetChoice target;
+  line.one("TOPIC", topic, "", "bugs, methods, checks, families, faults or settings");
+  line.one("--python", target.python, "PATH", "Only the bugs whose case fails on this PyTorch");
   line.one("--suite", only, "NAME", "Only this suite's").parse();
+  if (topic == "bugs") return list_bugs(only, target, line.output);
+  refuse_flag(!target.python.empty(), "--python", "only the list of bugs depends on a PyTorch");
   Json items = Json::array();
   std::string readable;
   for (const SuiteKind* suite : suites()) {
@@ -50,6 +76,7 @@ ExitCode run(CommandLine& line) {
 }  // namespace
 
 const Command kListCommand = {"list", "List what peakfuzz has", run,
+                              "list bugs\n"
                               "list faults\n"
                               "list methods --json"};
 

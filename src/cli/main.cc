@@ -22,10 +22,11 @@ namespace peakfuzz {
 namespace {
 
 // In the order of --help.
-constexpr std::array kCommands = {
-    &kDiagnoseCommand, &kFuzzCommand,    &kCheckCommand,   &kReplayCommand,   &kConfirmCommand, &kMinimizeCommand,
-    &kDiffCommand,     &kMergeCommand,   &kCaptureCommand, &kImportCommand,   &kExportCommand,  &kEstimateCommand,
-    &kReorderCommand,  &kInspectCommand, &kReportCommand,  &kGenerateCommand, &kCorpusCommand,  &kListCommand};
+constexpr std::array kCommands = {&kDiagnoseCommand, &kFuzzCommand,    &kFixCommand,      &kCheckCommand,
+                                  &kReplayCommand,   &kConfirmCommand, &kMinimizeCommand, &kDiffCommand,
+                                  &kMergeCommand,    &kCaptureCommand, &kImportCommand,   &kExportCommand,
+                                  &kEstimateCommand, &kReorderCommand, &kInspectCommand,  &kReportCommand,
+                                  &kGenerateCommand, &kCorpusCommand,  &kListCommand};
 
 // A finding's worker starts in the folder of the run that found it, where a relative entry would name another torch.
 void anchor_python_path() {

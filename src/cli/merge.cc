@@ -10,7 +10,8 @@ ExitCode run(CommandLine& line) {
   std::vector<std::string> folders;
   std::string out;
   line.many("DIR", folders, "", "Folders or archives that hold runs or cases, at any depth");
-  line.run_folder(out, "Gets the findings, summary.json, index.html and corpus/").ci_files().parse();
+  line.run_folder(out, "Gets the findings, summary.json, index.html and corpus/").ci_files();
+  line.flag("--verbose", line.output.verbose, "Show the counters too").parse();
   if (out.empty()) throw InputError("merge needs --out DIR");
   return line.output.finish(merge_runs(folders, out, console()));
 }

@@ -14,6 +14,7 @@
 #include "src/base/text.h"
 #include "src/cli/command_line.h"
 #include "src/workflows/out_folder.h"
+#include "src/workflows/several_suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -173,8 +174,10 @@ void CommandLine::record_failure(const std::string& error) {
   if (out.path.empty() || out.path == "-") return;
   if (!out.scope.is_merge) out.scope.command = words_.front();
   if (std::ranges::contains(flags_, "--suite", &Flag::name)) {
-    out.scope.suite = suite_asked_for(
-        {.suite_name = written_value("--suite"), .target = {.plants = split(written_value("--plant"), ',')}});
+    TestOptions test;
+    if (const std::string names = written_value("--suite"); !names.empty()) test.suite_names = split(names, ',');
+    if (const std::string plants = written_value("--plant"); !plants.empty()) test.target.plants = split(plants, ',');
+    out.scope.suite = suite_asked_for(test, !first_given({"--method", "--family", "--ranks", "--nodes"}).empty());
   }
   try {
     out.scope.shard = parse_shard(written_value("--shard"));

@@ -29,6 +29,7 @@ std::vector<std::string> environment_for(const Watching& watching, const std::st
       {"PYTHONPATH", theirs != nullptr && *theirs != 0 ? startup + ":" + theirs : startup},
       {"PEAKFUZZ_CAPTURE_OUT", absolute_path(watching.capture)},
       {"PEAKFUZZ_CAPTURE_SAVE_COMPILE", watching.save_compile ? "1" : "0"},
+      {"PEAKFUZZ_DIAGNOSE_BUGS", package + "/bugs"},
       {"PEAKFUZZ_DIAGNOSE_VERDICTS", watching.verdicts}};
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -25,7 +25,7 @@ template <class Visit>
 void CauseCounts::for_each(const Visit& visit) const {
   for (const auto& [key, symptom] : symptoms_) {
     for (const auto& [bits, count] : symptom.counts) {
-      Cause cause = {std::get<0>(key), std::get<1>(key), std::get<2>(key), {}};
+      Cause cause = {std::get<0>(key), std::get<1>(key), std::get<2>(key), {}, std::get<3>(key)};
       cause.add_conditions(chosen(symptom.conditions, bits));
       visit(cause, count);
     }
@@ -33,7 +33,7 @@ void CauseCounts::for_each(const Visit& visit) const {
 }
 
 void CauseCounts::add(const Cause& cause, std::uint64_t count) {
-  Symptom& symptom = symptoms_[{cause.method, cause.check, cause.symptom}];
+  Symptom& symptom = symptoms_[{cause.method, cause.check, cause.symptom, cause.bug}];
   std::string bits;
   for (const std::string& condition : cause.conditions) {
     const std::size_t at = std::ranges::find(symptom.conditions, condition) - symptom.conditions.begin();
@@ -77,11 +77,8 @@ Json CauseCounts::json() const {
   for (const auto& [key, symptom] : symptoms_) {
     Json counts = Json::array();
     for (const auto& [bits, count] : symptom.counts) counts.push(Json::array({bits, count}));
-    list.push(Json::object({{"method", std::get<0>(key)},
-                            {"check", std::get<1>(key)},
-                            {"symptom", std::get<2>(key)},
-                            {"conditions", Json::list(symptom.conditions)},
-                            {"counts", counts}}));
+    const auto& [method, check, name, bug] = key;
+    list.push(Cause{method, check, name, symptom.conditions, bug}.json().set("counts", counts));
   }
   return list;
 }

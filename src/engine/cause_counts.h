@@ -44,7 +44,8 @@ class CauseCounts {
   template <class Visit>
   void for_each(const Visit& visit) const;
 
-  std::map<std::tuple<std::string, std::string, std::string>, Symptom> symptoms_;  // By method, check and symptom.
+  // By method, check, symptom and bug.
+  std::map<std::tuple<std::string, std::string, std::string, std::string>, Symptom> symptoms_;
   std::size_t combinations_ = 0;
 };
 

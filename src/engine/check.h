@@ -14,6 +14,13 @@ namespace peakfuzz {
 // What a failure can cost someone who compiles a model. The worst comes first.
 enum class Harm : std::uint8_t { kWrongValue, kHang, kCrash, kMemory, kBookkeeping, kOther };
 
+inline constexpr auto kHarmNames =
+    std::to_array<std::string_view>({"wrong-value", "hang", "crash", "memory", "bookkeeping"});
+
+inline std::string_view name_of(Harm harm) {
+  return kHarmNames[static_cast<std::size_t>(harm == Harm::kOther ? Harm::kBookkeeping : harm)];
+}
+
 struct CheckInfo {
   std::string_view name;
   Harm harm;

@@ -25,7 +25,21 @@ bool Cause::covers_symptom(const Cause& other) const {
 }
 
 bool Cause::covers(const Cause& other) const {
-  return covers_symptom(other) && std::ranges::includes(other.conditions, conditions);
+  if (bug != other.bug) return false;
+  if (!bug.empty()) return check == other.check && within_pipeline(method, other.method);
+  return covers_symptom(other) && std::ranges::includes(other.conditions, conditions) &&
+         std::ranges::contains(conditions, kOutlivesFix) == std::ranges::contains(other.conditions, kOutlivesFix);
+}
+
+bool Cause::operator==(const Cause& other) const {
+  return method == other.method && check == other.check && bug == other.bug &&
+         (!bug.empty() || (symptom == other.symptom && conditions == other.conditions));
+}
+
+Cause Cause::without_bug() const {
+  Cause plain = {method, check, symptom, conditions};
+  std::erase(plain.conditions, kOutlivesFix);
+  return plain;
 }
 
 void Cause::drop_detail() { symptom = symptom.substr(0, symptom.find(':')); }
@@ -41,7 +55,7 @@ std::string Cause::id() const {
   std::string stem = text("{}-{}", method.substr(0, 60), check);
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
   if (stem.starts_with('-')) stem.front() = '_';
-  return text("{}-{:08x}", stem, stable_hash(json().line()) & 0xFFFFFFFF);
+  return text("{}-{:08x}", stem, stable_hash(bug.empty() ? json().line() : method + bug) & 0xFFFFFFFF);
 }
 
 std::string Cause::description() const {
@@ -49,12 +63,14 @@ std::string Cause::description() const {
 }
 
 Json Cause::json() const {
-  return Json::object(
+  Json object = Json::object(
       {{"method", method}, {"check", check}, {"symptom", symptom}, {"conditions", Json::list(conditions)}});
+  return bug.empty() ? object : object.set("bug", bug);
 }
 
 Cause Cause::from_json(const Field& object) {
-  Cause cause = {object["method"].string(), object["check"].string(), object["symptom"].string(), {}};
+  Cause cause = {
+      object["method"].string(), object["check"].string(), object["symptom"].string(), {}, object.string("bug", "")};
   cause.add_conditions(object.strings("conditions"));
   return cause;
 }

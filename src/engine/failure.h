@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "src/base/field.h"
@@ -13,6 +14,10 @@ namespace peakfuzz {
 class Case;
 using CasePtr = std::shared_ptr<const Case>;
 
+// The condition of a failure that looks like a catalogued bug, but that this bug's fix leaves. Only a cause that has
+// this condition too covers it, so that no entry for the bug hides it.
+inline constexpr std::string_view kOutlivesFix = "outlives the fix of a similar bug";
+
 // What the failures of one fault have in common. Sizes and names are no part of it. Known files store these words, so
 // the spelling of a symptom or a condition never changes.
 struct Cause {
@@ -20,6 +25,8 @@ struct Cause {
   std::string check;
   std::string symptom;  // What goes wrong first. After a colon may come the detail, such as its direction.
   std::vector<std::string> conditions;  // Sorted. Features of the case and of the failing moment.
+  // Its name in the catalogue, if any. The causes of one bug, method and check then count as one.
+  std::string bug;
 
   // Whether `other` has this method, check and symptom, perhaps with more detail, or with more stages in its pipeline.
   bool covers_symptom(const Cause& other) const;
@@ -27,6 +34,8 @@ struct Cause {
   bool covers(const Cause& other) const;
   // Makes this cause cover its symptom with any detail.
   void drop_detail();
+  // As a judge that knows no catalogue would give it.
+  Cause without_bug() const;
   void add_conditions(const std::vector<std::string>& more);
   // A folder name.
   std::string id() const;
@@ -35,7 +44,7 @@ struct Cause {
 
   Json json() const;
   static Cause from_json(const Field& object);
-  bool operator==(const Cause&) const = default;
+  bool operator==(const Cause& other) const;
 };
 
 // A check that failed on one case.

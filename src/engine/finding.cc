@@ -33,7 +33,7 @@ std::vector<std::string> signed_files(const Json& document) {
 std::string shapes_line(const Finding& finding) {
   const std::string reason = finding.minimized.shown_by->why_unrealistic();
   if (reason.empty()) return "only shapes that Inductor emits";
-  return text("not as Inductor emits them: {}{}", reason,
+  return text("this smallest case is not as Inductor emits them: {}{}", reason,
               finding.realistic != nullptr ? "; realistic.json shows the same fault in such shapes" : "");
 }
 
@@ -58,6 +58,7 @@ std::string report_text(const Finding& finding, const RunContext& context, const
                         const Explanation& explanation, const std::string& replay) {
   const Cause& cause = finding.cause;
   std::vector<std::vector<std::string>> facts = {{"Target:", target_name}, {"Cause:", cause.description()}};
+  if (!cause.bug.empty()) facts.push_back({"Bug:", cause.bug});
   for (const std::string& plant : context.target.plants) facts.push_back({"Planted:", plant});
   for (const std::string& patch : context.target.patches) facts.push_back({"Patch:", display(patch)});
   facts.push_back({"Case:", text("{}, minimized from {}", counted(finding.minimized.shown_by->nodes(), "node"),
@@ -101,7 +102,8 @@ void save(const Suite* suite, const TargetVersion& target, const Explanation& ex
   if (finding.realistic != nullptr) files.push_back({"realistic.json", text_of(*finding.realistic)});
   for (std::size_t i = 0; i < finding.narrower.size(); ++i)
     files.push_back({narrower_file(i), text_of(*finding.narrower[i].shown_by)});
-  const std::string replay = replay_command(finding.path, suite == nullptr, !explanation.files.empty());
+  const bool has_repro = std::ranges::contains(files, "repro.py", &NamedText::name);
+  const std::string replay = replay_command(finding.path, suite == nullptr, has_repro);
   files.push_back({"report.txt", report_text(finding, context, target.name, explanation, replay)});
   if (!context.target.is_native()) json.set("signature", signature_of(json, files));
   write_finding_folder(finding.path, std::move(json), std::move(files));
@@ -121,6 +123,7 @@ Json finding_json(const Finding& finding, std::string_view suite) {
                        {"first_seen_case", finding.first_seen.case_number},
                        {"path", finding.path.empty() ? Json() : Json(finding.path)},
                        {"known", finding.known},
+                       {"bug", cause.bug.empty() ? Json() : Json(cause.bug)},
                        {"realistic", finding.minimized.shown_by->realistic()},
                        {"symptom", cause.symptom},
                        {"conditions", Json::list(cause.conditions)},

@@ -15,7 +15,7 @@
 
 namespace peakfuzz {
 
-inline constexpr std::string_view kVersion = "0.1.0";
+inline constexpr std::string_view kVersion = "0.2.0";
 
 // Where and when a run met a case.
 struct Sighting {

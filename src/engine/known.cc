@@ -19,6 +19,7 @@ constexpr auto kEntryFields = std::to_array<FieldName>({{"suite"},
                                                         {"check"},
                                                         {"symptom"},
                                                         {"conditions", "when features"},
+                                                        {"bug"},
                                                         {.name = "note", .is_label = true},
                                                         {"case", "example graph"}});
 
@@ -28,6 +29,11 @@ Json entry_json(const KnownEntry& entry) {
   const Json cause = entry.cause.json();
   for (const Json::MemberView& member : cause.members()) json.set(member.key, member.value);
   return json.set("note", entry.note).set("case", entry.example);
+}
+
+bool matches(const KnownEntry& entry, std::string_view suite, const Cause& cause) {
+  if (!entry.cause.bug.empty()) return entry.cause.bug == cause.bug;
+  return entry.suite == suite && entry.cause.covers(cause.bug.empty() ? cause : cause.without_bug());
 }
 
 }  // namespace
@@ -61,10 +67,11 @@ void KnownFile::add(KnownEntry entry) {
 }
 
 const KnownEntry* KnownFile::match(std::string_view suite, const Failure& failure) const {
-  for (const Cause* cause : {&failure.cause, failure.root ? &*failure.root : nullptr}) {
+  const bool may_follow = failure.root && !std::ranges::contains(failure.cause.conditions, kOutlivesFix);
+  for (const Cause* cause : {&failure.cause, may_follow ? &*failure.root : nullptr}) {
     const KnownEntry* best = nullptr;
     for (const KnownEntry& entry : entries) {
-      if (cause == nullptr || entry.suite != suite || !entry.cause.covers(*cause)) continue;
+      if (cause == nullptr || !matches(entry, suite, *cause)) continue;
       if (best == nullptr || entry.cause.conditions.size() > best->cause.conditions.size()) best = &entry;
     }
     if (best != nullptr) return best;

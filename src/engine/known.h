@@ -28,7 +28,8 @@ struct KnownFile {
 
   // Does nothing if that cause has an entry.
   void add(KnownEntry entry);
-  // The entry that covers the failure, or else the failure that it follows from. Null if there is none.
+  // The entry that covers the failure, or else the failure that it follows from. Null if there is none. An entry that
+  // names a bug covers the failures of that bug, in any suite, and no others.
   const KnownEntry* match(std::string_view suite, const Failure& failure) const;
 };
 

@@ -35,7 +35,7 @@ auto rank(const Json& entry, const std::string& folder) {
 Json entry_fields(const Field& entry) {
   Json fields;
   for (const char* key : {"id", "suite", "method", "check", "nodes", "count", "first_seen_seconds", "first_seen_case",
-                          "path", "known", "realistic", "symptom", "conditions", "headline"})
+                          "path", "known", "bug", "realistic", "symptom", "conditions", "headline"})
     fields.set(key, member(entry.json(), key));
   return fields;
 }
@@ -110,6 +110,12 @@ void Merger::add_run(const Field& summary, const std::string& folder, const std:
   const std::int64_t cases = summary["cases"].natural();
   if (cases > std::numeric_limits<std::int64_t>::max() - cases_) summary["cases"].fail("is too large to add up");
   cases_ += cases;
+  if (const auto by_suite = summary.find("cases_by_suite")) {
+    for (const std::string& suite : by_suite->keys())
+      cases_by_suite_[suite] += std::min((*by_suite)[suite].natural(), cases);
+  } else if (const auto suite = summary.find("suite")) {
+    cases_by_suite_[suite->string()] += cases;
+  }
   seconds_ += summary["seconds"].number();
   interrupted_ |= summary.flag("interrupted", false);
   tally_.add(Tally::from_json(summary));
@@ -165,7 +171,9 @@ void Merger::add_shards(const Field& summary) {
       split->indexes.push_back(index.natural());
     }
   };
-  if (const auto shard = summary.find("shard")) note(summary, (*shard)["of"], {(*shard)["index"]});
+  // A run of several suites has a split for each.
+  if (const auto shard = summary.find("shard"); shard && !summary.find("splits"))
+    note(summary, (*shard)["of"], {(*shard)["index"]});
   for (const Field& split : summary.items("splits")) note(split, split["of"], split.items("indexes"));
 }
 
@@ -311,7 +319,9 @@ void Merger::report_errors(Json& summary, std::vector<std::string> messages) con
 Json Merger::summary() const {
   Json summary = Json::object({{"cases", cases_}, {"seconds", std::round(seconds_ * 1000) / 1000}, {"runs", runs_}});
   std::vector<std::string> remarks = {text("Merged from {}.", counted(runs_, "run"))};
-  add_findings(summary, remarks);
+  Json by_suite = Json::object();
+  for (const auto& [suite, cases] : cases_by_suite_) by_suite.set(suite, cases);
+  add_findings(summary.set("cases_by_suite", std::move(by_suite)), remarks);
   const auto values = [&](const char* key) { return values_.contains(key) ? values_.at(key) : std::vector<Json>(); };
   for (const char* key : {"suite", "seed", "engine"})
     summary.set(key, values(key).size() == 1 ? values(key).front() : Json());

@@ -81,6 +81,7 @@ class Merger {
   std::vector<std::string> replaced_;
   Tally tally_;
   std::int64_t cases_ = 0;
+  std::map<std::string, std::uint64_t> cases_by_suite_;
   double seconds_ = 0;
   bool interrupted_ = false;
   std::int64_t runs_ = 0;

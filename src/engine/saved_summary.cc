@@ -350,7 +350,11 @@ std::size_t RunRecord::set_earlier_findings_aside() {
   return moved;
 }
 
-Json printed_summary(const Json& summary) { return Json(summary).erase("failures").erase("trials").erase("coverage"); }
+Json printed_summary(const Json& summary) {
+  Json printed = Json(summary).erase("failures").erase("trials").erase("coverage");
+  // Those of a run of several suites hold its trials.
+  return printed.find("shard") != nullptr ? printed.erase("splits") : printed;
+}
 
 bool is_summary(std::string_view content) {
   // Looking for the word first saves parsing a large case twice.

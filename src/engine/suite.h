@@ -17,6 +17,7 @@
 #include "src/engine/check.h"
 #include "src/engine/failure.h"
 #include "src/engine/features.h"
+#include "src/engine/fixes.h"
 #include "src/engine/tally.h"
 #include "src/engine/target_spec.h"
 
@@ -55,6 +56,10 @@ using Rewrite = CasePtr (*)(const Case& whole);
 struct Outcome {
   std::string method;
   std::string result;  // Readable, and equal when the results are.
+  // These three are for a method that reorders.
+  bool moves = false;
+  double peak = 0;
+  double exposed_ns = 0;  // The communication that no compute hides.
 };
 
 struct Query {
@@ -92,6 +97,8 @@ class Judge {
   // The methods that a case goes through.
   virtual std::vector<std::string> methods() const = 0;
   virtual Tally tally(bool with_coverage) = 0;
+  // Null unless the target is PyTorch. The pointer holds until the next case is judged.
+  virtual Fixes* fixes() { return nullptr; }
 };
 
 struct SuiteOptions {
@@ -165,8 +172,12 @@ struct SuiteKind {
   std::vector<CatalogueEntry> settings;
   std::vector<SuiteFlag> flags;
   std::vector<CountSection> count_sections;  // Those that only this suite has.
-  bool guidance_pays_on_torch = false;       // There, a guided search finds its faults sooner than random cases do.
-  bool needs_torch = false;                  // It has no native target, and no protocol for other workers.
+  std::vector<std::string_view> hangs;       // The symptoms that mean a hang, whatever the harm of their check.
+  // In a run of several suites on PyTorch, its share of the time, and how many `schedule` cases one of its own costs.
+  double share_of_time = 1;
+  double cost_of_a_case = 1;
+  bool guidance_pays_on_torch = false;  // There, a guided search finds its faults sooner than random cases do.
+  bool needs_torch = false;             // It has no native target, and no protocol for other workers.
   // A case takes so long that minimizing costs as much as searching. Its judges share what they have been answered.
   bool is_slow = false;
   bool blames_stages = false;  // Each case runs through every method, and a failure names the one at fault.

@@ -22,6 +22,7 @@ Json Summary::json() const {
                             {"findings", listed},
                             {"hazards", hazards},
                             {"suite", context.suite},
+                            {"cases_by_suite", Json::object({{context.suite, cases}})},
                             {"seed", context.seed ? Json(*context.seed) : Json()},
                             {"engine", engine.empty() ? Json() : Json(engine)},
                             {"interrupted", interrupted},

@@ -9,6 +9,7 @@
 #include "src/base/json.h"
 #include "src/base/target_error.h"
 #include "src/engine/failure.h"
+#include "src/engine/fixes.h"
 #include "src/engine/tally.h"
 
 namespace peakfuzz {
@@ -37,6 +38,7 @@ class TargetOf {
     return "";
   }
   virtual Tally tally(bool /*with_coverage*/) { return {.target = name_}; }
+  virtual Fixes* fixes() { return nullptr; }
 
  protected:
   std::string name_ = "native";

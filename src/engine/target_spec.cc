@@ -14,7 +14,8 @@ void TargetSpec::validate() const {
   if (!plants.empty() && !is_native()) throw InputError("--plant needs --target native");
   if (!patches.empty() && !is_torch()) throw InputError("--patch needs --target torch");
   for (const std::string& patch : patches) {
-    if (!path_exists(patch) || is_folder(patch)) throw InputError(text("--patch: {} is not a file", display(patch)));
+    if (!path_exists(is_folder(patch) ? patch + "/torch/_inductor" : patch))
+      throw InputError(text("--patch: {} is not a file, nor a checkout of PyTorch", display(patch)));
   }
 }
 

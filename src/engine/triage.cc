@@ -89,7 +89,8 @@ bool Triage::postpone_if_known(const FailingCase& failing, Sighting seen) {
   Group* group = narrowest_cover(cause);
   if (group != nullptr && !group->postponed) return false;
   if (group == nullptr) {
-    group = &group_for(entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause), failing, seen);
+    group = &group_for(cause.bug.empty() && entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause),
+                       failing, seen);
     group->postponed = true;
   }
   if (failing.shown_by->nodes() < group->smallest.shown_by->nodes()) group->smallest = failing;
@@ -112,7 +113,8 @@ Triage::Group* Triage::minimize_if_new_or_sampled(Judge& judge, const FailingCas
   const Cause& cause = failing.failure.cause;
   const bool hazard = is_hazard(failing.failure);
   // The sample sees the failure even if it is new, so that its choices depend on the cases alone.
-  const bool sampled = may_sample(failing) && sample_.takes(cause, hazard, seen.case_number);
+  // The failures of a catalogued bug have been told from others already.
+  const bool sampled = cause.bug.empty() && may_sample(failing) && sample_.takes(cause, hazard, seen.case_number);
   if (!is_new && !(sampled && spare_time)) return nullptr;
   Group& group = minimize_into_group(judge, failing, seen);
   minimizations_.push_back({seen.case_number, cause, group.finding.cause, hazard, sampled});
@@ -271,7 +273,7 @@ Triage::Group& Triage::minimize_into_group(Judge& judge, const FailingCase& orig
   }
   // Without a finished minimization, most conditions are accidents of the case, and would make every further failure
   // look new.
-  if (!caveat.empty()) cause.conditions.clear();
+  if (!caveat.empty()) std::erase_if(cause.conditions, [](const std::string& name) { return name != kOutlivesFix; });
 
   const std::size_t groups_before = groups_.size();
   Group& group = group_for(cause, failing, seen);
@@ -374,7 +376,9 @@ void Triage::minimize_postponed(Judge& judge, Group& group) {
   FailingCase failing = group.smallest;
   group.finding.original = failing.shown_by;
   const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
-  if (options_.known.match(suite_.name(), failing.failure) != nullptr) {
+  const bool is_same_bug = !group.finding.cause.bug.empty() && failing.failure.cause == group.finding.cause;
+  if (is_same_bug || options_.known.match(suite_.name(), failing.failure) != nullptr) {
+    if (is_same_bug) group.finding.cause = suite_.canonical_cause(failing.failure.cause);
     group.smallest = std::move(failing);
   } else if (complete) {
     // It lost a condition of the entry, so it only looked like the known fault.

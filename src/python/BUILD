@@ -1,6 +1,6 @@
 genrule(
     name = "embedded_package",
-    srcs = glob(["peakfuzz/**/*.py"]),
+    srcs = glob(["peakfuzz/**/*.py"]) + ["//corpus:bugs"],
     outs = ["python_package.cc"],
     cmd = "$(location embed.sh) $(SRCS) > $@",
     tools = ["embed.sh"],

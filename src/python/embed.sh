@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the C++ source that carries the given Python files inside the binary.
+# Prints the C++ source that carries the given files inside the binary.
 set -euo pipefail
 echo '#include "src/worker/python_package.h"'
 echo 'namespace peakfuzz {'
@@ -7,7 +7,8 @@ echo 'std::span<const EmbeddedFile> python_package() {'
 echo '  using namespace std::string_view_literals;'
 echo '  static constexpr EmbeddedFile kFiles[] = {'
 for file in "$@"; do
-  echo "    {\"${file#*src/python/}\", \"\""
+  name="${file#*src/python/}"
+  echo "    {\"${name#*corpus/}\", \"\""
   od -An -v -tx1 "$file" | sed 's/ /\\x/g; s/.*/"&"/'
   echo '    ""sv},'
 done

@@ -7,6 +7,7 @@
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/report/diff_report.h"
 
 namespace peakfuzz {
 namespace {
@@ -104,6 +105,8 @@ std::string code_block(std::string_view raw) {
 std::string heading(const RunReport& run) {
   if (!run.error.empty()) return "could not run";
   if (run.failures() != 0) return counted(run.failures(), "finding");
+  const std::vector<Movement> moved = Comparison::of(run).value_or(Comparison()).moved;
+  if (std::ranges::any_of(moved, &Movement::is_now_idle)) return "a pass now does nothing";
   if (run.interrupted) return "interrupted";
   return std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "no new findings" : "no findings";
 }
@@ -114,15 +117,25 @@ std::string findings_table(const RunReport& run) {
   std::string out = "\n| Status | Check | Method | Nodes | Cases | Cause |\n|---|---|---|--:|--:|---|\n";
   const std::size_t shown = std::min(kMostRows, run.entries.size());
   for (const RunReport::Entry& entry : std::span(run.entries).first(shown)) {
-    out += text("| {} | {} | {} | {} | {} | {} |\n",
-                entry.hazard  ? "hazard"
-                : entry.known ? "known"
-                              : "**new**",
-                markdown(entry.cause.check), markdown(entry.cause.method.substr(0, 200)), entry.nodes, entry.count,
-                markdown(entry.cause.description().substr(0, 500)));
+    out += text(
+        "| {} | {} | {} | {} | {} | {} |\n",
+        entry.hazard  ? "hazard"
+        : entry.known ? "known"
+                      : "**new**",
+        markdown(entry.cause.check), markdown(entry.cause.method.substr(0, 200)), entry.nodes, entry.count,
+        markdown((entry.cause.bug.empty() ? "" : entry.cause.bug + ": ") + entry.cause.description().substr(0, 500)));
   }
   if (shown < run.entries.size()) out += text("\nAnd {} more.\n", run.entries.size() - shown);
   return out;
+}
+
+std::string changes_markdown(const Comparison& comparison) {
+  std::string fixed;
+  std::string moved;
+  for (const RunReport::Entry& entry : comparison.fixed) fixed += text("- {}\n", markdown(entry.line().substr(0, 500)));
+  for (const Movement& movement : comparison.moved)
+    moved += text("- {}: {}\n", markdown(movement.method), markdown(movement_text(movement)));
+  return (fixed.empty() ? "" : "\n### Fixed\n\n" + fixed) + (moved.empty() ? "" : "\n### Changed orders\n\n" + moved);
 }
 
 }  // namespace
@@ -152,13 +165,18 @@ std::string junit_xml(const RunReport& run) {
 
 std::string markdown_summary(const RunReport& run) {
   constexpr std::size_t kMostReports = 20;
-  std::string out = text("## peakfuzz: {}\n\n{}\n", heading(run), markdown(run.effort()));
+  const std::optional<Comparison> comparison = Comparison::of(run);
+  const std::string sides =
+      comparison ? text("- Before: {}\n- After: {}\n\n", markdown(comparison->before), markdown(comparison->after))
+                 : "";
+  std::string out = text("## peakfuzz: {}\n\n{}{}\n", heading(run), sides, markdown(run.effort()));
   if (!run.error.empty()) out += '\n' + code_block(run.error);
   out += findings_table(run);
   for (const RunReport::Entry& entry : std::span(run.entries).first(std::min(kMostReports, run.failures()))) {
     out += text("\n<details{}><summary>{}, {}</summary>\n\n{}\n</details>\n", run.failures() == 1 ? " open" : "",
                 xml(entry.title().substr(0, 200)), counted(entry.nodes, "node"), code_block(entry.report()));
   }
+  if (comparison) out += changes_markdown(*comparison);
   std::string notes;
   for (const NotTested& gap : run.tally.not_tested)
     notes += text("- Not tested: {}: {}\n", markdown(gap.what), markdown(gap.why));

@@ -9,6 +9,7 @@
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
 #include "src/engine/saved_summary.h"
+#include "src/report/bug_rows.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -17,20 +18,10 @@ namespace {
 std::vector<CountSection> shown_sections() {
   std::vector<CountSection> sections = {{"methods", "Runs of each method"}, {"checks", "Checks applied"}};
   for (const SuiteKind* suite : suites()) sections.append_range(suite->count_sections);
-  sections.insert(sections.end(), {{"patched", "Uses of what was patched"}, {"workers", "Workers"}});
+  sections.insert(
+      sections.end(),
+      {{"fixes", "Failures that each fix mended"}, {"patched", "Uses of what was patched"}, {"workers", "Workers"}});
   return sections;
-}
-
-RunReport::Entry read_entry(const Field& field, bool hazard) {
-  return {.id = field["id"].string(),
-          .suite = field["suite"].string(),
-          .cause = Cause::from_json(field),
-          .headline = field.string("headline", ""),
-          .path = field.string("path", ""),
-          .nodes = field["nodes"].natural(),
-          .count = field["count"].natural(),
-          .hazard = hazard,
-          .known = field.flag("known", false)};
 }
 
 std::string cause_line(const Cause& cause, std::uint64_t nodes) {
@@ -54,7 +45,40 @@ std::string wrapped(std::string_view title, const std::vector<std::string>& item
   return out;
 }
 
+std::string counters_text(const RunReport& run) {
+  std::string out;
+  for (const auto& [section, title] : shown_sections()) {
+    std::vector<std::string> items;
+    for (const auto& [name, count] : run.counts(std::string(section)))
+      items.push_back(text("{} {}", display(name), count));
+    out += wrapped(title, items);
+  }
+  std::vector<std::string> ratios;
+  ratios.reserve(run.tally.furthest_from_optimum.size());
+  for (const auto& [method, gap] : run.tally.furthest_from_optimum)
+    ratios.push_back(text("{} {:.2f}x", display(method), gap.ratio));
+  out += wrapped("Furthest above the least peak (--json has the graphs)", ratios);
+  return out;
+}
+
 }  // namespace
+
+RunReport::Entry RunReport::Entry::of(const Field& field, bool hazard) {
+  return {.id = field["id"].string(),
+          .suite = field["suite"].string(),
+          .cause = Cause::from_json(field),
+          .headline = field.string("headline", ""),
+          .path = field.string("path", ""),
+          .nodes = field["nodes"].natural(),
+          .count = field["count"].natural(),
+          .hazard = hazard,
+          .known = field.flag("known", false),
+          .harm = harm_of(Cause::from_json(field))};
+}
+
+std::string RunReport::Entry::line() const {
+  return (cause.bug.empty() ? "" : display(cause.bug) + ": ") + cause_line(cause, nodes);
+}
 
 std::string RunReport::Entry::title() const { return text("{} in {}", cause.check, display(cause.method)); }
 
@@ -67,6 +91,13 @@ std::string RunReport::Entry::report() const {
 }
 
 RunReport RunReport::of(Json summary) {
+  for (const char* key : {"findings", "hazards", "broke", "fixed"}) {
+    if (summary.find(key) == nullptr) continue;
+    Json entries = Json::array();
+    for (const Field& entry : Field(summary, "the summary").items(key))
+      entries.push(Json(entry.json()).set("harm", name_of(harm_of(Cause::from_json(entry)))));
+    summary.set(key, std::move(entries));
+  }
   const Field fields(summary, "the summary");
   RunReport run = {.suite = fields.string("suite", ""),
                    .engine = fields.string("engine", ""),
@@ -77,9 +108,9 @@ RunReport RunReport::of(Json summary) {
                    .tally = Tally::from_json(fields),
                    .remarks = fields.strings("remarks")};
   if (const auto seed = fields.find("seed")) run.seed = seed->json().line();
-  for (const Field& finding : fields.items("findings")) run.entries.push_back(read_entry(finding, false));
+  for (const Field& finding : fields.items("findings")) run.entries.push_back(Entry::of(finding, false));
   std::ranges::stable_partition(run.entries, &Entry::fails_run);
-  for (const Field& hazard : fields.items("hazards")) run.entries.push_back(read_entry(hazard, true));
+  for (const Field& hazard : fields.items("hazards")) run.entries.push_back(Entry::of(hazard, true));
   for (const Field& stale : fields.items("stale_known")) {
     const Cause cause = Cause::from_json(stale);
     run.remarks.push_back(text("Known entry no longer reproduces: {} in {}: {}", cause.check, display(cause.method),
@@ -94,6 +125,10 @@ std::size_t RunReport::failures() const { return std::ranges::count_if(entries, 
 std::string RunReport::effort() const {
   std::vector<std::string> notes;
   if (!suite.empty()) notes.push_back("suite " + suite);
+  if (const Json* by_suite = summary.find("cases_by_suite"); by_suite != nullptr && suite.empty()) {
+    for (const auto& [name, count] : by_suite->members())
+      notes.push_back(text("{} of {}", count.line(), display(name)));
+  }
   if (!engine.empty()) notes.push_back("engine " + engine);
   if (!seed.empty()) notes.push_back("seed " + seed);
   return text("{} {}{} in {:.1f} s{}.", interrupted ? "Interrupted after" : "Ran", counted(cases, "case"),
@@ -113,22 +148,19 @@ const SourcePlace* RunReport::source_of(const std::string& method) const {
   return nullptr;
 }
 
-std::string effort_text(const RunReport& run) {
+std::string effort_text(const RunReport& run, bool with_counters) {
   std::string out = run.effort() + '\n';
-  for (const auto& [section, title] : shown_sections()) {
-    std::vector<std::string> items;
-    for (const auto& [name, count] : run.counts(std::string(section)))
-      items.push_back(text("{} {}", display(name), count));
-    out += wrapped(title, items);
-  }
-  std::vector<std::string> ratios;
-  ratios.reserve(run.tally.furthest_from_optimum.size());
-  for (const auto& [method, gap] : run.tally.furthest_from_optimum)
-    ratios.push_back(text("{} {:.2f}x", display(method), gap.ratio));
-  out += wrapped("Furthest above the least peak (--json has the graphs)", ratios);
+  if (with_counters) out += counters_text(run);
   std::vector<std::string> unreached;
   std::vector<std::string> idle;
-  for (const NotTested& gap : run.tally.not_tested) {
+  std::vector<NotTested> gaps = run.tally.not_tested;
+  // A module of fixes has dozens of parts, of which a short run calls only some.
+  const auto patched = run.counts("patched");
+  const auto is_patched = [&](const NotTested& gap) { return patched.contains(gap.what); };
+  if (constexpr int kMostListed = 5; !with_counters && std::ranges::count_if(gaps, is_patched) > kMostListed)
+    out += text("Not tested: {} of what was patched; --verbose lists them\n",
+                counted(std::erase_if(gaps, is_patched), "part"));
+  for (const NotTested& gap : gaps) {
     if (gap.why == kNotReached || gap.why == kChangedNothing) {
       (gap.why == kNotReached ? unreached : idle).push_back(display(gap.what));
     } else {
@@ -141,23 +173,36 @@ std::string effort_text(const RunReport& run) {
   return out;
 }
 
-std::string run_text(const RunReport& run) {
-  std::string out = effort_text(run);
+std::string page_line(const RunReport& run) {
+  return run.page.empty() ? "" : text("The page is {}\n", display(run.page));
+}
+
+std::string run_text(const RunReport& run, bool with_counters) {
+  std::string out = bugs_text(run);
   const auto noun = [](const RunReport::Entry& entry) -> std::string_view {
     return entry.hazard ? "hazard" : entry.known ? "known finding" : "finding";
   };
-  for (const std::string_view section : {"hazard", "known finding", "finding"}) {
-    if (const auto count = std::ranges::count(run.entries, section, noun); count != 0)
-      out += text("\n{}:\n", counted(count, section));
+  for (const std::string_view section : {"finding", "known finding", "hazard"}) {
+    std::string listed;
+    std::size_t count = 0;
     for (const RunReport::Entry& entry : run.entries) {
-      if (noun(entry) != section) continue;
-      out += text("  {} ({})\n", cause_line(entry.cause, entry.nodes), counted(entry.count, "case"));
-      if (!entry.path.empty()) out += text("    {}\n", display(entry.path + "/report.txt"));
+      // The table has said enough of a catalogued bug.
+      if (noun(entry) != section || (!with_counters && !entry.hazard && !entry.cause.bug.empty())) continue;
+      ++count;
+      listed += text("  {} ({})\n", entry.line(), counted(entry.count, "case"));
+      if (!entry.path.empty()) listed += text("    {}\n", display(entry.path + "/report.txt"));
+    }
+    if (constexpr std::size_t kMostHazards = 3; section == "hazard" && count > kMostHazards && !with_counters) {
+      out += text("{}, which don't fail the run; --verbose lists them.\n\n", counted(count, section));
+    } else if (count != 0) {
+      out += text("{}:\n{}\n", counted(count, section), listed);
     }
   }
-  if (run.failures() != 0 || !run.error.empty()) return out;
-  return out +
-         (std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "\nNo new findings.\n" : "\nNo findings.\n");
+  if (run.failures() == 0 && run.error.empty())
+    out = (std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "No new findings.\n\n" : "No findings.\n\n") +
+          out;
+  const std::string next = next_steps(run) + page_line(run);
+  return out + effort_text(run, with_counters) + (next.empty() ? "" : '\n' + next);
 }
 
 std::string finding_line(const Finding& finding) {

@@ -26,6 +26,11 @@ struct RunReport {
     bool hazard = false;
     bool known = false;
 
+    Harm harm = Harm::kOther;
+
+    static Entry of(const Field& field, bool hazard);
+    // Its bug, check, method, size and cause.
+    std::string line() const;
     bool fails_run() const { return !hazard && !known; }
     // Such as "drift in simple_overlap".
     std::string title() const;
@@ -44,6 +49,7 @@ struct RunReport {
   std::vector<Entry> entries;  // Those that fail the run come first, and hazards last.
   Tally tally;
   std::vector<std::string> remarks;
+  std::string page;  // Its path, if one was written.
 
   // Throws InputError.
   static RunReport of(Json summary);
@@ -58,9 +64,11 @@ struct RunReport {
 };
 
 // What the run covered and what it left out.
-std::string effort_text(const RunReport& run);
-// The same, followed by what it found.
-std::string run_text(const RunReport& run);
+std::string effort_text(const RunReport& run, bool with_counters);
+// Empty if the run has no page.
+std::string page_line(const RunReport& run);
+// What it found, then its effort, and then what to do next.
+std::string run_text(const RunReport& run, bool with_counters = false);
 // The check, the method, the size and the cause, on one line.
 std::string finding_line(const Finding& finding);
 

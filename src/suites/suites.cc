@@ -1,5 +1,6 @@
 #include "src/suites/suites.h"
 
+#include <algorithm>
 #include <array>
 #include <ranges>
 #include <string>
@@ -68,6 +69,13 @@ const CheckInfo* find_check(std::string_view name) {
     if (found != suite->checks.end()) return &*found;
   }
   return nullptr;
+}
+
+Harm harm_of(const Cause& cause) {
+  const auto hangs = [&](const SuiteKind* suite) { return std::ranges::contains(suite->hangs, cause.symptom); };
+  if (std::ranges::any_of(suites(), hangs)) return Harm::kHang;
+  const CheckInfo* check = find_check(cause.check);
+  return check != nullptr ? check->harm : Harm::kOther;
 }
 
 const SuiteKind& suite_of_file(std::string_view text) {

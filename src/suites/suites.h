@@ -20,6 +20,9 @@ const SuiteTools& tools_of(std::string_view suite_name);
 std::unique_ptr<Suite> make_suite(const SuiteKind& kind, const SuiteOptions& options);
 // The row of the first suite that has such a check. Null if none does.
 const CheckInfo* find_check(std::string_view name);
+// What a failure with this cause can cost.
+Harm harm_of(const Cause& cause);
+
 // The suite whose format a case file states. The first one if it states none, since that reader then says what is
 // wrong.
 const SuiteKind& suite_of_file(std::string_view text);

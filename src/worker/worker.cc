@@ -73,6 +73,7 @@ std::shared_ptr<const TempFolder> unpack_python_package() {
   if (auto folder = shared.lock()) return folder;
   auto folder = std::make_shared<const TempFolder>();
   for (const EmbeddedFile& file : python_package()) {
+    if (file_name(std::string(file.path)).starts_with("case")) continue;  // Only this side reads those.
     const std::string path = text("{}/{}", folder->path(), file.path);
     make_folders(parent_folder(path));
     write_file(path, file.content);
@@ -85,6 +86,7 @@ Worker::Worker(TargetSpec spec, std::string_view suite) : spec_(std::move(spec))
   if (spec_.is_torch()) {
     package_ = unpack_python_package();
     command_ = {spec_.python, "-B", package_->path() + "/peakfuzz/worker.py", "--suite", std::string(suite)};
+    command_.insert(command_.end(), {"--bugs", package_->path() + "/bugs"});
     for (const std::string& patch : spec_.patches) command_.insert(command_.end(), {"--patch", absolute_path(patch)});
   } else {
     command_ = {"/bin/sh", "-c", spec_.target.substr(spec_.target.find(':') + 1)};
@@ -189,7 +191,8 @@ std::vector<Reply> Worker::exchange(std::size_t count, const RequestText& reques
       continues = false;
     }
     for (const std::size_t until = has("batch") ? count : replies.size() + 1; sent < until; ++sent) {
-      process_->send(text("{{\"id\": {}, {}}}\n", first_id + sent, request_text(sent, continues)));
+      const std::string fixes = in_force.empty() ? "" : text("\"fixes\": {}, ", Json::list(in_force).line());
+      process_->send(text("{{\"id\": {}, {}{}}}\n", first_id + sent, fixes, request_text(sent, continues)));
       continues = true;
     }
     replies.push_back(receive(first_id + replies.size(), seconds, interruptible));
@@ -245,6 +248,25 @@ Reply Worker::receive(std::uint64_t id, double seconds, bool interruptible) {
     raised.exception = std::move(exception);
   if (std::string frame = string_in(message, "frame"); !frame.empty()) raised.frame = std::move(frame);
   return {std::move(message), std::move(raised)};
+}
+
+Json Worker::ask_about_fixes(const std::string& members) {
+  Reply reply = ask(1, [&](std::size_t, bool) { return members; }, kTorchStartSeconds).front();
+  if (reply.error) throw HarnessError(text("{} could not load the fixes: {}", name_, reply.error->message));
+  return std::move(reply.body);
+}
+
+FixFit Worker::fit() {
+  const Json body = ask_about_fixes(R"("op": "fit")");
+  const Field reply(body, "the worker's reply");
+  FixFit fit = {.fitting = reply.strings("fitting"), .sources = Tally::from_json(reply).sources};
+  for (const std::string& name : reply["misfits"].keys()) fit.misfits[name] = reply["misfits"][name].string();
+  return fit;
+}
+
+std::string Worker::as_diff(const std::vector<std::string>& names) {
+  const Json body = ask_about_fixes(text(R"("op": "diff", "names": {})", Json::list(names).line()));
+  return Field(body, "the worker's reply")["diff"].string();
 }
 
 Tally Worker::tally(bool with_coverage) {

@@ -12,6 +12,7 @@
 #include "src/base/files.h"
 #include "src/base/json.h"
 #include "src/base/target_error.h"
+#include "src/engine/fixes.h"
 #include "src/engine/tally.h"
 #include "src/engine/target_spec.h"
 #include "src/worker/process.h"
@@ -25,7 +26,7 @@ struct Reply {
 
 // Keeps one worker alive, and restarts it when it misbehaves. Throws HarnessError if it can't start, or if it says that
 // it can't drive what was asked.
-class Worker {
+class Worker final : public Fixes {
  public:
   // The members of request `index`, without braces or "id". `continues` says that this process got the request before.
   using RequestText = std::function<std::string(std::size_t index, bool continues)>;
@@ -50,8 +51,12 @@ class Worker {
   // What is not tested, the restarts, the calls of patched code, and perhaps the coverage.
   Tally tally(bool with_coverage);
 
+  FixFit fit() override;
+  std::string as_diff(const std::vector<std::string>& names) override;
+
  private:
   void start();
+  Json ask_about_fixes(const std::string& members);
   std::vector<Reply> exchange(std::size_t count, const RequestText& request_text, double seconds, bool interruptible);
   Reply receive(std::uint64_t id, double seconds, bool interruptible);
   Reply lose_process(TargetError error);
@@ -68,7 +73,7 @@ class Worker {
   bool abandoned_ = false;  // A wait was cut short, so the process may still be busy with that request.
 };
 
-// A folder that holds the Python package for as long as someone holds the pointer.
+// A folder that holds the Python package, and the catalogue under bugs/, for as long as someone holds the pointer.
 std::shared_ptr<const TempFolder> unpack_python_package();
 
 }  // namespace peakfuzz

@@ -60,6 +60,7 @@ class WorkerTarget final : public Protocol::Target {
   }
 
   Tally tally(bool with_coverage) override { return worker_.tally(with_coverage); }
+  Fixes* fixes() override { return worker_.has("fixes") ? &worker_ : nullptr; }
 
  private:
   static Answer answer_of(const Reply& reply, const Request& request) {

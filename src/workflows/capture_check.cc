@@ -5,7 +5,6 @@
 
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
-#include "src/suites/stored_causes.h"
 
 namespace peakfuzz {
 
@@ -29,9 +28,8 @@ void add_capture_check(const CaptureCheck& captured, const Suite& suite, const T
                        .count = 1,
                        .hazard = failure.hazard,
                        .suite = std::string(suite.name())};
-    const auto covers = [&](const KnownEntry& entry) { return entry.cause.covers(failure.cause); };
-    finding.known = !files.known.empty() && std::ranges::any_of(read_known(files.known).entries, covers);
-    std::erase_if(summary.stale_known, covers);
+    finding.known = files.all_known(summary.context.target).match(suite.name(), failure) != nullptr;
+    std::erase_if(summary.stale_known, [&](const KnownEntry& entry) { return entry.cause.covers(failure.cause); });
     if (!files.out.empty()) {
       finding.path = claim_finding_folder(files.out, suite.name(), failure.cause);
       save_finding(suite, {captured.tally.target}, explanation, {.suite = finding.suite, .sources = {case_path}},

@@ -10,6 +10,7 @@
 #include "src/suites/replayed_checks.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
+#include "src/workflows/bug_judge.h"
 #include "src/workflows/capture_check.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/out_folder.h"
@@ -122,7 +123,7 @@ RunReport check_cases(CheckOptions& options, const SuiteSink& on_suite, Listener
           const SuiteKind& kind = suite_of_file(content);
           context.target = options.test.target.spec_for(kind);
           captured = tools_of(kind.name).check_captures(options.paths, options.test.suite);
-          suite = options.test.make(kind, context.target);
+          suite = with_bugs(options.test.make(kind, context.target));
         }
         cases.push_back(parse_case(*suite, content, file, cases.empty()));
         // A file that does not parse may be of any suite.

@@ -8,7 +8,10 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
+#include "src/engine/saved_summary.h"
 #include "src/engine/triage.h"
+#include "src/report/pages/page.h"
+#include "src/report/pages/run_page.h"
 #include "src/suites/suites.h"
 #include "src/worker/process.h"
 #include "src/worker/worker.h"
@@ -38,7 +41,7 @@ Json cases_of(const OpenedCase& input, const std::string& folder) {
 // Judges the cases that the Python side sends, so that only the suite's checks decide what counts as the same fault.
 class CaseJudge {
  public:
-  CaseJudge(const Suite& suite, Cause cause) : suite_(suite), cause_(std::move(cause)) {}
+  CaseJudge(const Suite& suite, const Cause& cause) : suite_(suite), cause_(cause.without_bug()) {}
 
   Json judge(const Json& asked) {
     CasePtr parsed;
@@ -264,6 +267,15 @@ ConfirmedCompile confirm_compile(const ConfirmOptions& options, const SavedCompi
   return result;
 }
 
+// The worst result stands for all: a fault that shows, then a compile that could not be tried.
+ConfirmResult with_gravest(ConfirmResult result) {
+  const auto severity = [](const ConfirmedCompile& of) {
+    return of.confirmation.shows_fault() ? 2 : !of.confirmation.confirmed ? 1 : 0;
+  };
+  result.confirmation = std::ranges::max_element(result.compiles, {}, severity)->confirmation;
+  return result;
+}
+
 ConfirmResult confirm_capture(const ConfirmOptions& options, const std::vector<SavedCompile>& compiles,
                               Listener& listener) {
   refuse_flag(!options.output.empty(), "-o", "a capture's own compiles are repeated, and no program is written");
@@ -271,12 +283,28 @@ ConfirmResult confirm_capture(const ConfirmOptions& options, const std::vector<S
   ConfirmResult result;
   for (const SavedCompile& compile : compiles)
     options.on_compile(result.compiles.emplace_back(confirm_compile(options, compile, listener)));
-  // The worst result stands for all: a fault that shows, then a compile that could not be tried.
-  const auto severity = [](const ConfirmedCompile& of) {
-    return of.confirmation.shows_fault() ? 2 : !of.confirmation.confirmed ? 1 : 0;
-  };
-  result.confirmation = std::ranges::max_element(result.compiles, {}, severity)->confirmation;
-  return result;
+  return with_gravest(std::move(result));
+}
+
+// Hazards are left out, as in a run's verdict.
+ConfirmResult confirm_run(const ConfirmOptions& options, Listener& listener) {
+  refuse_flag(!options.output.empty(), "-o", "each finding of a run gets its own program");
+  ConfirmResult result;
+  for (const SavedRun& run : load_runs(options.path).runs) {
+    for (const Field& entry : Field(run.summary, display(run.file)).items("findings")) {
+      if (folder_of_entry(entry).empty()) continue;
+      ConfirmOptions one = options;
+      one.path = text("{}/{}", without_final_slash(options.path), folder_of_entry(entry));
+      ConfirmedCompile& done = result.compiles.emplace_back(one.path, one.path);
+      done.confirmation = suite_named(entry["suite"].string()).needs_torch
+                              ? Confirmation{true, "It was found in a real compile."}
+                              : confirm_finding(one, listener).confirmation;
+      options.on_compile(done);
+    }
+  }
+  if (result.compiles.empty()) throw HarnessError(text("{}: the run has no finding to confirm", display(options.path)));
+  if (has_index(options.path, PageKind::kRun)) write_run_page(options.path);
+  return with_gravest(std::move(result));
 }
 
 }  // namespace
@@ -295,6 +323,7 @@ std::string Confirmation::sentence() const {
 ConfirmResult confirm(const ConfirmOptions& options, Listener& listener) {
   if (!options.output.empty()) require_writable_file(options.output);
   if (is_finding(options.path)) return confirm_finding(options, listener);
+  if (path_exists(text("{}/{}", options.path, kSummaryFile))) return confirm_run(options, listener);
   for (const SuiteKind* suite : suites()) {
     const std::vector<SavedCompile> compiles = tools_of(suite->name).saved_compiles(options.path);
     if (!compiles.empty()) return confirm_capture(options, compiles, listener);

@@ -23,7 +23,7 @@ struct Confirmation {
   std::string sentence() const;
 };
 
-// One saved compile of a capture.
+// One saved compile of a capture, or one finding of a run.
 struct ConfirmedCompile {
   std::string folder;
   std::string finding;  // The folder of the finding that the confirmation is about, if there is one.
@@ -31,7 +31,7 @@ struct ConfirmedCompile {
 };
 
 struct ConfirmOptions {
-  std::string path;    // A finding, an archive of one, or a capture with saved compiles.
+  std::string path;    // A finding, an archive of one, a run's folder, or a capture with saved compiles.
   std::string output;  // Gets the program too.
   TestOptions test;
   double seconds = 600;  // For each compile.
@@ -43,7 +43,7 @@ struct ConfirmResult {
   Confirmation confirmation;               // For a capture, the gravest of its compiles'.
   std::string program;                     // The path of the script that shows the fault, if one was written.
   bool stored = false;                     // Whether the finding's folder now holds the confirmation.
-  std::vector<ConfirmedCompile> compiles;  // Empty unless the path is a capture.
+  std::vector<ConfirmedCompile> compiles;  // Empty unless the path is a capture or a run.
 };
 
 // Looks for a finding's fault in a real compile. For a capture, it first checks the passes that each saved compile ran,

@@ -10,7 +10,6 @@
 #include "src/base/files.h"
 #include "src/base/text.h"
 #include "src/engine/model_facts.h"
-#include "src/report/pages/run_page.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/capture_check.h"
@@ -25,16 +24,16 @@ namespace {
 constexpr const char* kSuite = "compile";
 constexpr const char* kCaptureSuite = "schedule";
 
+struct GraphMemory {
+  std::int64_t inputs = 0;
+  std::int64_t gradients = 0;
+  CallMemory eager;
+  CallMemory compiled;
+  EVIDENCE_FIELDS(inputs, gradients, eager, compiled)
+};
+
 // What the script's process found of one graph.
 struct Verdict {
-  struct Memory {
-    std::int64_t inputs = 0;
-    std::int64_t gradients = 0;
-    CallMemory eager;
-    CallMemory compiled;
-    EVIDENCE_FIELDS(inputs, gradients, eager, compiled)
-  };
-
   std::string name;
   std::int64_t rank = 0;
   std::int64_t frame = 0;
@@ -46,7 +45,7 @@ struct Verdict {
   bool trains = false;
   std::vector<std::string> checks;
   std::vector<std::string> gaps;
-  OrNull<Memory> memory;
+  OrNull<GraphMemory> memory;
   std::vector<ModelFault> faults;
   EVIDENCE_FIELDS(name, rank, frame, recompile, operations, source, torch, python, trains, checks, gaps, memory, faults)
 
@@ -110,7 +109,8 @@ std::optional<ModelFault> peak_fault(const GraphFacts& graph) {
 GraphFacts add_verdict(Verdict verdict, std::vector<CompileFacts>& compiles, const FindingFiles& files,
                        Summary& summary, Listener& listener) {
   GraphFacts graph = {verdict.name, verdict.source, static_cast<std::int64_t>(verdict.operations), verdict.trains};
-  if (const auto& memory = verdict.memory) graph.memory = {{memory->inputs, memory->eager.peak(), memory->compiled.peak()}};
+  if (const auto& memory = verdict.memory)
+    graph.memory = {{memory->inputs, memory->eager.peak(), memory->compiled.peak()}};
   std::ranges::copy_if(compiles, std::back_inserter(graph.compiles), [&](const auto& of) { return verdict.is_of(of); });
   std::erase_if(compiles, [&](const auto& of) { return verdict.is_of(of); });
   const bool is_compared = std::ranges::contains(verdict.checks, "wrong-value");
@@ -183,10 +183,8 @@ RunReport judge_script(const FindingFiles& files, const ScriptRunner& run_script
 
 RunReport diagnose(const FindingFiles& files, const ScriptRunner& run_script, Listener& listener) {
   require_writable_folder(files.out);
-  RunReport run = run_into({files.out, {.suite = kSuite, .command = "diagnose"}}, listener,
-                           [&] { return judge_script(files, run_script, listener); });
-  for (const std::string& problem : write_run_page(files.out).problems) listener.note(problem);
-  return run;
+  return run_into({files.out, {.suite = kSuite, .command = "diagnose"}}, listener,
+                  [&] { return judge_script(files, run_script, listener); });
 }
 
 }  // namespace peakfuzz

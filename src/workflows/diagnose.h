@@ -12,7 +12,6 @@ namespace peakfuzz {
 // Runs the script, whose processes write into these two folders. Returns its exit code.
 using ScriptRunner = std::function<int(const std::string& capture, const std::string& verdicts)>;
 
-// Also writes the run's page.
 RunReport diagnose(const FindingFiles& files, const ScriptRunner& run_script, Listener& listener);
 
 }  // namespace peakfuzz

@@ -7,14 +7,35 @@
 
 #include "src/base/clock.h"
 #include "src/base/error.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
+#include "src/report/diff_report.h"
+#include "src/workflows/bug_judge.h"
 #include "src/workflows/exclusive_judge.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
+#include "src/workflows/several_suites.h"
 
 namespace peakfuzz {
 namespace {
+
+struct Diff {
+  std::vector<Finding> broke;    // Only the changed target shows these.
+  std::vector<Finding> hazards;  // Likewise, but they don't fail the run.
+  std::vector<Finding> fixed;    // Only the base shows these.
+  std::vector<ChangedResult> changed;
+  std::vector<Movement> moved;
+  std::size_t shared = 0;  // The causes that both show.
+};
+
+// An Outcome, with a hash for its result.
+struct Measure {
+  std::uint64_t hash = 0;
+  bool moves = false;
+  double peak = 0;
+  double exposed_ns = 0;
+};
 
 // One of the two targets, and what its campaign gave.
 struct Side {
@@ -22,13 +43,24 @@ struct Side {
   std::unique_ptr<Suite> suite;
   Judges judges;
   Summary summary;
-  std::map<std::string, std::map<std::uint64_t, std::uint64_t>> outcomes;  // Hashes, by method and case.
+  std::map<std::string, std::map<std::uint64_t, Measure>> outcomes;  // By method and case.
 
   Judge& judge() const { return *judges.front(); }
   CaseSource cases() const { return seeded_cases(*suite, *context.seed); }
   bool runs(const std::string& method) const { return std::ranges::contains(judge().methods(), method); }
-  bool shows(const Finding& finding) const {
-    return runs(finding.cause.method) && reproduce(judge(), *finding.minimized.shown_by, finding.cause);
+  bool shows(const Finding& finding, bool is_comparable = false) const {
+    if (!runs(finding.cause.method)) return false;
+    const std::optional<Failure> failure = reproduce(judge(), *finding.minimized.shown_by, finding.cause);
+    // A case that a catalogued bug fails here says nothing of a fault that the other target has beside that bug.
+    return failure && (failure->cause.bug.empty() || !finding.cause.bug.empty() || !is_comparable);
+  }
+
+  std::string name() const {
+    std::string whole = summary.tally.target;
+    if (context.target.is_torch()) whole += text(" of {}", display(context.target.python));
+    for (const std::string& patch : context.target.patches) whole += text(", with {}", display(patch));
+    for (const std::string& plant : context.target.plants) whole += text(", with the planted fault {}", plant);
+    return whole;
   }
 
   void run(const TestOptions& test, CampaignOptions campaign, KnownFile known, const Judges& through) {
@@ -37,7 +69,8 @@ struct Side {
     campaign.on_outcomes = [&](std::uint64_t number, const std::vector<Outcome>& of_case) {
       if (number >= kCasesCompared) return;
       const std::scoped_lock lock(mutex);
-      for (const Outcome& outcome : of_case) outcomes[outcome.method][number] = stable_hash(outcome.result);
+      for (const auto& [method, result, moves, peak, exposed_ns] : of_case)
+        outcomes[method][number] = {stable_hash(result), moves, peak, exposed_ns};
     };
     Triage triage(*suite, {.context = context, .fail_on = test.fail_on, .known = std::move(known)});
     summary = summarize(context, run_campaign(cases(), through, triage, campaign), triage, through);
@@ -52,7 +85,6 @@ struct Side {
   }
 
   Finding saved(Finding finding, const std::string& out, std::string_view group) const {
-    finding.known = false;
     finding.path = claim_finding_folder(out, context.suite, finding.cause, group);
     const Explanation explanation = judge().explain(*finding.minimized.shown_by, finding.minimized.failure);
     save_finding(*suite, {judge().target_name(), judge().target_digest()}, explanation, context, finding);
@@ -94,9 +126,9 @@ std::optional<ChangedResult> changed_result(const Side& base, const Side& change
                                             const std::string& out) {
   if (!changed.outcomes.contains(method)) return std::nullopt;
   std::vector<std::uint64_t> differing;
-  for (const auto& [number, hash] : base.outcomes.at(method)) {
+  for (const auto& [number, measure] : base.outcomes.at(method)) {
     const auto other = changed.outcomes.at(method).find(number);
-    if (other != changed.outcomes.at(method).end() && other->second != hash) differing.push_back(number);
+    if (other != changed.outcomes.at(method).end() && other->second.hash != measure.hash) differing.push_back(number);
   }
   if (differing.empty()) return std::nullopt;
   const auto differs = [&](const CasePtr& candidate) {
@@ -115,28 +147,63 @@ std::optional<ChangedResult> changed_result(const Side& base, const Side& change
   return ChangedResult{method, small->nodes(), differing.size(), path};
 }
 
-Diff compare(const Side& base, const Side& changed, const std::string& out) {
+// Nothing if the method's orders are the same, or it gives none.
+std::optional<Movement> movement_of(const Side& base, const Side& changed, const std::string& method) {
+  if (!changed.outcomes.contains(method)) return std::nullopt;
+  const auto change = [](double before, double after) {
+    return before == after ? 0 : (after - before) / std::max(before, after);
+  };
+  Movement movement = {method};
+  std::size_t exposing = 0;
+  bool differs = false;
+  for (const auto& [number, before] : base.outcomes.at(method)) {
+    const auto other = changed.outcomes.at(method).find(number);
+    if (other == changed.outcomes.at(method).end()) continue;
+    const Measure& after = other->second;
+    ++movement.cases;
+    movement.reordered_before += before.moves ? 1 : 0;
+    movement.reordered_after += after.moves ? 1 : 0;
+    movement.peak += change(before.peak, after.peak);
+    movement.exposed_communication += change(before.exposed_ns, after.exposed_ns);
+    exposing += before.exposed_ns + after.exposed_ns > 0 ? 1 : 0;
+    differs = differs || (before.hash != after.hash && (before.moves || after.moves));
+  }
+  if (!differs) return std::nullopt;
+  movement.peak /= static_cast<double>(movement.cases);
+  movement.exposed_communication /= static_cast<double>(std::max<std::size_t>(exposing, 1));
+  return movement;
+}
+
+Diff compare(const Side& base, const Side& changed, const KnownFile& known, const std::string& out) {
   Diff result;
-  for (const Finding& finding : changed.summary.findings) {
-    if (finding.known || base.shows(finding)) {
+  for (const auto& [method, measures] : base.outcomes) {
+    if (auto change = changed_result(base, changed, method, out)) result.changed.push_back(std::move(*change));
+    if (auto movement = movement_of(base, changed, method)) result.moved.push_back(std::move(*movement));
+  }
+  // Bugs are told apart alike on both only if the same fixes fit both.
+  const bool is_comparable =
+      base.summary.tally.target == changed.summary.tally.target && !changed.summary.tally.counts.contains("misfits");
+  for (Finding finding : changed.summary.findings) {
+    if (finding.known || base.shows(finding, is_comparable)) {
       result.shared += finding.hazard ? 0 : 1;
-    } else if (finding.hazard) {
-      result.hazards.push_back(changed.saved(finding, out, "hazards/"));
-    } else {
-      result.broke.push_back(changed.saved(finding, out, "broke/"));
+      continue;
     }
+    finding.known = known.match(changed.context.suite, finding.minimized.failure) != nullptr;
+    (finding.hazard ? result.hazards : result.broke)
+        .push_back(changed.saved(finding, out, finding.hazard ? "hazards/" : "broke/"));
   }
   for (const Finding& finding : base.summary.findings) {
     const bool still_seen = std::ranges::any_of(
         changed.summary.findings, [&](const Finding& other) { return finding.cause.covers(other.cause); });
     // The check must have run: a target that merely stops reporting its moves has not fixed its drift.
     const auto& counts = changed.summary.tally.counts;
-    const bool judged = changed.runs(finding.cause.method) && counts.contains("checks") &&
+    // Nor has a pass that now does nothing.
+    const bool is_idle = std::ranges::any_of(result.moved, [&](const Movement& movement) {
+      return movement.is_now_idle() && std::ranges::contains(split(finding.cause.method, '+'), movement.method);
+    });
+    const bool judged = !is_idle && changed.runs(finding.cause.method) && counts.contains("checks") &&
                         counts.at("checks").contains(finding.cause.check);
     if (judged && !still_seen && !changed.shows(finding)) result.fixed.push_back(base.saved(finding, out, "fixed/"));
-  }
-  for (const auto& [method, hashes] : base.outcomes) {
-    if (auto change = changed_result(base, changed, method, out)) result.changed.push_back(std::move(*change));
   }
   return result;
 }
@@ -153,20 +220,25 @@ RunReport report_on(const Side& base, const Side& changed, const Diff& result, c
     if (!changed.runs(method)) summary.tally.not_tested.push_back({method, "only the base has it"});
   }
   summary.remarks.push_back(
-      text("The base is {}. Both have {}.", base.summary.tally.target, counted(result.shared, "cause")));
+      text("In the {} suite, both have {}.", base.context.suite, counted(result.shared, "cause")));
   const auto listed = [&](const std::vector<Finding>& findings) {
     Json list = Json::array();
-    for (const Finding& finding : findings) list.push(finding_json(finding, base.context.suite));
+    for (const Finding& finding : findings) {
+      if (!finding.known) list.push(finding_json(finding, base.context.suite));
+    }
     return list;
   };
   Json changes = Json::array();
-  for (const auto& [method, nodes, count, path] : result.changed)
-    changes.push(Json::object({{"method", method}, {"nodes", nodes}, {"count", count}, {"path", path}}));
+  Json movements = Json::array();
+  for (const ChangedResult& change : result.changed) changes.push(make_evidence(change));
+  for (const Movement& movement : result.moved) movements.push(make_evidence(movement));
   summary.extras = Json::object({{"shared", result.shared},
                                  {"base", base.summary.tally.json()},
                                  {"broke", listed(result.broke)},
                                  {"fixed", listed(result.fixed)},
-                                 {"changed", changes}});
+                                 {"changed", changes},
+                                 {"moved", movements},
+                                 {"sides", Json::object({{"before", base.name()}, {"after", changed.name()}})}});
   const std::string base_error = why_untested(base.summary);
   return report_of(std::move(summary), base_error.empty() ? error : base_error);
 }
@@ -193,13 +265,14 @@ void run_case_by_case(Side& base, Side& changed, const TestOptions& test, Campai
   if (!interrupted()) changed.run(test, campaign, {}, exclusive_judges(changed.judges, base.judges, shared));
 }
 
-Diff run_both(const DiffOptions& options, Listener& listener) {
+RunReport run_both(const DiffOptions& options, Listener& listener) {
   const SuiteKind& kind = options.test.kind();
   const auto [base_target, changed_target] = targets_of(options);
   Side changed = {{std::string(kind.name), changed_target, options.campaign.pick_seed()}};
   Side base = {{changed.context.suite, base_target, changed.context.seed}};
+  const KnownFile known = options.files.all_known(changed_target);
   catch_interrupts();
-  for (Side* side : {&base, &changed}) side->suite = options.test.make(kind, side->context.target);
+  for (Side* side : {&base, &changed}) side->suite = with_bugs(options.test.make(kind, side->context.target));
   for (Side* side : {&base, &changed}) side->judges = start_judges(*side->suite, options.campaign.jobs);
   if (std::ranges::none_of(base.judge().methods(), [&](const std::string& method) { return changed.runs(method); }))
     throw HarnessError("the two targets have no method in common, so there is nothing to compare");
@@ -212,21 +285,32 @@ Diff run_both(const DiffOptions& options, Listener& listener) {
     run_in_turn(base, changed, options.test, campaign);
   }
   if (interrupted()) throw Interrupted();
-  Diff result = compare(base, changed, options.out);
+  Diff result = compare(base, changed, known, options.files.out);
   result.shared += shared.size();
-  result.report = report_on(base, changed, result, options.test);
-  return result;
+  return report_on(base, changed, result, options.test);
 }
 
 }  // namespace
 
-Diff diff(const DiffOptions& options, Listener& listener) {
-  Diff result;
-  run_into({options.out, {.suite = suite_asked_for(options.test), .command = "diff"}}, listener, [&] {
-    result = run_both(options, listener);
-    return result.report;
-  });
-  return result;
+RunReport diff(const DiffOptions& options, Listener& listener) {
+  TestOptions test = options.test;
+  const TargetChoice& base = options.base;
+  if (test.suite_names.empty() && test.target.plants.empty() && !base.plants.empty())
+    test.suite_names = {std::string(TestOptions{.target = base}.kind().name)};
+  const auto run_one = [&](const TestOptions& own, const CampaignChoice& campaign) {
+    return run_both({own, base, campaign, options.files}, listener);
+  };
+  // Targets of different kinds are sure to have only the first suite in common.
+  const auto kind_of = [](const TargetChoice& choice, const std::string& otherwise) {
+    return !choice.target.empty()                            ? choice.target
+           : choice.python.empty() && choice.patches.empty() ? otherwise
+                                                             : "torch";
+  };
+  const std::string own_kind = kind_of(test.target, "native");
+  const bool needs_one_suite = kind_of(base, own_kind) != own_kind || is_stream(options.files.known);
+  return run_into(
+      {options.files.out, {.suite = suite_asked_for(test, needs_one_suite), .command = "diff"}}, listener,
+      [&] { return run_suites({suites_to_run(test, needs_one_suite), test, options.campaign}, run_one, listener); });
 }
 
 }  // namespace peakfuzz

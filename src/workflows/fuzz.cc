@@ -5,15 +5,18 @@
 #include <functional>
 
 #include "src/base/clock.h"
+#include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/engine/exhaustive.h"
 #include "src/engine/guided/guided.h"
 #include "src/engine/profile.h"
 #include "src/report/coverage.h"
+#include "src/workflows/bug_judge.h"
 #include "src/workflows/corpus.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/out_folder.h"
 #include "src/workflows/run.h"
+#include "src/workflows/several_suites.h"
 
 namespace peakfuzz {
 namespace {
@@ -55,13 +58,13 @@ void read_corpora(const SuiteKind& kind, Search& search, Listener& listener) {
   }
 }
 
-// docs/search.md gives the reasons for this choice.
+// docs/fuzz.md gives the reasons for this choice.
 std::string default_engine(const SuiteKind& kind, const Search& search) {
   const FuzzOptions& options = search.options;
   // A guided search does not repeat with its seed, and soon strays from a model's graphs.
   if (options.campaign.runs || options.campaign.shard || !search.model.pieces().empty()) return "random";
-  const bool guidance_pays =
-      search.context.target.is_torch() && kind.guidance_pays_on_torch && options.files.known.empty();
+  const bool knows_bugs = options.files.knows_stock || !options.files.known.empty();
+  const bool guidance_pays = search.context.target.is_torch() && kind.guidance_pays_on_torch && !knows_bugs;
   return guidance_pays || !options.corpora.empty() ? "libfuzzer" : "random";
 }
 
@@ -144,7 +147,7 @@ Json shared_flags(const Search& search, const std::string& engine) {
   std::vector<std::string> patches;
   patches.reserve(search.context.target.patches.size());
   for (const std::string& patch : search.context.target.patches)
-    patches.push_back(text("{:016x}", stable_hash(read_bytes(patch))));
+    patches.push_back(text("{:016x}", stable_hash(is_folder(patch) ? file_name(patch) : read_bytes(patch))));
   add("--patch", patches);
   add("--plant", sorted(test.target.plants));
   add("--method", sorted(test.suite.methods));
@@ -194,7 +197,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
       throw InputError("--coverage needs a worker, such as --target torch; tools/coverage measures the native code");
     require_writable_file(options.coverage_file);
   }
-  const auto suite = options.test.make(kind, context.target);
+  const auto suite = with_bugs(options.test.make(kind, context.target));
   TriageOptions how = triage_options(options.test, options.files, context, listener);
   how.fail_fast = options.fail_fast;
   Triage triage(*suite, std::move(how));
@@ -229,8 +232,23 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
 }  // namespace
 
 RunReport fuzz(const FuzzOptions& options, Listener& listener) {
-  const RunScope scope = {.suite = suite_asked_for(options.test), .shard = options.campaign.shard, .command = "fuzz"};
-  return run_into({options.files.out, scope}, listener, [&] { return search_and_report(options, listener); });
+  // A stream can be read only once.
+  const bool needs_one_suite = options.engine == "exhaustive" || !options.corpora.empty() || options.profile ||
+                               !options.coverage_file.empty() || is_stream(options.files.known);
+  const RunScope scope = {
+      .suite = suite_asked_for(options.test, needs_one_suite), .shard = options.campaign.shard, .command = "fuzz"};
+  const auto run_one = [&](const TestOptions& test, const CampaignChoice& campaign) {
+    FuzzOptions own = options;
+    own.test = test;
+    own.campaign = campaign;
+    return search_and_report(own, listener);
+  };
+  return run_into({options.files.out, scope}, listener, [&] {
+    const std::vector<const SuiteKind*> kinds = suites_to_run(options.test, needs_one_suite);
+    if (kinds.size() > 1 && needs_one_suite)
+      throw InputError("--corpus, --coverage, --profile, --engine exhaustive and --known from a pipe take one suite");
+    return run_suites({kinds, options.test, options.campaign, options.fail_fast}, run_one, listener);
+  });
 }
 
 }  // namespace peakfuzz

@@ -105,7 +105,8 @@ OpenedCase open_case(const TestOptions& test, const std::string& path) { return 
 OpenedCase open_case_as_data(const TestOptions& test, const std::string& path) { return open(test, path, false); }
 
 bool is_model_folder(const std::string& folder) {
-  return std::ranges::any_of(suites(), [&](const SuiteKind* kind) { return tools_of(kind->name).holds_a_model(folder); });
+  return std::ranges::any_of(suites(),
+                             [&](const SuiteKind* kind) { return tools_of(kind->name).holds_a_model(folder); });
 }
 
 std::vector<std::string> cases_under(const std::string& folder, Listener& listener) {

@@ -75,7 +75,9 @@ void pack_files(const StoredFinding& stored, const std::vector<std::string>& nam
   }
   for (std::size_t i = 0; const std::string& patch : stored.context.target.patches) {
     const std::string name = packed_patch(i++);
-    if (!path_exists(patch)) {
+    if (is_folder(patch)) {
+      debug.notes.push_back(text("The checkout {} is not packed, so a replay needs it.", display(patch)));
+    } else if (!path_exists(patch)) {
       debug.notes.push_back(text("The patch {} is gone, so a replay needs --patch.", display(patch)));
     } else if (patch != absolute_path(text("{}/{}", stored.folder, name))) {
       pack(name, patch, own);

@@ -29,7 +29,7 @@ void note_other_conditions(const KnownEntry& entry, Summary& summary) {
   if (!entry.example.is_null() && std::ranges::any_of(summary.stale_known, is_this)) return;
   std::vector<std::string> others;
   for (const Finding& finding : summary.findings) {
-    if (entry.cause.covers(finding.cause)) return;
+    if (!entry.cause.bug.empty() || entry.cause.covers(finding.cause.without_bug())) return;
     if (finding.fails_run() && entry.cause.covers_symptom(finding.cause))
       others.push_back(Json::list(finding.cause.conditions).line());
   }

@@ -9,8 +9,8 @@
 #include "src/engine/finding_folder.h"
 #include "src/engine/minimizer.h"
 #include "src/suites/compile/details.h"
-#include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
+#include "src/workflows/bug_judge.h"
 
 namespace peakfuzz {
 namespace {
@@ -71,6 +71,7 @@ Explanation explain_excerpt(const ModelFault& fault) {
   }
   if (fault.program) explanation.facts.set("program", Json::list(split(*fault.program, '\n'))).set("live_bytes", 0);
   if (fault.repro) explanation.files.push_back({"repro.py", *fault.repro});
+  if (const Bug* bug = find_bug(fault.bug.value_or(""))) add_bug_facts(*bug, /*has_fix=*/true, explanation);
   return explanation;
 }
 
@@ -89,11 +90,12 @@ std::optional<AsFunction> minimized_function(const ModelFault& fault, const RunC
     if (std::ranges::contains(kind.settings, name, &CatalogueEntry::name)) settings.set(name, value);
   }
   try {
-    AsFunction result = {kind.make({.target = context.target})};
+    AsFunction result = {with_bugs(kind.make({.target = context.target}))};
     const CasePtr whole = result.suite->parse(Json(*fault.function).set("settings", settings).line(), "the function");
     const std::unique_ptr<Judge> judge = result.suite->new_judge();
     for (Failure& failure : judge->judge(*whole, {})) {
       if (failure.cause.check != fault.check || failure.cause.method != fault.blame->stage) continue;
+      if (fault.bug && failure.cause.bug != *fault.bug) continue;
       result.failing = {whole, std::move(failure)};
       minimize_failure(*result.suite, *judge, result.failing, {.seconds = kMinimizeSeconds});
       const auto& [smallest, shown] = result.failing;
@@ -111,15 +113,20 @@ std::optional<AsFunction> minimized_function(const ModelFault& fault, const RunC
 
 void add_model_fault(const ModelFault& fault, const ModelGraph& graph, const FindingFiles& files, Summary& summary,
                      Listener& listener) {
-  Failure failure = {.cause = {fault.blame ? fault.blame->stage : "compile", fault.check, fault.symptom},
-                     .headline = fault.headline,
-                     .evidence = Json::object(),
-                     .hazard = fault.check == "peak" || fault.symptom == "tensors no longer share memory"};
+  Failure failure = {
+      .cause = {fault.blame ? fault.blame->stage : "compile", fault.check, fault.symptom, {}, fault.bug.value_or("")},
+      .headline = fault.headline,
+      .evidence = Json::object(),
+      .hazard = fault.check == "peak" || fault.symptom == "tensors no longer share memory"};
   std::string remark = text("In {}: {}", graph.name, fault.headline);
   for (const auto& row : source_rows(fault)) remark += text("\n  {}  {}", row[1], row[2]);
+  if (fault.bug)
+    remark += text("\n  `peakfuzz fix {} -o fixes.py` writes a fix that mends these operations.", *fault.bug);
   if (fault.avoid) remark += text("\n  torch.compile(..., {}) avoids it.", *fault.avoid);
   summary.remarks.push_back(std::move(remark));
-  const auto is_same = [&](const Finding& other) { return other.cause.covers_symptom(failure.cause); };
+  const auto is_same = [&](const Finding& other) {
+    return other.cause.covers_symptom(failure.cause) && (!fault.bug || other.cause.bug == *fault.bug);
+  };
   if (const auto earlier = std::ranges::find_if(summary.findings, is_same); earlier != summary.findings.end()) {
     ++earlier->count;
     return;
@@ -134,8 +141,9 @@ void add_model_fault(const ModelFault& fault, const ModelGraph& graph, const Fin
   finding.hazard = finding.minimized.failure.hazard;
   finding.original = function ? finding.minimized.shown_by : std::make_shared<Excerpt>(graph.operations, "");
   finding.caveat = function ? "" : fault.caveat.value_or("");
-  const auto covers = [&](const KnownEntry& entry) { return entry.cause.covers(finding.cause); };
-  finding.known = !files.known.empty() && std::ranges::any_of(read_known(files.known).entries, covers);
+  finding.known =
+      files.all_known(summary.context.target).match(summary.context.suite, finding.minimized.failure) != nullptr;
+  if (!finding.cause.bug.empty() && finding.cause.bug == fault.bug) ++summary.tally.counts["fixes"][*fault.bug];
   finding.path = claim_finding_folder(files.out, summary.context.suite, finding.cause);
   Explanation explanation = function ? std::move(function->explanation) : explain_excerpt(fault);
   explanation.details =

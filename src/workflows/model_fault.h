@@ -33,11 +33,12 @@ struct ModelFault {
   std::optional<std::vector<Place>> places;
   std::optional<compile::BlameEvidence> blame;
   std::optional<std::string> avoid;  // An argument of torch.compile.
+  std::optional<std::string> bug;    // The one whose fix mends it.
   std::optional<std::string> repro;
   std::optional<Json> function;  // The same operations, if a function can hold them.
   std::optional<Json> settings;
-  EVIDENCE_FIELDS(check, symptom, headline, operations, error, caveat, program, places, blame, avoid, repro, function,
-                  settings)
+  EVIDENCE_FIELDS(check, symptom, headline, operations, error, caveat, program, places, blame, avoid, bug, repro,
+                  function, settings)
 };
 
 struct ModelGraph {

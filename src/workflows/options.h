@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/engine/known.h"
 #include "src/engine/suite.h"
 #include "src/engine/target_spec.h"
 
@@ -44,12 +45,13 @@ struct TargetChoice {
 
 // What to test, and what counts as a failure.
 struct TestOptions {
-  std::string suite_name;  // Empty means the suite of a planted fault, or else the first.
+  std::vector<std::string> suite_names;  // Only `fuzz` and `diff` take several.
   TargetChoice target;
   SuiteOptions suite;  // Its target is set by make().
   std::vector<std::string> fail_on;
   bool trust = false;  // Somebody else's finding or capture may run what it names.
 
+  // The suite that was named, or that of a planted fault, or else the first.
   const SuiteKind& kind() const;
   std::unique_ptr<Suite> make(const SuiteKind& of_kind, const TargetSpec& spec) const;
   // Whether the failure is only a hazard, which does not fail a run.
@@ -78,6 +80,10 @@ struct FindingFiles {
   std::string out = "peakfuzz-out";  // Empty saves nothing.
   std::string known;
   std::string write_known;
+  bool knows_stock = false;  // The catalogue's bugs are known too.
+
+  // The entries of both. Only on PyTorch can a failure be told to be a bug, so elsewhere each goes by its cause.
+  KnownFile all_known(const TargetSpec& target) const;
 };
 
 }  // namespace peakfuzz

@@ -28,14 +28,6 @@ void record_error(RunRecord& record, const std::string& folder, std::string_view
 
 }  // namespace
 
-std::string suite_asked_for(const TestOptions& test) {
-  try {
-    return std::string(test.kind().name);
-  } catch (const InputError&) {
-    return "";
-  }
-}
-
 RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport()>& run) {
   return run_into(out, listener, [&](const SuiteSink& /*unused*/) { return run(); });
 }
@@ -62,9 +54,10 @@ RunReport run_into(const OutFolder& out, Listener& listener, const std::function
     listener.note(text("Moved {} that only earlier runs showed to {}", counted(moved, "finding"),
                        display(text("{}/{}", out.path, kHistoryFolder))));
   }
-  if (out.scope.is_merge || has_index(out.path, PageKind::kRun)) {
-    for (const std::string& problem : write_run_page(out.path).problems) listener.note(problem);
-  }
+  const RunPage page = write_run_page(out.path);
+  if (!page.displaced.empty()) listener.note(text("The index.html that was there is now {}", display(page.displaced)));
+  for (const std::string& problem : page.problems) listener.note(problem);
+  report.page = page.path;
   return report;
 }
 

@@ -17,10 +17,7 @@ struct OutFolder {
   bool moves_findings = true;  // Those of earlier runs, to the history.
 };
 
-// The suite of a search with these options. Empty if they name none that exists, which the run itself then reports.
-std::string suite_asked_for(const TestOptions& test);
-
-// Calls `run`, and saves its summary, or else the error that it throws. A page in the folder is kept up to date.
+// Calls `run`, and saves its summary, or else the error that it throws. It writes the folder's page too.
 RunReport run_into(const OutFolder& out, Listener& listener, const std::function<RunReport()>& run);
 // The same for a run that learns its suite from its input, and then passes it on.
 using SuiteSink = std::function<void(std::string_view suite)>;

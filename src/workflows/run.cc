@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <span>
 #include <tuple>
 
 #include "src/base/clock.h"
@@ -13,6 +14,7 @@
 #include "src/base/streams.h"
 #include "src/base/text.h"
 #include "src/engine/saved_summary.h"
+#include "src/suites/bugs.h"
 #include "src/suites/stored_causes.h"
 #include "src/suites/suites.h"
 #include "src/workflows/known_slips.h"
@@ -35,7 +37,7 @@ void write_known(const FindingFiles& files, const Summary& summary, Listener& li
   for (const Finding& finding : summary.findings) {
     if (!finding.fails_run()) continue;
     // Without conditions, an entry would hide every later fault with that symptom. A crash's symptom says enough.
-    if (!finding.caveat.empty() && finding.cause.check != kCrashCheck.name &&
+    if (!finding.caveat.empty() && finding.cause.bug.empty() && finding.cause.check != kCrashCheck.name &&
         finding.cause.check != kTimeoutCheck.name) {
       listener.note(
           text("Not written to {}, since its cause is not settled: {}", display(path), finding_line(finding)));
@@ -94,7 +96,8 @@ TargetSpec TargetChoice::spec_for(const SuiteKind& kind, TargetSpec stored) cons
 }
 
 const SuiteKind& TestOptions::kind() const {
-  if (!suite_name.empty()) return suite_named(suite_name);
+  if (suite_names.size() > 1) throw InputError("--suite: this command takes one suite");
+  if (!suite_names.empty()) return suite_named(suite_names.front());
   for (const SuiteKind* owner : suites()) {
     for (const std::string& plant : target.plants) {
       if (std::ranges::contains(owner->faults, plant, &CatalogueEntry::name)) return *owner;
@@ -132,6 +135,17 @@ void TestOptions::refuse_target_flags(std::string_view why) const {
   for (const auto& [flag, value] : suite.flags) refuse_flag(true, flag, why);
 }
 
+KnownFile FindingFiles::all_known(const TargetSpec& target) const {
+  refuse_flag(knows_stock && !target.is_torch(), "--known stock", "the catalogue's bugs are those of PyTorch");
+  KnownFile all = known.empty() ? KnownFile() : read_known(known);
+  for (KnownEntry& entry : all.entries) {
+    if (!target.is_torch()) entry.cause.bug.clear();
+  }
+  for (const Bug& bug : knows_stock ? std::span(bugs()) : std::span<const Bug>())
+    all.entries.push_back({.cause = {.bug = bug.name}, .note = bug.title});
+  return all;
+}
+
 std::uint64_t CampaignChoice::pick_seed() const { return seed ? *seed : shard ? 0 : std::random_device()(); }
 
 Json own_versions() { return Json::object({{"peakfuzz", kVersion}, {"commit", built_from_commit()}}); }
@@ -162,7 +176,7 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
   require_writable_folder(files.out);
   TriageOptions triage = {.context = context, .out = files.out, .fail_on = test.fail_on};
   if (suite_named(context.suite).is_slow) triage.minimize_seconds *= 3;
-  if (!files.known.empty()) triage.known = read_known(files.known);
+  triage.known = files.all_known(context.target);
   refuse_misspelt_methods(triage.known, files.known, context);
   if (!files.write_known.empty()) {
     if (is_stream(files.write_known))
@@ -171,7 +185,8 @@ TriageOptions triage_options(const TestOptions& test, const FindingFiles& files,
     known_to_extend(files.write_known);
   }
   triage.on_new = [&listener](const Finding& finding) {
-    if (finding.fails_run()) listener.note("Found " + finding_line(finding));
+    const Bug* bug = find_bug(finding.cause.bug);
+    if (finding.fails_run()) listener.note("Found " + (bug != nullptr ? bug->name + ": " : "") + finding_line(finding));
   };
   return triage;
 }
@@ -240,6 +255,7 @@ std::string note_untested(Summary& summary, const TestOptions& test) {
 RunReport report_of(Summary summary, const std::string& error) {
   guess_sources(summary.context.target, summary.tally);
   Json json = summary.json().set("remarks", Json::list(summary.remarks)).set("versions", own_versions());
+  if (summary.context.target.is_torch()) json.set("python", summary.context.target.python);
   for (const auto& [key, value] : summary.for_merge.members()) json.set(key, value);
   if (!error.empty()) json.set("error", error);
   return RunReport::of(std::move(json));

@@ -32,8 +32,8 @@ class Workflows : public testing::Test, public Listener {
   RunReport fuzz_faulty_dfs(std::string_view out, CampaignChoice campaign = {.seed = 1, .runs = 300}) {
     return fuzz({.test = faulty_dfs, .campaign = campaign, .files = {.out = at(out)}}, *this);
   }
-  Diff diff_of(const TestOptions& test, const TargetChoice& base) {
-    return diff({test, base, {.seed = 1, .runs = 1000}, at("diff")}, *this);
+  RunReport diff_of(const TestOptions& test, const TargetChoice& base) {
+    return diff({test, base, {.seed = 1, .runs = 1000}, {.out = at("diff")}}, *this);
   }
 
   TempFolder folder;
@@ -42,24 +42,24 @@ class Workflows : public testing::Test, public Listener {
 };
 
 TEST_F(Workflows, DiffTellsWhatBrokeFromWhatWasFixed) {
-  const Diff worse = diff_of(faulty_dfs, {});
-  ASSERT_EQ(worse.broke.size(), 1U);
-  EXPECT_EQ(worse.broke[0].cause.check, "permutation");
-  EXPECT_TRUE(worse.fixed.empty());
-  EXPECT_EQ(replay(worse.broke[0].path, {}, *this).failures(), 1U);
+  const RunReport worse = diff_of(faulty_dfs, {});
+  ASSERT_EQ(worse.failures(), 1U);
+  EXPECT_EQ(worse.entries[0].cause.check, "permutation");
+  EXPECT_TRUE(Field(worse.summary, "").items("fixed").empty());
+  EXPECT_EQ(replay(worse.entries[0].path, {}, *this).failures(), 1U);
 
-  const Diff better = diff_of({.suite = faulty_dfs.suite}, faulty_dfs.target);
-  EXPECT_EQ(better.fixed.size(), 1U);
-  EXPECT_EQ(better.report.failures(), 0U);
+  const RunReport better = diff_of({.suite = faulty_dfs.suite}, faulty_dfs.target);
+  EXPECT_EQ(Field(better.summary, "").items("fixed").size(), 1U);
+  EXPECT_EQ(better.failures(), 0U);
 }
 
 TEST_F(Workflows, DiffDoesNotBlameAChangeForTheBasesFault) {
   EXPECT_THROW(diff_of(faulty_dfs, faulty_dfs.target), InputError);
   TestOptions changed = faulty_dfs;
   changed.target.plants.emplace_back("ties-by-name");
-  const Diff result = diff_of(changed, faulty_dfs.target);
-  EXPECT_EQ(result.shared, 1U);
-  EXPECT_TRUE(result.broke.empty() && result.fixed.empty());
+  const RunReport result = diff_of(changed, faulty_dfs.target);
+  EXPECT_EQ(Field(result.summary, "")["shared"].natural(), 1);
+  EXPECT_TRUE(result.failures() == 0 && Field(result.summary, "").items("fixed").empty());
 }
 
 TEST_F(Workflows, MergedShardsEqualOneRunAndCountOnce) {

@@ -1,4 +1,4 @@
-// A libFuzzer target for a scheduler. docs/cpp.md is the manual.
+// A libFuzzer target for a scheduler. docs/passes.md is the manual.
 #pragma once
 
 #include "peakfuzz/scheduler.h"

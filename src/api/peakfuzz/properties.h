@@ -1,4 +1,4 @@
-// Graphs for RapidCheck, and the property that a scheduler passes every check. docs/cpp.md is the manual.
+// Graphs for RapidCheck, and the property that a scheduler passes every check. docs/passes.md is the manual.
 #pragma once
 
 #include <rapidcheck.h>

@@ -1,4 +1,4 @@
-// peakfuzz's checks, for a scheduler in your own process. docs/cpp.md is the manual.
+// peakfuzz's checks, for a scheduler in your own process. docs/passes.md is the manual.
 //
 // The headers in this folder are the whole public interface, and need only C++17.
 #pragma once

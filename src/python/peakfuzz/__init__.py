@@ -1,4 +1,4 @@
-"""Property tests for compiler passes that reorder operations. docs/python.md is the manual.
+"""Property tests for compiler passes that reorder operations. docs/passes.md is the manual.
 
 Only the names in `__all__` are public. Each loads on first use, and none imports torch before it needs it.
 """

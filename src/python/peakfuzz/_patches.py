@@ -1,33 +1,58 @@
 """Internal: runs `--patch` files, and reports how often the cases used each thing that they changed."""
 
+import contextlib
 import os
 import sys
-import tokenize
 import traceback
+from collections.abc import Iterator
+from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
+from peakfuzz import _hooks
+from peakfuzz._fixing.diffs import Changes, changed_functions, read_patch
 from peakfuzz._patching.changes import changes_made
 from peakfuzz._patching.counting import Part, start_counting
 from peakfuzz._suite import Json, Unavailable
 
 
 class Patches:
-    """Constructing this runs the files, in order."""
+    """Constructing this lays the diffs over PyTorch, so it comes before `import torch`."""
 
     def __init__(self, files: list[str]) -> None:
         self.files = [os.path.abspath(file) for file in files]
         self.sources: list[str] = []
+        self.compiled: list[str] = []  # What the files are, and all that they compiled.
+        self._changes: list[Changes | None] = []
         self._parts_of: dict[str, list[Part]] = {file: [] for file in files}
-        for file, path in zip(files, self.files, strict=True):
-            with changes_made() as changes:
-                self._run(path)
-            self._parts_of[file] += [part for name, change in changes.items() for part in start_counting(name, change)]
-        self._parts = [part for parts in self._parts_of.values() for part in parts]
+        self._parts: list[Part] = []
+        self._of_diffs: list[Part] = []
+        for path in self.files:
+            with _blaming(path):
+                source, changes = read_patch(path)
+            self.sources.append(source)
+            self._changes.append(changes)
+        self._names = files
+
+    def run(self) -> None:
+        """Runs the Python files, in order, and starts to count."""
+        for number, (file, changes) in enumerate(zip(self._names, self._changes, strict=True)):
+            if changes is None:
+                with changes_made() as made, _blaming(self.files[number]), _audited(self.compiled) as recoded:
+                    self._run(number)
+                parts = [part for name, change in made.items() for part in start_counting(name, change)]
+                parts += _count_the_rest(recoded, parts)
+            else:
+                with _blaming(self.files[number]):
+                    parts = _count_changes(changes)
+                self._of_diffs += parts
+            self._parts_of[file] += parts
+            self._parts += parts
 
     @property
     def replaced(self) -> list[str]:
         """Names such as `comms.sink_waits`."""
-        return [part.name for part in self._parts if part.is_function]
+        return [part.name for part in self._parts if part.is_function and part not in self._of_diffs]
 
     @property
     def code(self) -> list[CodeType]:
@@ -35,7 +60,7 @@ class Patches:
 
     def reset_counts(self) -> None:
         for part in self._parts:
-            part.uses = 0
+            part.uses = int(part in self._of_diffs and not part.is_function)
 
     def report(self) -> Json:
         """The fields of a reply to `status`."""
@@ -45,21 +70,67 @@ class Patches:
             status["not_tested"] = [_gap(part) for part in self._parts if not part.uses]
         return status
 
-    def _run(self, file: str) -> None:
-        module = ModuleType(f"peakfuzz_patch_{len(self.sources)}")
-        module.__file__ = file
+    def _run(self, number: int) -> None:
+        module = ModuleType(f"peakfuzz_patch_{number}")
+        module.__file__ = file = self.files[number]
         sys.modules[module.__name__] = module
-        try:
-            with tokenize.open(file) as text:
-                self.sources.append(text.read())
-            exec(compile(self.sources[-1], file, "exec", dont_inherit=True), vars(module))
-        except (Exception, SystemExit) as error:
-            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-            where = f" at line {lines[-1]}" if lines else ""
-            raise Unavailable(
-                f"the patch {file} failed{where}: {type(error).__name__}: {error}. "
-                f"Fix it until `{sys.executable} {file}` runs, or leave out --patch."
-            ) from error
+        exec(compile(self.sources[number], file, "exec", dont_inherit=True), vars(module))
+
+
+@contextlib.contextmanager
+def _blaming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        where = f" at line {lines[-1]}" if lines else ""
+        advice = f" Fix it until `{sys.executable} {file}` runs, or leave out --patch." * file.endswith(".py")
+        raise Unavailable(f"the patch {file} failed{where}: {type(error).__name__}: {error}.{advice}") from error
+
+
+@contextlib.contextmanager
+def _audited(texts: list[str]) -> Iterator[list[Any]]:
+    """Gives the functions that get new code, and adds to `texts` each source that is compiled.
+
+    A patch often edits a function's source and runs that. A fix can then be fitted to the edited text.
+    """
+    is_noting, recoded = True, []
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if is_noting and event == "object.__setattr__" and arguments[1] == "__code__":
+            recoded.append(arguments[0])
+        # A module of PyTorch's that has no bytecode yet is compiled too, when a patch imports it.
+        if is_noting and event == "compile" and isinstance(arguments[0], bytes) and not _is_file(*arguments):
+            texts.append(arguments[0].decode(errors="replace"))
+
+    sys.addaudithook(note)  # It cannot be removed.
+    try:
+        yield recoded
+    finally:
+        is_noting = False
+
+
+def _is_file(source: bytes, name: Any) -> bool:
+    return "/torch/" in str(name) and os.path.isfile(name) and Path(name).read_bytes() == source
+
+
+def _count_the_rest(recoded: list[Any], counted: list[Part]) -> list[Part]:
+    """No module names a closure, or a function behind a decorator."""
+    seen = {id(code) for part in counted for code in part.code}
+    left = {id(f.__code__): f for f in recoded if str(f.__module__).startswith("torch.") and id(f.__code__) not in seen}
+    return [_counted(f"{f.__module__}.{f.__qualname__}", f.__code__) for f in left.values()]
+
+
+def _counted(name: str, code: CodeType) -> Part:
+    part = Part(name.removeprefix("torch._inductor."), is_function=True, code=[code])
+    _hooks.on_call(code, part.add_use)
+    return part
+
+
+def _count_changes(changes: Changes) -> list[Part]:
+    """A diff that changes no function, but a default or a table, is used once its module is imported."""
+    parts = [_counted(name, code) for name, code in changed_functions(changes)]
+    return parts or [Part(name, is_function=False) for name, (old, new) in changes.items() if old != new]
 
 
 def _uses(parts: list[Part]) -> int:

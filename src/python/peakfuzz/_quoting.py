@@ -37,6 +37,13 @@ class Code:
 
 
 @dataclasses.dataclass
+class Prelude:
+    """A step that runs before the script's imports."""
+
+    source: str
+
+
+@dataclasses.dataclass
 class _Call:
     function: object
     args: Sequence[object]
@@ -84,12 +91,14 @@ def script(
     writer = _Writer()
     for first in defining:
         writer.source(first)
+    preludes = [f"exec({_text_block(step.source)}, {{}})" for step in steps if isinstance(step, Prelude)]
+    steps = [step for step in steps if not isinstance(step, Prelude)]
     body = [f"    {writer.source(step, 4, 4)}" for step in steps] + [f"    return {writer.source(result, 4, 11)}"]
     last = writer.source(ending)
     # A paragraph may hold a user's words, which must not end the docstring.
     plain = ["".join(c if c.isprintable() and c not in '"\\' else " " for c in text) for text in docstring]
     early = [text for name, text in writer.constants.items() if name not in writer.computed]
-    parts = ['"""' + "\n\n".join(plain) + '"""', writer.imports(), *early]
+    parts = ['"""' + "\n\n".join(plain) + '"""', *preludes, writer.imports(), *early]
     parts.append("\n".join(["def check():", *body]))
     for is_one_line, definitions in itertools.groupby(writer.definitions.values(), lambda text: "\n" not in text):
         parts.append(("\n" if is_one_line else "\n\n").join(definitions))

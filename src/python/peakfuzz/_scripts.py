@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import NoReturn, TypeVar
 
-from peakfuzz._quoting import Code, call, constant, script
+from peakfuzz._fixing.diffs import MARK
+from peakfuzz._quoting import Code, Prelude, call, constant, script
 from peakfuzz._suite import Json
 
 _T = TypeVar("_T")
@@ -41,7 +42,10 @@ def confirm_script(title: str, patches: list[str], shown: Shown) -> str:
 
 
 def patching(patches: list[str]) -> list[object]:
-    return [call(run_patch, f"patch_{n}", constant(f"PATCH_{n}", source)) for n, source in enumerate(patches, 1)]
+    return [
+        Prelude(source) if source.startswith(MARK) else call(run_patch, f"patch_{n}", constant(f"PATCH_{n}", source))
+        for n, source in enumerate(patches, 1)
+    ]
 
 
 def run_patch(name: str, source: str) -> ModuleType:

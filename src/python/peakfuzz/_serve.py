@@ -12,6 +12,7 @@ from typing import BinaryIO, NoReturn, Protocol
 
 from peakfuzz._coverage import Coverage
 from peakfuzz._failures import describe_failure
+from peakfuzz._fixing import catalogue
 from peakfuzz._install import digest
 from peakfuzz._patches import Patches
 from peakfuzz._suite import Json, Suite, Unavailable, Unsupported
@@ -29,7 +30,11 @@ class Responder(Protocol):
 
 
 class Server:
-    def __init__(self, create: Callable[[], Suite], patch_files: list[str]) -> None:
+    def __init__(
+        self, create: Callable[[], Suite], patch_files: list[str], bugs: tuple[str, str] | None = None
+    ) -> None:
+        """`bugs` has the folder of the catalogue, and the suite's name."""
+        self._patches = Patches(patch_files)
         version = _import_torch()
         try:
             self._suite = create()
@@ -39,12 +44,13 @@ class Server:
             raise Unavailable(f"PyTorch {version} in {sys.executable} is not supported: {why}. {_ADVICE}") from error
         # Inductor does the same before it compiles a graph.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))
-        self._patches = Patches(patch_files)
+        self._patches.run()
+        self._bugs = catalogue.current = catalogue.Catalogue(*bugs, self._patches.compiled) if bugs else None
         fields = self._suite.attach(self._patches)
         self._patches.reset_counts()  # Only the cases count, not the probes of `attach`.
         self._coverage = Coverage([*self._suite.code_under_test(), *self._patches.code])
         self.hello: Json = {"protocol": 1, "name": "torch", "version": version, "digest": digest(), **fields}
-        self.hello["extensions"] += ["batch", "repro", "status"]
+        self.hello["extensions"] += ["batch", "repro", "status", *(["fixes"] if bugs else [])]
         if Coverage.AVAILABLE:
             self.hello["extensions"].append("coverage")
         else:
@@ -52,6 +58,12 @@ class Server:
 
     def reply(self, request: Json) -> Json:
         operation = request.get("op")
+        if catalogue.use(request.get("fixes", [])):
+            self._suite.forget_code()
+        if operation == "fit" and self._bugs:
+            return self._bugs.fit()
+        if operation == "diff" and self._bugs:
+            return {"diff": self._bugs.diff(request["names"])}
         if operation is None:
             return self._run_case(request)
         if operation == "status":
@@ -111,9 +123,11 @@ def main() -> NoReturn:
     parser = argparse.ArgumentParser(description="peakfuzz's PyTorch worker. It speaks JSON lines.")
     parser.add_argument("--suite", default="schedule", help="a package whose _suite.py has create()")
     parser.add_argument("--patch", action="append", default=[], metavar="FILE")
+    parser.add_argument("--bugs", metavar="FOLDER", help="the catalogue, whose fixes a request may then ask for")
     arguments = parser.parse_args()
+    bugs = (arguments.bugs, arguments.suite) if arguments.bugs else None
     module = f"peakfuzz.{arguments.suite}._suite"
-    serve(lambda: Server(lambda: importlib.import_module(module).create(), arguments.patch))
+    serve(lambda: Server(lambda: importlib.import_module(module).create(), arguments.patch, bugs))
 
 
 def serve(start: Callable[[], Responder]) -> NoReturn:

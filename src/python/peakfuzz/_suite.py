@@ -32,6 +32,9 @@ class Suite(Protocol):
     def repro(self, request: Json) -> str:
         """Returns a standalone script for a finding."""
 
+    def forget_code(self) -> None:
+        """Drops what it has kept of PyTorch's work, since other fixes are now in force."""
+
     def is_stand_in(self, value: object) -> bool:
         """Whether an attribute that `value` lacks is the harness's fault."""
 

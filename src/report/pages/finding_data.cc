@@ -9,12 +9,13 @@
 #include "src/base/text.h"
 #include "src/engine/finding_folder.h"
 #include "src/report/pages/page.h"
+#include "src/suites/bugs.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
 namespace {
 
-// A page groups findings by the harm that their checks guard against, the worst first.
+// A page groups findings by their harm, the worst first.
 struct Severity {
   Harm mildest;  // The group takes the harms up to this one that no earlier group has.
   std::string_view name;
@@ -29,21 +30,20 @@ constexpr auto kSeverities = std::to_array<Severity>({
     {Harm::kOther, "Other differences", "A result is not the expected one."},
 });
 
-std::size_t severity_of(std::string_view check_name) {
-  const CheckInfo* check = find_check(check_name);
-  const Harm harm = check != nullptr ? check->harm : Harm::kOther;
-  return std::ranges::lower_bound(kSeverities, harm, {}, &Severity::mildest) - kSeverities.begin();
+std::size_t severity_of(const Cause& cause) {
+  return std::ranges::lower_bound(kSeverities, harm_of(cause), {}, &Severity::mildest) - kSeverities.begin();
 }
 
 }  // namespace
 
 Json entry_data(const Field& entry) {
   const Cause cause = Cause::from_json(entry);
-  Json data = cause.json().set("severity", severity_of(cause.check)).set("known", entry.flag("known", false));
+  Json data = cause.json().set("severity", severity_of(cause)).set("known", entry.flag("known", false));
   for (const auto* key : {"id", "suite", "headline"}) data.set(key, entry.string(key, ""));
   for (const auto* key : {"nodes", "count"}) {
     if (const auto figure = entry.find(key)) data.set(key, figure->natural());
   }
+  if (const Bug* bug = find_bug(cause.bug)) data.set("catalogue", bug->json());
   return data.set("realistic", entry.flag("realistic", true));
 }
 
@@ -51,7 +51,7 @@ Json finding_data(const StoredFinding& stored, const std::string& link, std::vec
   const std::string& folder = stored.folder;
   const Field file = stored.fields();
   Json data = entry_data(file).set("hazard", stored.hazard).set("link", link);
-  data.set("replay", replay_command(folder, stored.is_excerpt(), path_exists(folder + "/repro.py")));
+  data.set("replay", replay_command(absolute_path(folder), stored.is_excerpt(), path_exists(folder + "/repro.py")));
   if (const auto versions = file.find("versions")) data.set("target", versions->string("target", ""));
   data.set("plants", Json::list(stored.context.target.plants))
       .set("patches", Json::list(stored.context.target.patches));

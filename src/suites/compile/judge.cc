@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <ranges>
+#include <utility>
 
 #include "src/base/error.h"
 #include "src/base/files.h"
@@ -127,6 +128,7 @@ class CompileJudge final : public Judge {
     return explanation;
   }
 
+  Fixes* fixes() override { return target_->fixes(); }
   std::string target_name() const override { return name_; }
   std::string target_digest() const override { return digest_; }
   std::vector<std::string> methods() const override {
@@ -157,16 +159,19 @@ class CompileJudge final : public Judge {
     return request;
   }
 
-  static std::string question(const Request& request) {
+  std::string question(const Request& request) const {
     const std::string failure = request.failure != nullptr ? request.failure->cause.id() : "";
-    return text("{} {} {} {}", static_cast<int>(request.route), request.blames, failure, request.judged->text());
+    const std::string fixes = target_->fixes() != nullptr ? join(target_->fixes()->in_force, ",") : "";
+    return text("{} {} {} {} {}", static_cast<int>(request.route), request.blames, failure, fixes,
+                request.judged->text());
   }
 
   Answer ask(const Request& request, bool impatient) {
     covers_ = covers_ || request.cover;
     if (++requests_ % kRequestsPerWorker == 0) {
       of_earlier_workers_.add(target_->tally(covers_));
-      target_ = worker_target(spec_);
+      const std::unique_ptr<Target> old = std::exchange(target_, worker_target(spec_));
+      if (fixes() != nullptr) fixes()->in_force = old->fixes()->in_force;
       scratch_ = std::make_unique<TempFolder>();
     }
     return target_->ask(completed(request, impatient));

@@ -166,6 +166,8 @@ const SuiteKind& suite_kind() {
                          {"routes", "Compiles"},
                          {"skipped", "Cases skipped"},
                          {"other_stages", "Failures that --method leaves out"}},
+      .share_of_time = 20,
+      .cost_of_a_case = 200,
       .needs_torch = true,
       .is_slow = true,
       .blames_stages = true,

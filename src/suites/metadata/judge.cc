@@ -151,6 +151,7 @@ class MetadataJudge final : public Judge {
     return explanation;
   }
 
+  Fixes* fixes() override { return target_->fixes(); }
   std::string target_name() const override { return target_->name(); }
   std::string target_digest() const override { return target_->digest(); }
   std::vector<std::string> methods() const override { return methods_; }

@@ -94,6 +94,7 @@ const SuiteKind& suite_kind() {
       .families = catalogue_of(families()),
       .faults = catalogue_of(planted_faults()),
       .count_sections = {{"updated_nodes", "Nodes in correct updates"}, {"unjudged_rounds", "Rounds not judged"}},
+      .cost_of_a_case = 5,
   };
   return kKind;
 }

@@ -173,6 +173,8 @@ const SuiteKind& suite_kind() {
       .families = catalogue_of(families()),
       .faults = catalogue_of(planted_faults()),
       .settings = listed_settings(),
+      .share_of_time = 4,
+      .cost_of_a_case = 20,
   };
   return kKind;
 }

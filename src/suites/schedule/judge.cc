@@ -103,6 +103,7 @@ class ScheduleJudge final : public Judge {
     return explanation;
   }
 
+  Fixes* fixes() override { return target_->fixes(); }
   std::string target_name() const override { return target_->name(); }
   std::string target_digest() const override { return target_->digest(); }
 

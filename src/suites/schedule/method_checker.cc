@@ -9,6 +9,7 @@
 #include "src/suites/schedule/guidance.h"
 #include "src/suites/schedule/memory/plan.h"
 #include "src/suites/schedule/optimality_gap.h"
+#include "src/suites/schedule/outcome.h"
 #include "src/suites/schedule/reorder/methods.h"
 #include "src/suites/schedule/variants.h"
 
@@ -141,7 +142,7 @@ void MethodChecker::check(const ScheduleCase& checked, std::span<const std::stri
       last_order_ = &answer.order;
       pending.sound = true;
       if (query.outcomes != nullptr && std::ranges::all_of(run.failures, &Failure::hazard)) {
-        query.outcomes->push_back({pending.method->name, Json::list(names_of(run.graph(), answer.order)).line()});
+        query.outcomes->push_back(outcome_of(pending.method->name, run.graph(), effective, answer.order));
       }
       const bool saw_every_edge = !pending.method->own_effect_edges || !run.graph().has_effects();
       if (!target.is_reference && saw_every_edge && !may_explain_another_order(run)) check_parity(run, effective);

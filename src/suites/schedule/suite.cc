@@ -12,6 +12,7 @@
 #include "src/suites/schedule/generate/small_graphs.h"
 #include "src/suites/schedule/graph/draft.h"
 #include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/graph/hangs.h"
 #include "src/suites/schedule/judge.h"
 #include "src/suites/schedule/reductions.h"
 #include "src/suites/schedule/reorder/methods.h"
@@ -162,6 +163,8 @@ const SuiteKind& suite_kind() {
                  "Compare the order of collectives on N ranks whose figures differ. In check, a bare --ranks compares "
                  "the ranks of a capture"},
                 {"--cost", "", "Measure each method's growth and stack depth on every case, not on a sample", true}},
+      .hangs = {kConditionalsSwapped, kSendsSwapped, kCommunicationMoved, kConditionalMoved, kSendMoved},
+      .share_of_time = 5,
       .guidance_pays_on_torch = true,
   };
   return kKind;

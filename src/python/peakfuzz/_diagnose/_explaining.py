@@ -1,5 +1,6 @@
 """Internal: turns a fault of a whole graph into a small program, the stage at fault, and a setting that avoids it."""
 
+import bisect
 import contextlib
 import dataclasses
 import functools
@@ -17,6 +18,7 @@ from peakfuzz._diagnose._excerpt import Excerpt, keywords_of
 from peakfuzz._diagnose._graph import Graph
 from peakfuzz._diagnose._shrinking import shrunk
 from peakfuzz._diagnose._trials import Trials
+from peakfuzz._fixing.catalogue import Catalogue
 from peakfuzz._quoting import Code, call, defined_by, lazily, script
 from peakfuzz._suite import Json
 from peakfuzz.compile import _checks, _repro
@@ -73,6 +75,7 @@ def _about(graph: Graph, whole: Excerpt, small: Excerpt, trials: Trials, check: 
     with contextlib.suppress(Failed):
         facts["blame"] = trials.blame(small, check)
     facts["avoid"] = _avoiding(graph, whole, small, trials, facts.get("blame", {}).get("stage", ""))
+    facts["bug"] = _bug(small, trials, facts.get("blame", {}).get("stage", ""))
     if not small.has_made_up_data:
         return facts | {"caveat": "made-up data do not show it, so there is no repro.py"}
     facts["repro"] = text = _script(graph, small, check, seen, facts.get("blame", {}).get("stage", "a compile"))
@@ -85,6 +88,27 @@ def _about(graph: Graph, whole: Excerpt, small: Excerpt, trials: Trials, check: 
         if trials.within(lambda: _repro.shows(text, os.path.join(scratch, "repro.py"))):
             return facts
     return facts | {"repro": None, "caveat": "a script of its own does not show it, so there is no repro.py"}
+
+
+def _bug(small: Excerpt, trials: Trials, stage: str) -> str | None:
+    """The bug whose fix mends the fault. The search is that of src/workflows/bug_judge.h."""
+    catalogue = Catalogue(os.environ["PEAKFUZZ_DIAGNOSE_BUGS"], "compile")
+
+    def is_elsewhere(name: str) -> bool:
+        return all(cause["method"] != stage for cause in catalogue.bugs[name]["causes"])
+
+    def mends(count: int) -> bool:
+        catalogue.use(ranked[:count])
+        return trials.mends(small, {})
+
+    ranked = sorted(catalogue.fixer.fixes, key=is_elsewhere)
+    try:
+        if not mends(len(ranked)):
+            return None
+        count = bisect.bisect_left(range(len(ranked)), True, lo=1, key=mends)
+        return ranked[count - 1]
+    finally:
+        catalogue.use([])
 
 
 def _function(excerpt: Excerpt) -> Json:

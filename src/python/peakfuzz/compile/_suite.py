@@ -19,6 +19,7 @@ from torch._inductor import config, graph, ir, memory, output_code, scheduler
 from torch._inductor.codegen import memory_planning, wrapper
 from torch._inductor.fx_passes import joint_graph, post_grad, pre_grad, reinplace
 
+from peakfuzz._fixing import catalogue
 from peakfuzz._patches import Patches
 from peakfuzz._sources import source_of
 from peakfuzz._suite import Json, Suite, Unsupported
@@ -157,7 +158,9 @@ class CompileSuite:
         return {"route": "stock", "faults": listed, "checks": run.checks, "stages": list(stage_functions())}
 
     def _run_stock(self, case: Case, scratch: str) -> Run:
-        work = functools.partial(_in_scratch, scratch, _compiling.run_stock, dataclasses.replace(case))
+        work = functools.partial(
+            _in_scratch, scratch, catalogue.in_force(), _compiling.run_stock, dataclasses.replace(case)
+        )
         try:
             return cast(Run, self._fresh.run(work, 2 * WAITING * STOCK_SLOWDOWN * case.seconds))
         except Died as error:
@@ -180,7 +183,9 @@ class CompileSuite:
     def _shows_with(self, user_options: Json, case: Case, failure: Json, scratch: str) -> bool:
         # The fresh process has run the patches already.
         text = _repro.repro(case, failure, [], user_options)
-        work = functools.partial(_in_scratch, scratch, _repro.shows, text, os.path.join(scratch, "repro.py"))
+        work = functools.partial(
+            _in_scratch, scratch, catalogue.in_force(), _repro.shows, text, os.path.join(scratch, "repro.py")
+        )
         try:
             shows = bool(self._fresh.run(work, 2 * WAITING * STOCK_SLOWDOWN * case.seconds))
         except (Died, TimeoutError):
@@ -200,6 +205,9 @@ class CompileSuite:
 
     def is_stand_in(self, value: object) -> bool:
         return False
+
+    def forget_code(self) -> None:
+        pass
 
     def code_under_test(self) -> list[CodeType]:
         owners = [reinplace, memory, memory_planning, scheduler.Scheduler, scheduler.BaseSchedulerNode]
@@ -224,8 +232,9 @@ def _functions_of(owner: Any) -> list[Any]:
     return [value for value in members if isinstance(value, FunctionType) and value.__module__ == home]
 
 
-def _in_scratch(scratch: str, work: Any, *arguments: Any) -> Any:
+def _in_scratch(scratch: str, fixes: list[str], work: Any, *arguments: Any) -> Any:
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = scratch
+    catalogue.use(fixes)
     torch._dynamo.reset()
     return work(*arguments)
 

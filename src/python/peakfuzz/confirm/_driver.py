@@ -7,12 +7,12 @@ import importlib
 import importlib.util
 import json
 import os
-import tokenize
 import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
 from peakfuzz._install import digest
+from peakfuzz._patches import Patches
 from peakfuzz._serve import _claim_standard_streams, _import_torch, _leave, _send
 from peakfuzz._suite import Json, Unavailable
 from peakfuzz.confirm._job import Confirmation, Job, Untrusted
@@ -38,6 +38,7 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", os.path.join(request["scratch"], "inductor"))
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     gc.disable()
+    patches = Patches(request["patches"]).sources
     version = _import_torch()
     suite = request["finding"]["suite"]
     if not all(map(importlib.util.find_spec, (f"peakfuzz.{suite}", f"peakfuzz.{suite}._confirm"))):
@@ -46,15 +47,10 @@ def _confirm(request: Json, ask: Callable[[Json], Json]) -> Json:
         preload()
         gc.freeze()
         gc.enable()
-        job = Job(request, [_source(file) for file in request["patches"]], ask)
+        job = Job(request, patches, ask)
         verdict = importlib.import_module(f"peakfuzz.{suite}._confirm").confirm(job)
     about = {"why": " ".join(verdict.why.split()), "target": f"torch {version}", "digest": digest()}
     return dataclasses.asdict(verdict) | about
-
-
-def _source(file: str) -> str:
-    with tokenize.open(file) as text:
-        return text.read()
 
 
 def main() -> NoReturn:

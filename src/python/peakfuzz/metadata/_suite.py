@@ -55,6 +55,9 @@ class MetadataSuite:
     def is_stand_in(self, value: object) -> bool:
         return False
 
+    def forget_code(self) -> None:
+        pass
+
     def code_under_test(self) -> list[CodeType]:
         return self._code
 

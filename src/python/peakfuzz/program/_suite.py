@@ -94,5 +94,8 @@ class ProgramSuite:
     def is_stand_in(self, value: Any) -> bool:
         return False  # Every node is Inductor's own.
 
+    def forget_code(self) -> None:
+        pass
+
     def code_under_test(self) -> list[CodeType]:
         return self._code

@@ -63,15 +63,21 @@ def _edges_added(graph: Json, analyse: bool) -> tuple[list[tuple[int, str]], lis
 
     Returns each new edge as a step and a buffer, and the nodes that `compute_dependencies` puts before each step.
     """
+    # Those steps need outputs, which every real node has.
+    lent = {f"result of {spec['name']}" for spec in graph["nodes"] if not spec.get("outputs")}
+    graph = graph | {
+        "nodes": [
+            {**spec, "outputs": spec.get("outputs") or [{"name": f"result of {spec['name']}", "size": 0}]}
+            for spec in graph["nodes"]
+        ]
+    }
     case = stage(graph)
     fill_ir_fields(case, graph)
-    owner, name_of = case.graph.scheduler, {staged: name for name, staged in case.names.items()}
+    owner, name_of = case.graph.scheduler, {staged: name for name, staged in case.names.items() if name not in lent}
     before = [{dep.name for dep in node.unmet_dependencies} for node in case.nodes]
-    drawn = []
     with V.set_graph_handler(case.graph):
-        if all(node.get_outputs() for node in case.nodes):  # These need outputs, which every real node has.
-            drawn = drawn_dependencies(case) if analyse else []
-            comms.decide_global_ordering_of_comms(case.nodes, case.buffers, owner.name_to_fused_node)
+        drawn = drawn_dependencies(case) if analyse else []
+        comms.decide_global_ordering_of_comms(case.nodes, case.buffers, owner.name_to_fused_node)
         for step in vars(scheduler.Scheduler):
             if re.fullmatch(r"_enforce_\w+_ordering", step):
                 getattr(owner, step)()
@@ -79,7 +85,7 @@ def _edges_added(graph: Json, analyse: bool) -> tuple[list[tuple[int, str]], lis
         (step, name_of[dep.name])
         for step, node in enumerate(case.nodes)
         for dep in node.unmet_dependencies
-        if dep.name not in before[step]
+        if dep.name not in before[step] and dep.name in name_of
     ]
     return added, [{case.buffers[dep.name].defining_op_name() for dep in deps} for deps in drawn]
 

@@ -87,6 +87,12 @@ class ScheduleSuite:
             | {"estimate": source_of(memory.estimate_peak_memory)},
         }
 
+    def forget_code(self) -> None:
+        self._cases = {}
+        sample_edges.cache_clear()
+        self._observer.detach()
+        self._observer.attach()
+
     def code_under_test(self) -> list[CodeType]:
         return self._code
 

@@ -25,8 +25,10 @@ export function findingChips(finding) {
 
 function findingFacts(finding) {
   const settings = Object.entries(finding.settings ?? {}).map(([name, value]) => `${name}=${plainText(value)}`);
-  const shapes = finding.realistic ? "" : ", in shapes that the compiler does not emit";
+  // A real compile that shows the fault settles that it is real, whatever minimizing left of the case.
+  const shapes = finding.realistic || finding.confirm?.confirmed ? "" : ", in shapes that the compiler does not emit";
   return facts([
+    ["Bug", finding.catalogue ? `${finding.bug}: ${finding.catalogue.title}` : finding.bug],
     ["Cause", finding.symptom],
     ["Conditions", finding.conditions.join(", ")],
     ["Target", finding.target],

@@ -33,20 +33,48 @@ function findingRow(finding) {
   );
 }
 
-// Within a severity: the new before the known, the confirmed first, then the commonest.
-function bySeverity(findings, severities) {
+// The findings of one bug of the catalogue, the worst first. Each other finding stands alone.
+function byBug(findings) {
   const confirmed = (finding) => finding.confirm?.confirmed === true;
-  const sorted = findings.toSorted((a, b) => a.known - b.known || confirmed(b) - confirmed(a) || b.count - a.count);
+  const sorted = findings.toSorted(
+    (a, b) => a.severity - b.severity || a.known - b.known || confirmed(b) - confirmed(a) || b.count - a.count,
+  );
+  return [...Map.groupBy(sorted, (finding) => finding.bug ?? finding).values()];
+}
+
+function bugRows(findings) {
+  const [{ bug, catalogue, severity }] = findings;
+  if (!bug) return findings.map(findingRow);
+  const chips = catalogue && [
+    el("span.chip", catalogue.default_settings ? "default settings" : "other settings"),
+    el("span.chip", catalogue.has_fix ? "has a fix" : "no fix"),
+  ];
+  const heading = el(
+    "summary",
+    el("b", catalogue?.title ?? bug),
+    chips,
+    el("span.hint", `${bug}, ${counted(findings.length, "finding")}`),
+  );
+  return el(
+    `details.bug.severity-${severity}`,
+    heading,
+    catalogue && el("p.hint", catalogue.why),
+    findings.map(findingRow),
+  );
+}
+
+function bySeverity(findings, severities) {
+  const bugs = byBug(findings);
   return severities.map((severity, rank) => {
-    const rows = sorted.filter((finding) => finding.severity === rank).map(findingRow);
+    const rows = bugs.filter(([worst]) => worst.severity === rank).map(bugRows);
     const heading = el("h3", el(`span.chip.severity-${rank}`, severity.name), el("span.hint", severity.meaning));
     return rows.length > 0 && [heading, rows];
   });
 }
 
 function runTitle(runs, findings) {
-  const fresh = findings.filter((finding) => !finding.known).length;
-  if (fresh > 0) return counted(fresh, findings.length > fresh ? "new finding" : "finding");
+  const fresh = byBug(findings.filter((finding) => !finding.known)).length;
+  if (fresh > 0) return counted(fresh, byBug(findings).length > fresh ? "new bug" : "bug");
   if (runs.some((run) => run.error)) return "The run proves nothing";
   return findings.length > 0 ? "No new findings" : "No findings";
 }
@@ -54,13 +82,14 @@ function runTitle(runs, findings) {
 function runTiles({ runs, severities }, findings, hazards) {
   const fresh = findings.filter((finding) => !finding.known);
   const worst = fresh.reduce((rank, finding) => Math.min(rank, finding.severity), severities.length);
-  const wrong = findings.filter((finding) => finding.severity === 0).length;
+  const bugs = byBug(findings);
+  const wrong = bugs.filter(([finding]) => finding.severity === 0).length;
   const unknown = "the folder has no summary.json";
   const cases = runs.reduce((count, run) => count + run.cases, 0);
   const gaps = gapsOf(runs).length;
   return el(
     "div.tiles",
-    tile("Wrong values", grouped(wrong), `of ${counted(findings.length, "finding")}`, worst === 0 ? "worse" : ""),
+    tile("Wrong values", grouped(wrong), `of ${counted(bugs.length, "bug")}`, worst === 0 ? "worse" : ""),
     tile("Hazards", grouped(hazards.length), "allowed, but risky"),
     runs.length ? tile("Cases", grouped(cases), `in ${counted(runs.length, "run")}`) : tile("Cases", "?", unknown),
     runs.length
@@ -85,7 +114,12 @@ export function runView(data) {
     runs.map((run) => run.graphs.length > 0 && run.remarks.map((remark) => el("pre.remark", remark))),
     runTiles(data, findings, hazards),
     findings.length > 0 &&
-      card("findings", "Findings", "One for each cause, the worst first.", bySeverity(findings, severities)),
+      card(
+        "findings",
+        "Bugs",
+        "The worst first. Those that the catalogue has open to their findings.",
+        bySeverity(findings, severities),
+      ),
     hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
     modelCards(runs),
     effortCards(runs),

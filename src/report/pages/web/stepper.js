@@ -26,6 +26,12 @@ function movedNodes(frame) {
 }
 
 // What happened in a frame, as sentences. Those about something wrong stand out.
+// A rank's frame has the sizes in which it differs from the other rank.
+function withSizes(graph, sizes) {
+  const sized = (buffer) => (Object.hasOwn(sizes, buffer.name) ? { ...buffer, size: sizes[buffer.name] } : buffer);
+  return sizes ? { ...graph, buffers: graph.buffers.map(sized) } : graph;
+}
+
 function describeFrame({ graph, marks }, frame) {
   const names = (ids) =>
     ids.length > 6 ? counted(ids.length, "node") : ids.map((id) => graph.nodes[id]?.name ?? "?").join(", ");
@@ -105,14 +111,15 @@ class FrameView {
 
   // Returns a note if only some of the steps fit.
   show(frame) {
-    const { graph, marks } = this.picture;
+    const { marks } = this.picture;
+    const graph = withSizes(this.picture.graph, frame.sizes);
     const focus = (frame.failing ? marks.step : undefined) ?? frame.window?.[0] ?? frame.order.indexOf(marks.edge?.[1]);
     const first = Math.max(0, Math.min(focus - 5, frame.order.length - MOST_STEPS_SHOWN));
     const order = frame.order.slice(first, first + MOST_STEPS_SHOWN);
     const [moved, rowOf, boxes] = [movedNodes(frame), new Map(), new Map()];
     const broken = breaksEdge(frame, marks);
     order.forEach((id, row) => {
-      const key = rowOf.has(id) ? `${id} again in ${row}` : id;
+      const key = `${id}${rowOf.has(id) ? ` again in ${row}` : ""}${frame.sizes ? ` on ${frame.title}` : ""}`;
       const box = this.boxes.get(key) ?? this.nodes.appendChild(nodeBox(graph, graph.nodes[id]));
       const tag = rowOf.has(id) ? "repeated" : moved.includes(id) ? "moved" : id === frame.candidate ? "passed" : "";
       box.style.transform = `translateY(${row * STEP_HEIGHT}px)`;

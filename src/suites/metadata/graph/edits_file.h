@@ -1,4 +1,4 @@
-// The peakfuzz.edits format (docs/metadata.md).
+// The peakfuzz.edits format (docs/suites.md).
 #pragma once
 
 #include <string>

@@ -5,6 +5,7 @@
 
 #include "src/base/text.h"
 #include "src/suites/schedule/checks/run.h"
+#include "src/suites/schedule/graph/hangs.h"
 
 namespace peakfuzz::schedule {
 namespace {
@@ -52,17 +53,16 @@ std::optional<EffectWords> effect_behind(const Node& earlier, const Node& later)
     return std::nullopt;
   // Inductor orders conditionals, and sends and receives, by separate code, so they get separate causes.
   if (earlier.effect == Effect::kConditional && later.effect == Effect::kConditional) {
-    return EffectWords{"a value guard is broken: conditionals change order",
+    return EffectWords{kConditionalsSwapped,
                        "both are conditionals with collectives inside, and ranks that disagree on their order hang"};
   }
   const auto has_peer = [](const Node& node) {
     return node.effect == Effect::kSend || node.effect == Effect::kReceive;
   };
   if (has_peer(earlier) && has_peer(later)) {
-    return EffectWords{"a value guard is broken: sends and receives change order",
-                       "both send or receive, and their peers rely on this order, so the job can hang"};
+    return EffectWords{kSendsSwapped, "both send or receive, and their peers rely on this order, so the job can hang"};
   }
-  return EffectWords{"a value guard is broken: communication that looks like compute changes its place",
+  return EffectWords{kCommunicationMoved,
                      has_peer(earlier) || has_peer(later)
                          ? "one is a send or a receive, whose peer relies on this order, so the job can hang"
                          : "one is a conditional with collectives inside, and ranks that disagree on their order hang"};

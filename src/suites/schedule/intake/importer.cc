@@ -199,7 +199,7 @@ class FileImporter {
   std::string source_;
   const Symbols& symbols_;
   ImportResult& result_;
-  std::map<std::string, Hints> hints_;  // By rank.
+  std::map<std::string, Hints> hints_;           // By rank.
   std::map<std::string, bool> has_taken_graph_;  // Likewise.
   std::map<std::string, std::size_t> first_drifts_;
   bool warned_ = false;

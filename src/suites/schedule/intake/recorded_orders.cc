@@ -6,6 +6,7 @@
 
 #include "src/base/text.h"
 #include "src/suites/schedule/graph/graph_file.h"
+#include "src/suites/schedule/graph/hangs.h"
 #include "src/suites/schedule/oracle/edges.h"
 
 namespace peakfuzz::schedule::intake {
@@ -69,10 +70,10 @@ Words words_for(const Graph& graph, const oracle::Edge& edge) {
   if (!talks(earlier) || !talks(later) || (earlier.effect == Effect::kNone && later.effect == Effect::kNone))
     return {"ordering", "a value guard is broken", "an edge guards a value between them"};
   if (earlier.effect == Effect::kConditional || later.effect == Effect::kConditional) {
-    return {"ordering", "a conditional with collectives changes its place",
+    return {"ordering", kConditionalMoved,
             "one is a conditional with collectives inside, and ranks that disagree on their order hang", true};
   }
-  return {"ordering", "a send or a receive changes its place", "a peer relies on this order, so the job can hang"};
+  return {"ordering", kSendMoved, "a peer relies on this order, so the job can hang"};
 }
 
 bool breaks_an_edge(const Graph& graph, const Steps& steps) {

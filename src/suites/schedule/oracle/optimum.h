@@ -1,5 +1,5 @@
 // The least peak over all orders that honour every `reads` and `after` edge, under the accounting of oracle::Memory.
-// docs/optimum.md describes the method.
+// docs/suites.md describes the method.
 #pragma once
 
 #include <cstdint>

@@ -105,6 +105,13 @@ class Frames {
     if (ranks.size() != 2) evidence_["ranks"].fail("must name two ranks");
     Json json = Json::object({{"title", text("Rank {}", ranks[side].natural())}});
     json.set("order", order_data(order_of(evidence_[key])));
+    Json sizes = Json::object();
+    for (const Field& difference : evidence_.items("differences")) {
+      const std::vector<Field> values = difference.items("values");
+      if (difference["figure"].string() == "size" && values.size() == 2)
+        sizes.set(difference["name"].string(), exact_json(values[side].natural()));
+    }
+    json.set("sizes", std::move(sizes));
     if (const std::vector<Field> at = evidence_.items("at"); at.size() == 2 && node_of(at[side]) != kNoNode)
       json.set("diverges_at", index_of(node_of(at[side])));
     return json;

@@ -154,9 +154,9 @@ std::string Import::description() const {
                     counted(graph.nodes, "node") + (graph.subgraph.empty() ? "" : " of a subgraph"),
                     "from " + graph.source, marks});
   }
-  std::string out = text("Imported {}{}.\n{}", counted(graphs.size(), "graph"),
-                         functions.empty() ? "" : " and " + counted(functions.size(), "function"),
-                         rows.empty() ? "" : table(rows));
+  std::string out =
+      text("Imported {}{}.\n{}", counted(graphs.size(), "graph"),
+           functions.empty() ? "" : " and " + counted(functions.size(), "function"), rows.empty() ? "" : table(rows));
   if (!notes.empty()) out += "\nWhat the sources could not tell:\n";
   for (std::size_t i = 0; i < notes.size(); ++i) out += text("  [{}] {}\n", i + 1, notes[i]);
   for (const WrittenGraph& graph : graphs) out += broken_edges_text(graph);
@@ -193,8 +193,10 @@ Import import_graphs(const ImportOptions& options) {
   }
   std::vector<WrittenGraph> functions = write_functions(found.fx_graphs, options.out, found.warnings);
   std::ranges::for_each(found.warnings, options.on_warning);
-  Import result = {
-      .functions = std::move(functions), .ranks = intake::compare_logs(found.collectives), .warnings = found.warnings, .errors = found.errors};
+  Import result = {.functions = std::move(functions),
+                   .ranks = intake::compare_logs(found.collectives),
+                   .warnings = found.warnings,
+                   .errors = found.errors};
   if (found.graphs.empty() && result.functions.empty() && found.drifts.empty() && result.ranks.compared == 0) {
     if (!result.errors.empty()) return result;
     result.errors.push_back(text("{}: {}. {}", join(sources, ", "),

@@ -1,0 +1,78 @@
+"""Internal: the bugs of corpus/bugs that one suite can show, and their fixes."""
+
+import __future__
+
+import contextlib
+import functools
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from peakfuzz._fixing.editing import Fixer, Misfit, Source, module_source
+from peakfuzz._suite import Json
+
+# A fork inherits it, and so can put the same fixes in force.
+current: "Catalogue | None" = None
+
+
+class Catalogue:
+    def __init__(self, folder: str, suite: str, patches: Sequence[str] = ()) -> None:
+        """`patches` are the sources that patches ran."""
+        self._folder, self._suite, self._patches = Path(folder), suite, patches
+        self.in_force: list[str] = []
+
+    @functools.cached_property
+    def bugs(self) -> dict[str, Json]:
+        every = {path.parent.name: json.loads(path.read_bytes()) for path in sorted(self._folder.glob("*/bug.json"))}
+        return {name: bug for name, bug in every.items() if any(sign["suite"] == self._suite for sign in bug["causes"])}
+
+    @functools.cached_property
+    def fixer(self) -> Fixer:
+        texts, sources = self._texts(list(self.bugs)), []
+        names = re.findall(r"(?m)^function (?:\w+\.)?(\w+)", "".join(texts.values()))
+        for text in dict.fromkeys(self._patches):
+            # A patch may have compiled it under the flags of the module that it changes.
+            for flags in (0, __future__.annotations.compiler_flag) if any(f"def {n}(" in text for n in names) else ():
+                with contextlib.suppress(SyntaxError):
+                    sources.append(Source(text, compile(text, "<patch>", "exec", flags, dont_inherit=True)))
+        return Fixer(texts, sources)
+
+    def use(self, names: list[str]) -> bool:
+        """Puts just these fixes in force. Returns whether that changed anything."""
+        if names == self.in_force:
+            return False
+        self.fixer.apply(names)
+        self.in_force = names
+        return True
+
+    def fit(self) -> Json:
+        sources = {name: place for name, bug in self.bugs.items() if (place := _place_of(bug["function"]))}
+        return {"fitting": list(self.fixer.fixes), "misfits": self.fixer.misfits, "sources": sources}
+
+    def diff(self, names: list[str]) -> str:
+        self.use([])
+        return Fixer(self._texts(names)).diff(names)
+
+    def _texts(self, names: list[str]) -> dict[str, str]:
+        paths = {name: self._folder / name / "fix.txt" for name in sorted(names)}
+        return {name: path.read_text(encoding="utf-8") for name, path in paths.items() if path.exists()}
+
+
+def in_force() -> list[str]:
+    return current.in_force if current else []
+
+
+def use(names: list[str]) -> bool:
+    return current is not None and current.use(names)
+
+
+def _place_of(function: str) -> Json | None:
+    module, _, name = function.partition(":")
+    with contextlib.suppress(Misfit):
+        source, at = module_source(module), 0
+        for part in name.split("."):
+            found = re.compile(rf"(?m)^ *(def|class) {re.escape(part)}\b").search(source.text, at)
+            at = found.start() if found else at
+        return {"file": source.code.co_filename, "line": source.text.count("\n", 0, at) + 1}
+    return None

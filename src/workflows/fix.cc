@@ -1,0 +1,110 @@
+#include "src/workflows/fix.h"
+
+#include <algorithm>
+#include <future>
+#include <memory>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+#include "src/suites/suites.h"
+#include "src/worker/python_package.h"
+#include "src/workflows/bug_judge.h"
+
+namespace peakfuzz {
+namespace {
+
+bool fails(Judge& judge, const Case& example, const Cause& cause, bool is_fixed) {
+  return std::ranges::any_of(
+      judge.judge(example, {.focus = &cause, .may_skip_blame = true}), [&](const Failure& failure) {
+        // The stage may be unknown, and any failure of the same check means that the fix has not done its work.
+        const bool is_same = Cause{failure.cause.method, cause.check, cause.symptom}.covers_symptom(failure.cause);
+        return is_fixed ? failure.cause.check == cause.check || find_check(failure.cause.check)->blocks_others
+                        : is_same;
+      });
+}
+
+// One suite's worker, and the bugs whose first case is of that suite.
+struct SuiteTrials {
+  std::unique_ptr<Suite> suite;
+  std::unique_ptr<Judge> judge;
+  std::vector<BugTrial*> trials;
+
+  void run(Trying what, Listener& listener) {
+    judge = suite->new_judge();
+    const FixFit fit = what == Trying::kBugs ? FixFit() : judge->fixes()->fit();
+    for (BugTrial* trial : trials) {
+      listener.progress("Trying " + trial->bug->name);
+      try_one(*trial, what, fit);
+    }
+  }
+
+  void try_one(BugTrial& trial, Trying what, const FixFit& fit) const {
+    const Bug& bug = *trial.bug;
+    trial.obstacle = "its case does not fail here";
+    for (const auto& [of_suite, cause, text] : bug.signs) {
+      const CasePtr example = of_suite == suite->name() && !text.empty() ? suite->parse(text, bug.name) : nullptr;
+      if (example == nullptr || !fails(*judge, *example, cause, false)) continue;
+      trial.shows = true;
+      if (what == Trying::kBugs || bug.fix.empty()) {
+        trial.obstacle = "it has no fix";
+      } else if (fit.misfits.contains(bug.name)) {
+        trial.obstacle = "its fix does not fit: " + fit.misfits.at(bug.name);
+      } else {
+        const FixesInForce in_force(*judge, {bug.name});
+        trial.obstacle = fails(*judge, *example, cause, true) ? "its fix does not mend its case here" : "";
+      }
+      if (what == Trying::kBugs || trial.obstacle.empty()) return;
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<const Bug*> BugTrials::mended() const {
+  std::vector<const Bug*> bugs;
+  for (const BugTrial& trial : trials) {
+    if (trial.obstacle.empty()) bugs.push_back(trial.bug);
+  }
+  return bugs;
+}
+
+BugTrials try_bugs(const std::vector<const Bug*>& chosen, const TargetChoice& target, Trying what, Listener& listener) {
+  const TargetSpec spec = target.spec({.target = "torch"});
+  BugTrials result;
+  for (const Bug* bug : chosen) result.trials.push_back({bug});
+  std::vector<SuiteTrials> of_suites;
+  for (const SuiteKind* kind : suites()) {
+    SuiteTrials own = {kind->make({.target = spec})};
+    for (BugTrial& trial : result.trials) {
+      if (trial.bug->signs.front().suite == kind->name) own.trials.push_back(&trial);
+    }
+    if (!own.trials.empty()) of_suites.push_back(std::move(own));
+  }
+  catch_interrupts();
+  std::vector<std::future<void>> running;
+  running.reserve(of_suites.size());
+  for (SuiteTrials& own : of_suites)
+    running.push_back(std::async(std::launch::async, [&] { own.run(what, listener); }));
+  for (std::future<void>& one : running) one.get();
+  Judge& judge = *of_suites.front().judge;
+  result.target = judge.target_name();
+  std::vector<std::string> names;
+  for (const Bug* bug : result.mended()) names.push_back(bug->name);
+  if (what == Trying::kFixesForDiff) result.diff = judge.fixes()->as_diff(names);
+  return result;
+}
+
+std::string fix_module(const std::vector<const Bug*>& mended, const std::string& target) {
+  std::string heading =
+      text("{}\n# Import this before the first compile. It needs only torch, and mends these bugs of {}:\n#\n",
+           kFixModuleMark, display(target));
+  std::string fixes;
+  for (const Bug* bug : mended) {
+    heading += text("#   {}: {}\n", bug->name, bug->title);
+    fixes += text("    {}: r'''\n{}''',\n", quoted(bug->name), bug->fix);
+  }
+  return text("{}\n{}\n\nFIXES = {{\n{}}}\n\nAPPLIED = mend(FIXES, {})\n", heading,
+              embedded_file("peakfuzz/_fixing/editing.py"), fixes, quoted(split(target, ' ').back()));
+}
+
+}  // namespace peakfuzz

@@ -1,0 +1,150 @@
+"""The catalogue of bugs, its fixes, and what counts as a known bug."""
+
+import difflib
+import json
+import runpy
+import subprocess
+from pathlib import Path
+
+from compile_support import CompileTest, on
+from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, kinds, torch_python
+
+BUGS = ROOT / "corpus/bugs"
+CATALOGUE = {path.parent.name: json.loads(path.read_bytes()) for path in BUGS.glob("*/bug.json")}
+OUTLIVES = "outlives the fix of a similar bug"
+SEARCH = ("--method", RAISE, "--nodes", "2..12", "--runs", 300, "--seed", 1, "--jobs", 1)
+# The predicted peak is halved once the group has moved, which is just where the stale group peak shows too.
+HALVING = """
+from torch._inductor import comms
+real, moved = comms._calculate_potential_peak_memory_reorder, []
+def halving(candidate, group, *args):
+    peak, *rest = real(candidate, group, *args)
+    moved.append(group[-1])
+    return peak // 2 if moved[-2:] == [group[-1]] * 2 else peak, *rest
+comms._calculate_potential_peak_memory_reorder = halving
+"""
+# A harmless copy of a function that has a fix.
+COPYING = """
+import inspect
+from torch._inductor import comms
+source = inspect.getsource(comms._reorder_communication_preserving_peak_memory_internal)
+exec(source + "    pass\\n", vars(comms))
+"""
+
+
+def installed(path):
+    return next(Path(torch_python("2.14.1")).parents[1].glob(f"lib/python3.??/site-packages/{path}")).read_text()
+
+
+class CatalogueTest(CommandTest):
+    def test_the_generated_files_are_up_to_date(self):
+        for generator in ("catalogue", "figures"):
+            for path, text in runpy.run_path(str(ROOT / f"tools/generate/{generator}.py"))["pages"]().items():
+                self.assertTrue((ROOT / path).read_text() == text, f"run tools/regenerate for {path}")
+
+    def test_the_binary_lists_each_bug_the_worst_first(self):
+        listed = self.json("list", "bugs")
+        self.assertEqual({bug["name"] for bug in listed}, set(CATALOGUE))
+        self.assertEqual((listed[0]["harm"], listed[-1]["harm"]), ("wrong-value", "bookkeeping"))
+        for bug in listed:
+            self.assertEqual(bug["has_fix"], bool(CATALOGUE[bug["name"]].get("fix_releases")), bug["name"])
+            self.assertEqual(CATALOGUE[bug["name"]]["causes"][0]["case"], "case.json")
+
+    def test_what_fix_refuses(self):
+        self.refused("fix", "stale-group-paek", "-o", "f.py", naming=["did you mean stale-group-peak"])
+        self.refused("fix", "stale-group-peak", naming=["-o", "--diff"])
+        self.refused("fix", "-o", self.write("train.py", "print(1)\n"), naming=["train.py", "must not be replaced"])
+        self.refused("fuzz", "--known", "stock", "--runs", 9, naming=["--known stock", "PyTorch"])
+
+
+class FixesTest(CompileTest):
+    def python(self, *arguments):
+        environment = self.environment | {
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+            "TORCHINDUCTOR_CACHE_DIR": str(self.folder / "cache"),
+        }
+        command = [torch_python("2.14.1"), *arguments]
+        return subprocess.run(
+            command, env=environment, cwd=self.folder, capture_output=True, timeout=PATIENCE
+        ).returncode
+
+    def require_each_fix_to_mend_its_case(self, release):
+        """`fix` takes a fix only if the bug's case fails without it, and passes with it alone."""
+        claimed = sorted(name for name, bug in CATALOGUE.items() if release in bug.get("fix_releases", ()))
+        result = self.json("fix", *claimed, *on(release), "-o", "fixes.py", expect=None)
+        self.assertEqual((result["left_out"], sorted(result["fixed"])), ([], claimed))
+
+    def test_each_fix_mends_2_14_and_the_module_gets_past_a_warm_cache(self):
+        self.require_each_fix_to_mend_its_case("2.14.1")
+        program = BUGS / "write-reads-its-target/program.py"
+        self.assertEqual(self.python(program), 1)
+        self.assertEqual(
+            self.python("-c", f"import fixes, runpy; runpy.run_path({str(program)!r}, run_name='__main__')"), 0
+        )
+        summary = self.json("fuzz", *SEARCH, *on(), "--patch", "fixes.py")
+        self.assertEqual(summary["findings"], [])
+
+    def test_each_fix_that_claims_2_9_mends_it(self):
+        self.require_each_fix_to_mend_its_case("2.9.1")
+
+    def test_a_fix_is_left_out_where_its_bug_does_not_show(self):
+        result = self.json("fix", "value-guards-ignored", *on("2.9.1"), "-o", "f.py", expect=CANNOT_RUN)
+        self.assertEqual((result["fixed"], result["left_out"][0]["shows"]), ([], False))
+        self.assertFalse((self.folder / "f.py").exists())
+
+    def test_the_diff_of_a_fix_works_as_a_patch_and_goes_into_the_script(self):
+        self.write("fix.diff", self.peakfuzz("fix", "stale-group-peak", *on(), "--diff").stdout)
+        result = self.json("diff", *SEARCH, *on(), "--patch", "fix.diff", "--known", "stock", "--markdown", "d.md")
+        self.assertIn("stale-group-peak", {finding["bug"] for finding in result["fixed"]})
+        self.assertRegex(
+            (self.folder / "d.md").read_text(), r"(?s)\n\n- Before: torch.*- After: torch.*fix.diff.*### Fixed"
+        )
+
+
+class KnownBugsTest(CommandTest):
+    def search(self, *flags, expect):
+        return self.json("fuzz", *SEARCH, *on(), *flags, expect=expect)["findings"]
+
+    def test_stock_is_known_and_a_slip_behind_one_of_its_bugs_is_not(self):
+        findings = self.search("--known", "stock", "--patch", self.write("copy.py", COPYING), expect=CLEAN)
+        self.assertLessEqual({"stale-group-peak", "value-guards-ignored"}, {finding["bug"] for finding in findings})
+        entry = {"suite": "schedule", "method": RAISE, "check": "prediction", "symptom": "the predicted peak is wrong"}
+        known = self.write("known.json", {"format": "peakfuzz.known", "version": 1, "entries": [entry]})
+        flags = ("--known", "stock", "--known", known, "--patch", self.write("halving.py", HALVING))
+        new = [finding for finding in self.search(*flags, expect=FINDINGS) if not finding["known"]]
+        self.assertIn((RAISE, "prediction"), kinds(finding for finding in new if OUTLIVES in finding["conditions"]))
+        self.assertEqual({finding["bug"] for finding in new}, {None})
+
+
+class DiffsTest(CommandTest):
+    def changed(self, name, old, new):
+        text = installed(f"torch/_inductor/{name}")
+        self.assertEqual(text.count(old), 1)
+        return text, text.replace(old, new)
+
+    def test_a_slip_in_a_diff_is_found_and_its_script_shows_it_alone(self):
+        old, new = self.changed(
+            "memory.py", "def topological_sort_bfs(", "def topological_sort_bfs(n):\n    return n[::-1]\n\n\ndef _old("
+        )
+        lines = difflib.unified_diff(
+            old.splitlines(True), new.splitlines(True), "a/torch/_inductor/memory.py", "b/torch/_inductor/memory.py"
+        )
+        patch = self.write("slip.diff", "".join(lines))
+        flags = ("--method", "bfs", "--runs", 20, "--seed", 1, "--jobs", 1, *on())
+        [finding] = self.json("fuzz", *flags, "--patch", patch, expect=FINDINGS)["findings"]
+        script = subprocess.run(
+            [torch_python("2.14.1"), self.folder / finding["path"] / "repro.py"], capture_output=True
+        )
+        self.assertIn(b"FAILED (failures=1)", script.stderr)
+        self.write("slip.diff", (self.folder / patch).read_text().replace("\n ", "\n other"))
+        self.refused("fuzz", *flags, "--patch", patch, naming=["memory.py", "does not fit"], expect=CANNOT_RUN)
+
+    def test_a_pass_that_now_does_nothing_has_fixed_nothing(self):
+        (self.folder / "checkout/torch/_inductor").mkdir(parents=True)
+        _, new = self.changed("comms.py", f"def {RAISE}(", f"def {RAISE}(nodes):\n    return nodes\n\n\ndef _old(")
+        self.write("checkout/torch/_inductor/comms.py", new)
+        result = self.json("diff", *SEARCH, *on(), "--patch", "checkout", "--markdown", "d.md")
+        [moved] = result["moved"]
+        self.assertEqual((result["fixed"], moved["reordered_after"]), ([], 0))
+        self.assertGreater(moved["exposed_communication"], 0)
+        self.assertIn("## peakfuzz: a pass now does nothing", (self.folder / "d.md").read_text())
