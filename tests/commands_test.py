@@ -111,7 +111,7 @@ class SummaryTest(CommandTest):
         self.assertLessEqual(set(METHODS), summary["counts"]["methods"].keys())
 
     def test_without_json_the_run_says_what_it_covered(self):
-        text = self.peakfuzz("fuzz", "--runs", 100, "--seed", 1).stdout
+        text = self.peakfuzz("fuzz", "--runs", 100, "--seed", 1, "--verbose").stdout
         for word in (*METHODS, "drift", "100"):
             self.assertIn(word, text)
 

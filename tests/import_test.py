@@ -93,7 +93,8 @@ class SourcesTest(ImportTest):
 
     def test_a_log_without_a_graph_names_the_setting(self):
         text = (self.unpack() / "trace.log").read_text()
-        log = self.write("plain.log", text[: text.rindex("\n", 0, text.index('_fused"')) + 1])
+        end = min(text.index('_fused"'), text.index('post_grad_graph"'))
+        log = self.write("plain.log", text[: text.rindex("\n", 0, end) + 1])
         for path in log, self.write("notes.txt", "hello\n"), self.write("empty", ""):
             self.refused("import", path, "--out", "o", naming=[path, "reorder_for_peak_memory_debug"])
         self.assertFalse((self.folder / "o").exists())

@@ -292,7 +292,7 @@ class RunPageTest(PageTest):
         self.assertEqual(page.texts(".figure")[2], str(summary["cases"]))
         self.assertEqual(len(page.texts(".findings a")), len(summary["findings"]))
         page.click("a.finding")
-        self.assertIn("peakfuzz replay all/", page.text(".command"))
+        self.assertIn(f"peakfuzz replay {self.folder}/all/", page.text(".command"))
 
     def test_the_findings_of_an_earlier_run_are_history(self):
         self.json("check", V1 / "finding", "--method", "raise_comms", "--plant", "third-read-ignored", expect=FINDINGS)
@@ -301,4 +301,4 @@ class RunPageTest(PageTest):
         self.assertEqual(page.text("h1"), "No findings")
         self.assertIn("earlier run", page.text(".history"))
         page.click(".history a.finding")
-        self.assertIn("peakfuzz replay peakfuzz-out/history/", page.text(".command"))
+        self.assertIn(f"peakfuzz replay {self.folder}/peakfuzz-out/history/", page.text(".command"))

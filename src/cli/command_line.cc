@@ -21,7 +21,7 @@ ExitCode CommandLine::run() {
 }
 
 void CommandLine::parse() {
-  CLI::App app("Fuzzes the compiler passes that reorder operations to save memory or to overlap communication.",
+  CLI::App app("Finds bugs of order, aliasing and memory in torch.compile, names the pass, and hands over the fix.",
                "peakfuzz");
   app.set_version_flag("--version", text("peakfuzz {} (commit {})", kVersion, built_from_commit()));
   app.require_subcommand(0, 1);
@@ -32,7 +32,7 @@ void CommandLine::parse() {
         ->footer("Examples:\n  peakfuzz " + join(split(command->examples, '\n'), "\n  peakfuzz "));
   }
   app.footer(
-      "Examples:\n  peakfuzz fuzz\n  peakfuzz fuzz --target torch --time 1m\n  peakfuzz COMMAND --help\n\n"
+      "Examples:\n  peakfuzz fuzz --target torch\n  peakfuzz diagnose -- python train.py\n  peakfuzz COMMAND --help\n\n"
       "Exit codes: 0 clean, 1 findings, 2 bad usage or input, 3 the harness or the target could not run.");
 
   // An unset variable in a script must not fall back to a default.

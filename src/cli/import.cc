@@ -60,7 +60,7 @@ ExitCode run(CommandLine& line) {
   line.out(options.out, "Gets the graphs, and import.txt");
   line.many("--set", options.settings, "NAME=VALUE", "A dynamic size such as s77, or a setting that the run had");
   line.one("--python", target.python, "PATH", "The PyTorch on which to minimize a logged drift");
-  line.many("--patch", target.patches, "FILE.py", "Run this after torch is imported");
+  line.many("--patch", target.patches, "FILE", "A Python file to run first, a diff, or a checkout of PyTorch");
   line.flag("--verbose", target.verbose, "Show what that PyTorch writes to standard error").parse();
   if (options.out.empty()) throw InputError("import needs --out DIR");
   options.target = target.spec(options.target);

@@ -46,7 +46,8 @@ std::vector<CorpusEntry> read_corpus(const Suite& suite, std::string_view format
   for (const std::string& path : files_under(folder)) {
     try {
       const std::string content = read_text(path);
-      if (content.contains(quoted(format)) && !is_summary(content)) {
+      // A run's page quotes cases too.
+      if (content.contains(quoted(format)) && !is_summary(content) && !path.ends_with(".html")) {
         entries.push_back({path, suite.parse(content, display(path)), origins_in(content, display(path))});
       } else {
         skipped.push_back(path);

@@ -97,7 +97,7 @@ BugTrials try_bugs(const std::vector<const Bug*>& chosen, const TargetChoice& ta
 std::string fix_module(const std::vector<const Bug*>& mended, const std::string& target) {
   std::string heading =
       text("{}\n# Import this before the first compile. It needs only torch, and mends these bugs of {}:\n#\n",
-           kFixModuleMark, display(target));
+           kFixModuleMark, target);
   std::string fixes;
   for (const Bug* bug : mended) {
     heading += text("#   {}: {}\n", bug->name, bug->title);

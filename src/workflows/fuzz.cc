@@ -214,13 +214,7 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
 
   Json flags = shared_flags(search, engine);  // Now, since a patch may be edited while the search runs.
   catch_interrupts();
-  if (options.profile) start_profile();
   Summary summary = run(search);
-  if (options.profile) {
-    const Profile profile = Profile::now();
-    summary.remarks.push_back(profile.sentence());
-    summary.extras.set("profile", profile.json());
-  }
   summary.engine = engine;
   if (!search.model.pieces().empty()) summary.remarks.push_back(search.model.remark());
   if (options.campaign.shard) describe_shard(search, std::move(flags), summary);
@@ -229,11 +223,17 @@ RunReport search_and_report(const FuzzOptions& options, Listener& listener) {
   return record_run(std::move(summary), options.test, options.files, listener);
 }
 
+RunReport with_profile(RunReport report) {
+  const Profile profile = Profile::now();
+  const Json remarks = Json(*report.summary.find("remarks")).push(profile.sentence());
+  return RunReport::of(report.summary.set("profile", profile.json()).set("remarks", remarks));
+}
+
 }  // namespace
 
 RunReport fuzz(const FuzzOptions& options, Listener& listener) {
   // A stream can be read only once.
-  const bool needs_one_suite = options.engine == "exhaustive" || !options.corpora.empty() || options.profile ||
+  const bool needs_one_suite = options.engine == "exhaustive" || !options.corpora.empty() ||
                                !options.coverage_file.empty() || is_stream(options.files.known);
   const RunScope scope = {
       .suite = suite_asked_for(options.test, needs_one_suite), .shard = options.campaign.shard, .command = "fuzz"};
@@ -246,8 +246,10 @@ RunReport fuzz(const FuzzOptions& options, Listener& listener) {
   return run_into({options.files.out, scope}, listener, [&] {
     const std::vector<const SuiteKind*> kinds = suites_to_run(options.test, needs_one_suite);
     if (kinds.size() > 1 && needs_one_suite)
-      throw InputError("--corpus, --coverage, --profile, --engine exhaustive and --known from a pipe take one suite");
-    return run_suites({kinds, options.test, options.campaign, options.fail_fast}, run_one, listener);
+      throw InputError("--corpus, --coverage, --engine exhaustive and --known from a pipe take one suite");
+    if (options.profile) start_profile();
+    RunReport report = run_suites({kinds, options.test, options.campaign, options.fail_fast}, run_one, listener);
+    return options.profile ? with_profile(std::move(report)) : report;
   });
 }
 

@@ -124,6 +124,8 @@ void add_model_fault(const ModelFault& fault, const ModelGraph& graph, const Fin
     remark += text("\n  `peakfuzz fix {} -o fixes.py` writes a fix that mends these operations.", *fault.bug);
   if (fault.avoid) remark += text("\n  torch.compile(..., {}) avoids it.", *fault.avoid);
   summary.remarks.push_back(std::move(remark));
+  if (fault.blame && fault.blame->file)
+    summary.tally.sources.try_emplace(fault.blame->stage, *fault.blame->file, fault.blame->line.value_or(1));
   const auto is_same = [&](const Finding& other) {
     return other.cause.covers_symptom(failure.cause) && (!fault.bug || other.cause.bug == *fault.bug);
   };

@@ -41,18 +41,17 @@ std::vector<CampaignChoice> shares_of(const SeveralSuites& several, bool is_torc
   CampaignChoice whole = several.campaign;
   whole.seed = whole.pick_seed();
   if (!whole.runs && !whole.seconds) whole.seconds = is_torch ? kSecondsOnTorch : kSecondsElsewhere;
-  // Each shard gets a case of each suite, since a run of none is an error.
-  const std::uint64_t least = whole.shard ? whole.shard->second : 1;
+  constexpr std::uint64_t kLeast = 1;
   std::vector<CampaignChoice> shares;
   std::uint64_t given = 0;
   for (const SuiteKind* kind : several.kinds) {
     CampaignChoice& share = shares.emplace_back(whole);
     if (whole.seconds) share.seconds = *whole.seconds * weight(kind) / weights;
     if (!whole.runs) continue;
-    share.runs = std::max(least, static_cast<std::uint64_t>(static_cast<double>(*whole.runs) * speed(kind) / speeds));
+    share.runs = std::max(kLeast, static_cast<std::uint64_t>(static_cast<double>(*whole.runs) * speed(kind) / speeds));
     given += shares.size() > 1 ? *share.runs : 0;
   }
-  if (whole.runs) shares.front().runs = std::max(least, *whole.runs - std::min(given, *whole.runs));
+  if (whole.runs) shares.front().runs = std::max(kLeast, *whole.runs - std::min(given, *whole.runs));
   return shares;
 }
 
@@ -89,15 +88,16 @@ Json split_of(const Json& summary) {
 RunReport as_one(const std::vector<RunReport>& runs, const TargetSpec& target, std::vector<std::string> errors) {
   Json summary = Json::object();
   Tally tally;
+  const bool has_cases = std::ranges::any_of(runs, &RunReport::cases);
   for (const RunReport& run : runs) {
     Json own = run.summary;
     if (own.find("shard") != nullptr) own.set("splits", Json::array({split_of(own)})).erase("flags");
     for (const auto& [key, value] : own.members())
       summary.set(key, summary.find(key) != nullptr ? joined(key, *summary.find(key), value) : value);
     tally.add(run.tally);
-    // A patch need only be reached by one of the suites.
-    if (!run.error.empty() && run.error != why_patch_untested(target, run.tally))
-      errors.push_back(text("the {} suite: {}", run.suite, run.error));
+    // A patch need only be reached by one of the suites, and a short shard may have no case of some.
+    const bool is_excused = run.error == why_patch_untested(target, run.tally) || (run.cases == 0 && has_cases);
+    if (!run.error.empty() && !is_excused) errors.push_back(text("the {} suite: {}", run.suite, run.error));
   }
   std::erase_if(tally.not_tested, [&](const NotTested& gap) {
     return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
@@ -124,8 +124,7 @@ std::vector<const SuiteKind*> suites_to_run(const TestOptions& test, bool implie
       !options.flags.empty() || options.least_nodes != SuiteOptions().least_nodes ||
       options.most_nodes != SuiteOptions().most_nodes) {
     const auto taker = std::ranges::find_if(suites(), [&](const SuiteKind* kind) { return takes(*kind, options); });
-    return {taker != suites().end() && (!(*taker)->needs_torch || test.target.spec().is_torch()) ? *taker
-                                                                                                 : &test.kind()};
+    return {taker != suites().end() ? *taker : &test.kind()};
   }
   const bool is_torch = test.target.spec().is_torch();
   std::ranges::copy_if(suites(), std::back_inserter(kinds),

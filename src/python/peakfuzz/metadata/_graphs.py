@@ -1,4 +1,4 @@
-"""Internal: builds, edits and propagates real FX graphs. docs/suites.md describes the calls and the steps."""
+"""Internal: builds, edits and propagates real FX graphs. docs/protocol.md describes the calls and the steps."""
 
 import functools
 import operator

@@ -103,7 +103,7 @@ class Reader {
   static const Operation& read_operation(const Field& name) {
     const Operation* op = find_operation(name.string());
     if (op == nullptr || op->target.empty())
-      name.fail(text("is {}, which is no operation; docs/suites.md lists them", quoted(name.string())));
+      name.fail(text("is {}, which is no operation; docs/formats.md lists them", quoted(name.string())));
     return *op;
   }
 

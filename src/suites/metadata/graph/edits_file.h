@@ -1,4 +1,4 @@
-// The peakfuzz.edits format (docs/suites.md).
+// The peakfuzz.edits format (docs/formats.md).
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The `peakfuzz.program` format, which docs/suites.md describes.
+// The `peakfuzz.program` format, which docs/formats.md describes.
 #pragma once
 
 #include <string_view>
