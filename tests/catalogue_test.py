@@ -28,7 +28,7 @@ COPYING = """
 import inspect
 from torch._inductor import comms
 source = inspect.getsource(comms._reorder_communication_preserving_peak_memory_internal)
-exec(source + "    pass\\n", vars(comms))
+exec("from __future__ import annotations\\n" + source + "    pass\\n", vars(comms))
 """
 
 

@@ -18,6 +18,13 @@ class SeveralSuitesTest(CommandTest):
         self.assertEqual(self.by_suite("--method", "dfs"), {"schedule": 90})
         self.assertEqual(self.by_suite("--method", "incremental_update"), {"metadata": 90})
 
+    def test_a_run_replaces_only_those_of_suites_that_it_ran(self):
+        self.fuzz("--suite", "metadata", "--plant", "undo-missed", runs=300)
+        self.by_suite("--suite", "schedule,program")
+        self.peakfuzz("merge", "peakfuzz-out", "--out", "first", expect=FINDINGS)
+        self.by_suite()
+        self.assertEqual(self.json("merge", "peakfuzz-out", "--out", "second")["cases"], 90)
+
     def test_shards_merge_into_one_run_and_a_missing_one_is_missed(self):
         for shard in (0, 1):
             self.by_suite("--shard", f"{shard}/2", "--out", f"shards/{shard}")

@@ -78,7 +78,7 @@ class Torch214Test(Release, CommandTest):
         self.torch("check", CASES / "estimate-outputs.json", CASES / "estimate-fake-dependency.json", expect=CLEAN)
 
     def test_the_native_methods_agree_with_it(self):
-        flags = ("--fail-on", "parity", "--nodes", "2..16", "--runs", 300, "--seed", 1)
+        flags = (*SCHEDULE, "--fail-on", "parity", "--nodes", "2..16", "--runs", 300, "--seed", 1)
         summary = self.torch("fuzz", *flags, expect=FINDINGS)
         self.assertEqual(of_check(summary, "parity"), [])
         self.assertGreater(summary["counts"]["checks"]["parity"], 2000)

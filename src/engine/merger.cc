@@ -348,10 +348,7 @@ Json Merger::summary() const {
     remarks.push_back(text("No summary lists {}, as happens when a run is killed, so their cases are not counted.",
                            counted(strays_, "finding")));
   }
-  std::erase_if(tally.not_tested, [&](const NotTested& gap) {
-    if (gap.why == kChangedNothing) return tally.counts["changes"][gap.what] != 0;
-    return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
-  });
+  drop_gaps_that_others_filled(tally);
   report_errors(summary, add_splits(summary, tally, remarks));
   // Once a rerun has put an interrupted shard right, its error is gone.
   summary.set("interrupted", interrupted_ && summary.find("error") != nullptr);

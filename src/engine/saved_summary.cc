@@ -130,6 +130,10 @@ bool is_locked(const std::string& path) {
   return locked;
 }
 
+auto among(const std::string& suites) {
+  return [names = split(suites, ',')](const std::string& name) { return std::ranges::contains(names, name); };
+}
+
 std::string corpus_signature(const Field& summary) {
   return sign({std::string(kSummaryFormat), summary["run"].string(), summary["corpus"].string()});
 }
@@ -137,7 +141,8 @@ std::string corpus_signature(const Field& summary) {
 }  // namespace
 
 bool RunScope::overlaps(const RunScope& other) const {
-  if (!suite.empty() && !other.suite.empty() && suite != other.suite) return false;
+  if (!suite.empty() && !other.suite.empty() && !std::ranges::any_of(split(other.suite, ','), among(suite)))
+    return false;
   return !shard || !other.shard || shard->second != other.shard->second || shard->first == other.shard->first;
 }
 
@@ -147,6 +152,10 @@ bool RunScope::replaces(const RunScope& earlier, bool is_unfinished) const {
   if ((command == "diff") != (earlier.command == "diff") || !overlaps(earlier)) return false;
   // A run that failed before its suite was known may have been meant for any, so only its own command puts it right.
   if (is_unfinished && earlier.suite.empty()) return command == earlier.command;
+  // A run of some suites can't speak for the others.
+  if (!is_unfinished && !suite.empty() && !earlier.suite.empty() &&
+      !std::ranges::all_of(split(earlier.suite, ','), among(suite)))
+    return false;
   return !follows_up || (is_unfinished && earlier.follows_up);
 }
 
@@ -165,6 +174,7 @@ RunScope RunScope::of(const Field& summary) {
   RunScope scope = {.suite = summary.string("suite", ""),
                     .command = summary.string("command", ""),
                     .follows_up = summary.flag("follows_up", false)};
+  if (const auto several = summary.find("cases_by_suite")) scope.suite = join(several->keys(), ",");
   if (const auto part = summary.find("shard")) scope.shard = {(*part)["index"].natural(), (*part)["of"].natural()};
   return scope;
 }
@@ -348,6 +358,13 @@ std::size_t RunRecord::set_earlier_findings_aside() {
     ++moved;
   }
   return moved;
+}
+
+void drop_gaps_that_others_filled(Tally& tally) {
+  std::erase_if(tally.not_tested, [&](const NotTested& gap) {
+    if (gap.why == kChangedNothing) return tally.counts["changes"][gap.what] != 0;
+    return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
+  });
 }
 
 Json printed_summary(const Json& summary) {

@@ -20,6 +20,7 @@
 
 #include "src/base/field.h"
 #include "src/base/json.h"
+#include "src/engine/tally.h"
 
 namespace peakfuzz {
 
@@ -28,7 +29,7 @@ inline constexpr const char* kSummaryFile = "summary.json";
 
 // The part of the work that a run speaks for.
 struct RunScope {
-  std::string suite;                                             // Empty if it is any, or is not known yet.
+  std::string suite;                                             // Or several, between commas. Empty if not known.
   std::optional<std::pair<std::uint64_t, std::uint64_t>> shard;  // Its index, and the number of shards.
   bool is_merge = false;
   std::string command;      // "fuzz", "check" or "diff". Empty for a merge, and in summaries of the first release.
@@ -115,6 +116,9 @@ class RunRecord {
 // The reason in a summary's `not_tested` for a method that the run could have reached. `merge` drops it if another did.
 inline constexpr const char* kNotReached = "no case reached this method";
 inline constexpr const char* kChangedNothing = "it ran, but never changed a graph";
+// For the sum of several tallies.
+void drop_gaps_that_others_filled(Tally& tally);
+
 inline constexpr const char* kUnfinished = "the run has not ended: it was killed, or is still going";
 
 // Without the long lists that only other commands read.

@@ -113,7 +113,7 @@ Triage::Group* Triage::minimize_if_new_or_sampled(Judge& judge, const FailingCas
   const Cause& cause = failing.failure.cause;
   const bool hazard = is_hazard(failing.failure);
   // The sample sees the failure even if it is new, so that its choices depend on the cases alone.
-  // The failures of a catalogued bug have been told from others already.
+  // A catalogued bug has one finding, whatever else minimizing would make of its failures.
   const bool sampled = cause.bug.empty() && may_sample(failing) && sample_.takes(cause, hazard, seen.case_number);
   if (!is_new && !(sampled && spare_time)) return nullptr;
   Group& group = minimize_into_group(judge, failing, seen);

@@ -1,6 +1,7 @@
 #include "src/workflows/bug_judge.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -58,6 +59,8 @@ class BugJudge final : public Judge {
         // The code was changed just where the bug is, so its cause no longer tells it from a slip in that change.
         displaced_.emplace_back(&bug, fit.misfits.at(bug.name));
       } else {
+        // Another version may well have other code there, and calling all its failures new would be a false alarm.
+        if (should_mend) by_cause_.emplace(&bug, fit.misfits.at(bug.name));
         unfixed_.push_back(&bug);
       }
     }
@@ -81,10 +84,12 @@ class BugJudge final : public Judge {
     for (const Bug* bug : fixes) names.push_back(bug->name);
     std::ranges::sort(names);
     const FixesInForce in_force(*inner_, std::move(names));
+    std::vector<Outcome> outcomes;
+    const bool any_method = suite_named(suite_).blames_stages;
     const Query query = {.focus = &failure.cause,
                          .impatient = failure.cause.check == kTimeoutCheck.name,
-                         .may_skip_blame = !needs_method};
-    const bool any_method = suite_named(suite_).blames_stages;
+                         .may_skip_blame = !needs_method,
+                         .outcomes = any_method ? &outcomes : nullptr};
     std::optional<Failure> left;
     for (Failure& other : inner_->judge(failure.reproducer != nullptr ? *failure.reproducer : judged, query)) {
       const bool is_same_check =
@@ -92,7 +97,8 @@ class BugJudge final : public Judge {
       if (is_same_check && (failure.hazard || !other.hazard)) return std::move(other);
       if (!other.hazard && find_check(other.cause.check)->blocks_others) left = failure;
     }
-    return left;
+    // A case that the compiler now declines has not been mended.
+    return any_method && outcomes.empty() ? failure : left;
   }
 
   // Null if all of them together leave it.
@@ -111,6 +117,11 @@ class BugJudge final : public Judge {
     return ranked[enough - 1];
   }
 
+  void note_misfit(const Bug& bug, const std::string& why) {
+    of_fixes_.add({.not_tested = {{"whether a failure is the bug " + bug.name, "its fix does not fit: " + why}}});
+    ++of_fixes_.counts["misfits"][bug.name];
+  }
+
   void name_its_bug(const Case& judged, const Query& query, Failure& failure) {
     sort_out_bugs();
     std::vector<const Bug*> ranked = fixable_;
@@ -119,6 +130,8 @@ class BugJudge final : public Judge {
       return query.focus != nullptr && query.focus->bug == bug->name ? 4 : likeness(*bug, failure);
     });
     if (const Bug* bug = mending_fix(judged, failure, ranked)) {
+      // A failure that depends on earlier cases or on chance would seem mended by any fix.
+      if (query.focus == nullptr && !remainder(judged, failure, {})) return;
       failure.cause.bug = bug->name;
       ++of_fixes_.counts["fixes"][bug->name];
       return;
@@ -134,13 +147,13 @@ class BugJudge final : public Judge {
     }
     if (const auto bug = std::ranges::find_if(unfixed_, is_like); bug != unfixed_.end()) {
       failure.cause.bug = (*bug)->name;
+      if (by_cause_.contains(*bug)) note_misfit(**bug, by_cause_.at(*bug));
       return;
     }
     bool outlives_a_fix = std::ranges::any_of(ranked, is_like);
     for (const auto& [bug, why] : displaced_) {
       if (!is_like(bug)) continue;
-      of_fixes_.add({.not_tested = {{"whether a failure is the bug " + bug->name, "its fix does not fit: " + why}}});
-      ++of_fixes_.counts["misfits"][bug->name];
+      note_misfit(*bug, why);
       outlives_a_fix = true;
     }
     if (outlives_a_fix) failure.cause.add_conditions({std::string(kOutlivesFix)});
@@ -152,6 +165,7 @@ class BugJudge final : public Judge {
   std::vector<const Bug*> fixable_;
   std::vector<const Bug*> unfixed_;
   std::vector<std::pair<const Bug*, std::string>> displaced_;  // With why the fix does not fit.
+  std::map<const Bug*, std::string> by_cause_;                 // Likewise, for those of `unfixed_` that have one.
   Tally of_fixes_;
 };
 

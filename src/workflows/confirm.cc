@@ -15,6 +15,7 @@
 #include "src/suites/suites.h"
 #include "src/worker/process.h"
 #include "src/worker/worker.h"
+#include "src/workflows/check.h"
 #include "src/workflows/inputs.h"
 #include "src/workflows/trust.h"
 
@@ -286,6 +287,18 @@ ConfirmResult confirm_capture(const ConfirmOptions& options, const std::vector<S
   return with_gravest(std::move(result));
 }
 
+// Its case was a real compile already, so it is only run again on another target.
+Confirmation confirm_real_compile(const ConfirmOptions& options, Listener& listener) {
+  const TargetChoice& given = options.test.target;
+  if (given.target.empty() && given.python.empty() && given.patches.empty() && options.test.suite.settings.empty())
+    return {true, "It was found in a real compile."};
+  if (load_finding(options.path).is_excerpt()) return {std::nullopt, "Only its repro.py can run it."};
+  const RunReport again = replay(options.path, options.test, listener);
+  if (again.failures() != 0) return {true, again.entries.front().headline};
+  return again.error.empty() ? Confirmation{false, "Its case compiles rightly."}
+                             : Confirmation{std::nullopt, again.error};
+}
+
 // Hazards are left out, as in a run's verdict.
 ConfirmResult confirm_run(const ConfirmOptions& options, Listener& listener) {
   refuse_flag(!options.output.empty(), "-o", "each finding of a run gets its own program");
@@ -297,7 +310,7 @@ ConfirmResult confirm_run(const ConfirmOptions& options, Listener& listener) {
       one.path = text("{}/{}", without_final_slash(options.path), folder_of_entry(entry));
       ConfirmedCompile& done = result.compiles.emplace_back(one.path, one.path);
       done.confirmation = suite_named(entry["suite"].string()).needs_torch
-                              ? Confirmation{true, "It was found in a real compile."}
+                              ? confirm_real_compile(one, listener)
                               : confirm_finding(one, listener).confirmation;
       options.on_compile(done);
     }

@@ -48,11 +48,15 @@ struct Side {
   Judge& judge() const { return *judges.front(); }
   CaseSource cases() const { return seeded_cases(*suite, *context.seed); }
   bool runs(const std::string& method) const { return std::ranges::contains(judge().methods(), method); }
-  bool shows(const Finding& finding, bool is_comparable = false) const {
+  // `other` is the side that has the finding.
+  bool shows(const Finding& finding, const Side& other) const {
     if (!runs(finding.cause.method)) return false;
     const std::optional<Failure> failure = reproduce(judge(), *finding.minimized.shown_by, finding.cause);
-    // A case that a catalogued bug fails here says nothing of a fault that the other target has beside that bug.
-    return failure && (failure->cause.bug.empty() || !finding.cause.bug.empty() || !is_comparable);
+    if (!failure || failure->cause.bug.empty() || !finding.cause.bug.empty()) return failure.has_value();
+    // Here it is a catalogued bug, and there it outlives that bug's fix, unless the fix could not be tried there.
+    const auto& counts = other.summary.tally.counts;
+    return summary.tally.target != other.summary.tally.target ||
+           (counts.contains("misfits") && counts.at("misfits").contains(failure->cause.bug));
   }
 
   std::string name() const {
@@ -180,11 +184,12 @@ Diff compare(const Side& base, const Side& changed, const KnownFile& known, cons
     if (auto change = changed_result(base, changed, method, out)) result.changed.push_back(std::move(*change));
     if (auto movement = movement_of(base, changed, method)) result.moved.push_back(std::move(*movement));
   }
-  // Bugs are told apart alike on both only if the same fixes fit both.
-  const bool is_comparable =
-      base.summary.tally.target == changed.summary.tally.target && !changed.summary.tally.counts.contains("misfits");
   for (Finding finding : changed.summary.findings) {
-    if (finding.known || base.shows(finding, is_comparable)) {
+    // A bug that the change brings into another method is no longer the base's.
+    const auto covers = [&](const Finding& old) { return old.cause.covers(finding.cause); };
+    const bool is_the_bases =
+        finding.known && (finding.cause.bug.empty() || std::ranges::any_of(base.summary.findings, covers));
+    if (is_the_bases || base.shows(finding, changed)) {
       result.shared += finding.hazard ? 0 : 1;
       continue;
     }
@@ -203,7 +208,8 @@ Diff compare(const Side& base, const Side& changed, const KnownFile& known, cons
     });
     const bool judged = !is_idle && changed.runs(finding.cause.method) && counts.contains("checks") &&
                         counts.at("checks").contains(finding.cause.check);
-    if (judged && !still_seen && !changed.shows(finding)) result.fixed.push_back(base.saved(finding, out, "fixed/"));
+    if (judged && !still_seen && !changed.shows(finding, base))
+      result.fixed.push_back(base.saved(finding, out, "fixed/"));
   }
   return result;
 }
@@ -308,9 +314,14 @@ RunReport diff(const DiffOptions& options, Listener& listener) {
   };
   const std::string own_kind = kind_of(test.target, "native");
   const bool needs_one_suite = kind_of(base, own_kind) != own_kind || is_stream(options.files.known);
-  return run_into(
-      {options.files.out, {.suite = suite_asked_for(test, needs_one_suite), .command = "diff"}}, listener,
-      [&] { return run_suites({suites_to_run(test, needs_one_suite), test, options.campaign}, run_one, listener); });
+  return run_into({options.files.out, {.suite = suite_asked_for(test, needs_one_suite), .command = "diff"}}, listener,
+                  [&] {
+                    SeveralSuites several = {suites_to_run(test, needs_one_suite), test, options.campaign};
+                    if (several.kinds.size() > 1 && is_stream(options.files.known))
+                      throw InputError("--known from a pipe takes one suite");
+                    for (const std::string& patch : base.patches) several.base.patches.push_back(absolute_path(patch));
+                    return run_suites(several, run_one, listener);
+                  });
 }
 
 }  // namespace peakfuzz

@@ -133,7 +133,7 @@ Summary run_exhaustive(Search& search) {
 }
 
 // What all the shards of a split must have in common. A patch counts by its content, since paths differ between
-// machines.
+// machines, and a checkout by its name.
 Json shared_flags(const Search& search, const std::string& engine) {
   const TestOptions& test = search.options.test;
   Json flags = Json::object({{"--engine", engine}});

@@ -127,7 +127,7 @@ void add_model_fault(const ModelFault& fault, const ModelGraph& graph, const Fin
   if (fault.blame && fault.blame->file)
     summary.tally.sources.try_emplace(fault.blame->stage, *fault.blame->file, fault.blame->line.value_or(1));
   const auto is_same = [&](const Finding& other) {
-    return other.cause.covers_symptom(failure.cause) && (!fault.bug || other.cause.bug == *fault.bug);
+    return other.cause.covers_symptom(failure.cause) && other.cause.bug == failure.cause.bug;
   };
   if (const auto earlier = std::ranges::find_if(summary.findings, is_same); earlier != summary.findings.end()) {
     ++earlier->count;

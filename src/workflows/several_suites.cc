@@ -85,7 +85,13 @@ Json split_of(const Json& summary) {
   return split;
 }
 
-RunReport as_one(const std::vector<RunReport>& runs, const TargetSpec& target, std::vector<std::string> errors) {
+std::string why_base_untested(const TargetSpec& base, const Json& summary) {
+  const auto tally = Field(summary, "").find("base");
+  return tally ? why_patch_untested(base, Tally::from_json(*tally)) : "";
+}
+
+RunReport as_one(const std::vector<RunReport>& runs, const TargetSpec& target, const TargetSpec& base,
+                 std::vector<std::string> errors) {
   Json summary = Json::object();
   Tally tally;
   const bool has_cases = std::ranges::any_of(runs, &RunReport::cases);
@@ -96,14 +102,14 @@ RunReport as_one(const std::vector<RunReport>& runs, const TargetSpec& target, s
       summary.set(key, summary.find(key) != nullptr ? joined(key, *summary.find(key), value) : value);
     tally.add(run.tally);
     // A patch need only be reached by one of the suites, and a short shard may have no case of some.
-    const bool is_excused = run.error == why_patch_untested(target, run.tally) || (run.cases == 0 && has_cases);
+    const bool is_excused = run.error == why_patch_untested(target, run.tally) ||
+                            run.error == why_base_untested(base, run.summary) || (run.cases == 0 && has_cases);
     if (!run.error.empty() && !is_excused) errors.push_back(text("the {} suite: {}", run.suite, run.error));
   }
-  std::erase_if(tally.not_tested, [&](const NotTested& gap) {
-    return gap.why == kNotReached && tally.counts["methods"].contains(gap.what);
-  });
+  drop_gaps_that_others_filled(tally);
   const bool doubts_patch = std::ranges::none_of(runs, [](const RunReport& run) { return run.error.empty(); });
   if (const std::string why = why_patch_untested(target, tally); doubts_patch && !why.empty()) errors.push_back(why);
+  if (const std::string why = why_base_untested(base, summary); !why.empty()) errors.push_back(why);
   const Json tested = tally.json();
   for (const auto& [key, value] : tested.members()) summary.set(key, value);
   summary.erase("error").set("suite", Json()).set("interrupted", interrupted());
@@ -121,8 +127,7 @@ std::vector<const SuiteKind*> suites_to_run(const TestOptions& test, bool implie
   const SuiteOptions& options = test.suite;
   if (!test.target.plants.empty() || test.target.target.starts_with("exec:")) return {&test.kind()};
   if (implies_first || !options.family.empty() || !options.methods.empty() || !options.settings.empty() ||
-      !options.flags.empty() || options.least_nodes != SuiteOptions().least_nodes ||
-      options.most_nodes != SuiteOptions().most_nodes) {
+      !options.flags.empty() || options.most_nodes > SuiteOptions().most_nodes) {
     const auto taker = std::ranges::find_if(suites(), [&](const SuiteKind* kind) { return takes(*kind, options); });
     return {taker != suites().end() ? *taker : &test.kind()};
   }
@@ -134,8 +139,9 @@ std::vector<const SuiteKind*> suites_to_run(const TestOptions& test, bool implie
 
 std::string suite_asked_for(const TestOptions& test, bool implies_first) {
   try {
-    const std::vector<const SuiteKind*> kinds = suites_to_run(test, implies_first);
-    return kinds.size() == 1 ? std::string(kinds.front()->name) : "";
+    std::vector<std::string> names;
+    for (const SuiteKind* kind : suites_to_run(test, implies_first)) names.emplace_back(kind->name);
+    return join(names, ",");
   } catch (const InputError&) {
     return "";
   }
@@ -158,8 +164,12 @@ RunReport run_suites(const SeveralSuites& several, const SuiteRun& run, Listener
   }
   if (kinds.size() == 1) return run(tests.front(), several.campaign);
 
-  // The options of every suite are checked first, so that none is refused after another has run.
-  for (std::size_t i = 0; i < kinds.size(); ++i) tests[i].make(*kinds[i], tests[i].target.spec_for(*kinds[i]));
+  // The flags are checked for every suite first, so that a slip in them wastes no run.
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const TargetSpec spec = tests[i].target.spec_for(*kinds[i]);
+    refuse_flag(kinds[i]->needs_torch && spec.is_native(), text("--suite {}", kinds[i]->name), "it needs PyTorch");
+    tests[i].make(*kinds[i], spec);
+  }
   const bool is_torch = std::ranges::any_of(kinds, &SuiteKind::needs_torch) || several.test.target.spec().is_torch();
   if (is_torch && several.test.target.target.empty()) {
     for (TestOptions& test : tests) test.target.target = "torch";
@@ -174,13 +184,16 @@ RunReport run_suites(const SeveralSuites& several, const SuiteRun& run, Listener
     } catch (const HarnessError& error) {
       if (runs.empty()) throw;
       errors.push_back(text("the {} suite: {}", kinds[i]->name, error.what()));
+    } catch (const InputError& error) {
+      if (runs.empty()) throw;
+      errors.push_back(text("the {} suite: {}", kinds[i]->name, error.what()));
     } catch (const Interrupted&) {
       if (runs.empty()) throw;
     }
     if (several.fail_fast && runs.back().failures() != 0) break;
   }
   if (runs.empty()) throw Interrupted();
-  return as_one(runs, tests.front().target.spec(), std::move(errors));
+  return as_one(runs, tests.front().target.spec(), several.base, std::move(errors));
 }
 
 }  // namespace peakfuzz

@@ -14,7 +14,7 @@ namespace peakfuzz {
 // stands for the flags that only work with one suite.
 std::vector<const SuiteKind*> suites_to_run(const TestOptions& test, bool implies_first = false);
 
-// The `suite` of such a run's scope. Empty for several, and for options that the run itself will refuse.
+// The `suite` of such a run's scope. Empty for options that the run itself will refuse.
 std::string suite_asked_for(const TestOptions& test, bool implies_first = false);
 
 // Gets the options for one suite, with its share of the time and of the cases.
@@ -25,6 +25,7 @@ struct SeveralSuites {
   TestOptions test;
   CampaignChoice campaign;
   bool fail_fast = false;
+  TargetSpec base;  // Of a diff. Only its patches matter here.
 };
 
 RunReport run_suites(const SeveralSuites& several, const SuiteRun& run, Listener& listener);

@@ -1,6 +1,7 @@
 """Internal: runs `--patch` files, and reports how often the cases used each thing that they changed."""
 
 import contextlib
+import importlib
 import os
 import sys
 import traceback
@@ -10,8 +11,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from peakfuzz import _hooks
-from peakfuzz._fixing.diffs import Changes, changed_functions, read_patch
-from peakfuzz._patching.changes import changes_made
+from peakfuzz._fixing.diffs import Changes, changed_defaults, changed_functions, read_patch
+from peakfuzz._patching.changes import Setting, changes_made
 from peakfuzz._patching.counting import Part, start_counting
 from peakfuzz._suite import Json, Unavailable
 
@@ -60,7 +61,7 @@ class Patches:
 
     def reset_counts(self) -> None:
         for part in self._parts:
-            part.uses = int(part in self._of_diffs and not part.is_function)
+            part.uses = 0
 
     def report(self) -> Json:
         """The fields of a reply to `status`."""
@@ -128,8 +129,12 @@ def _counted(name: str, code: CodeType) -> Part:
 
 
 def _count_changes(changes: Changes) -> list[Part]:
-    """A diff that changes no function, but a default or a table, is used once its module is imported."""
+    """A changed default counts by its reads. Nothing tells whether a changed table was used."""
     parts = [_counted(name, code) for name, code in changed_functions(changes)]
+    for name, key in changed_defaults(changes):
+        config = importlib.import_module(name)
+        if key in getattr(config, "_config", ()):
+            parts += start_counting(f"{name}.{key}", Setting(config, key, getattr(config, key), []))
     return parts or [Part(name, is_function=False) for name, (old, new) in changes.items() if old != new]
 
 

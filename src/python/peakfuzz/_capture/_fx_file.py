@@ -1,4 +1,4 @@
-"""Internal: an FX graph with its fake inputs, in the `peakfuzz.fx` format. Reading one imports and runs nothing of it."""
+"""Internal: an FX graph with its fake inputs, in the `peakfuzz.fx` format. It can name operations, but no other code."""
 
 import base64
 import contextlib

@@ -7,6 +7,7 @@ import functools
 import os
 import re
 import time
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -62,7 +63,11 @@ def explained(graph: Graph, whole: Excerpt, trials: Trials, check: str, evidence
         forms = [dataclasses.replace(whole, dynamic=dynamic) for dynamic in dict.fromkeys([False, graph.has_symbols])]
         if (start := next(filter(fails, forms), None)) is None:
             continue
-        small = shrunk(start, lambda excerpt: fails(excerpt) is not None)
+        # A fault that no fix mends must not be shrunk away in favour of a catalogued one.
+        with _fixed(fixes := _catalogue().fixer.fixes):
+            has_new_fault = fails(start) is not None
+        with _fixed(fixes if has_new_fault else ()):
+            small = shrunk(start, lambda excerpt: fails(excerpt) is not None)
         with contextlib.suppress(Failed):
             if seen := trials.stock(small, {})[0].get(check):
                 return fault | _about(graph, start, small, trials, check, seen, scratch)
@@ -91,24 +96,32 @@ def _about(graph: Graph, whole: Excerpt, small: Excerpt, trials: Trials, check: 
 
 
 def _bug(small: Excerpt, trials: Trials, stage: str) -> str | None:
-    """The bug whose fix mends the fault. The search is that of src/workflows/bug_judge.h."""
-    catalogue = Catalogue(os.environ["PEAKFUZZ_DIAGNOSE_BUGS"], "compile")
+    """The last of the fewest fixes that mend the fault, when those for its stage come first."""
+    catalogue = _catalogue()
 
     def is_elsewhere(name: str) -> bool:
         return all(cause["method"] != stage for cause in catalogue.bugs[name]["causes"])
 
     def mends(count: int) -> bool:
-        catalogue.use(ranked[:count])
-        return trials.mends(small, {})
+        with _fixed(ranked[:count]):
+            return trials.mends(small, {})
 
     ranked = sorted(catalogue.fixer.fixes, key=is_elsewhere)
+    return ranked[bisect.bisect_left(range(len(ranked)), True, lo=1, key=mends) - 1] if mends(len(ranked)) else None
+
+
+@functools.cache
+def _catalogue() -> Catalogue:
+    return Catalogue(os.environ["PEAKFUZZ_DIAGNOSE_BUGS"], "compile")
+
+
+@contextlib.contextmanager
+def _fixed(names: Iterable[str]) -> Iterator[None]:
+    _catalogue().use(list(names))
     try:
-        if not mends(len(ranked)):
-            return None
-        count = bisect.bisect_left(range(len(ranked)), True, lo=1, key=mends)
-        return ranked[count - 1]
+        yield
     finally:
-        catalogue.use([])
+        _catalogue().use([])
 
 
 def _function(excerpt: Excerpt) -> Json:

@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-import importlib
 import importlib.util
 import inspect
 import re
@@ -38,13 +37,29 @@ def read_patch(file: str) -> tuple[str, Changes | None]:
 
 def changed_functions(changes: Changes) -> Iterator[tuple[str, CodeType]]:
     for module, (old, new) in changes.items():
-        loader: Any = importlib.import_module(module).__loader__
-        before = {name: ast.dump(node) for name, node in _functions(ast.parse(old))}
+        before, after = ({name: ast.dump(node) for name, node in _functions(ast.parse(text))} for text in (old, new))
+        # A later diff may have moved its lines. The module is not imported, since the cases may never need it.
+        loader = overlay.current()
         codes = {(code.co_name, code.co_firstlineno): code for code in nested_code(loader.get_code(module))}
-        for name, node in _functions(ast.parse(new)):
+        for name, node in _functions(ast.parse(loader.get_source(module))):
             key = node.name, min(part.lineno for part in (node, *node.decorator_list))
-            if before.get(name) != ast.dump(node) and key in codes:
+            if before.get(name) != after.get(name) and key in codes:
                 yield f"{module}.{name}", codes[key]
+
+
+def changed_defaults(changes: Changes) -> Iterator[tuple[str, str]]:
+    """Each module of settings, with a key whose assignment differs."""
+    for module, (old, new) in changes.items():
+        if module.rpartition(".")[2].startswith("config"):
+            yield from ((module, key) for key, _ in set(_defaults(ast.parse(new))) - set(_defaults(ast.parse(old))))
+
+
+def _defaults(holder: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for node in holder.body:
+        if isinstance(node, ast.ClassDef):
+            yield from _defaults(node, f"{prefix}{node.name}.")
+        elif isinstance(node, (ast.Assign, ast.AnnAssign)):
+            yield prefix + ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target), ast.dump(node)
 
 
 def _functions(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -55,6 +70,8 @@ def _functions(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + node.name + (f"[{count}]" if count > 1 else ""), node
         elif isinstance(node, ast.ClassDef):
             yield from _functions(node, f"{prefix}{node.name}.")
+        elif isinstance(node, (ast.If, ast.Try, ast.With)):
+            yield from _functions(node, prefix)
 
 
 def _is_python(text: str) -> bool:
@@ -70,7 +87,7 @@ def _diff_of_checkout(checkout: Path) -> str:
     if spec is None:
         raise ValueError("this interpreter has no torch to lay it over")
     installed, lines = Path(spec.origin).parent.parent, list[str]()
-    for path in sorted(checkout.glob("torch/**/*.py")):
+    for path in sorted([*checkout.glob("torch/**/*.py"), *checkout.glob("torch/_inductor/**/*.jinja")]):
         inner = path.relative_to(checkout)
         if inner != Path("torch/version.py"):
             old, new = (

@@ -79,9 +79,14 @@ class Overlay:
         exec(self.get_code(module.__name__), vars(module))
 
 
+def current() -> Any:
+    """Each script has a class of its own, so it is known by its name."""
+    return next((finder for finder in sys.meta_path if type(finder).__name__ == "Overlay"), None) or Overlay()
+
+
 def install(diff: str) -> dict[str, tuple[str, str]]:
     """Returns the source of each module before and after. Files outside the package, such as tests, are passed over."""
-    overlay: Any = next((finder for finder in sys.meta_path if type(finder).__name__ == "Overlay"), None) or Overlay()
+    overlay = current()
     if diff in overlay.diffs:
         return {}
     spec: Any = importlib.machinery.PathFinder.find_spec("torch") or importlib.util.find_spec("torch")
@@ -89,8 +94,8 @@ def install(diff: str) -> dict[str, tuple[str, str]]:
         raise ValueError("torch must be installed, and not yet imported")
     changes = {}
     for path, hunks in hunks_by_file(diff).items():
-        if path.startswith(("torch/", "aten/", "c10/")) and path.endswith((".cpp", ".cu", ".h", ".yaml")):
-            raise ValueError(f"{path} is no Python file, so it takes a build of PyTorch; give that as --python")
+        if path.startswith(("torch/", "aten/", "c10/")) and not path.endswith((".py", ".pyi", ".md", ".rst")):
+            raise ValueError(f"{path} is no Python file, so it cannot be laid over; install it, and give --python")
         if not (path.startswith("torch/") and path.endswith(".py")) or ".." in path.split("/"):
             continue
         name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")

@@ -13,6 +13,7 @@ namespace {
 constexpr double kMostKeptElements = 4096;
 constexpr std::int64_t kSmall = 4;
 constexpr std::int64_t kLargest = 1024;
+constexpr std::size_t kMostDimensions = 16;
 constexpr int kDeepestFactor = 4;
 
 bool is_fixed(const std::string& size) { return size.find_first_not_of("0123456789") == std::string::npos; }
@@ -45,6 +46,7 @@ SmallSizes::SmallSizes(const PrintedGraph& graph) {
 }
 
 void SmallSizes::learn(const PrintedType& from, const PrintedType& to) {
+  if (std::max(from.shape.size(), to.shape.size()) > kMostDimensions) return;
   double before = 1;
   for (const std::string& size : from.shape) {
     const double after = before * magnitude(size);
