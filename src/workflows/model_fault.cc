@@ -75,6 +75,16 @@ Explanation explain_excerpt(const ModelFault& fault) {
   return explanation;
 }
 
+// No fix can tell such a bug, so its cause must.
+std::string bug_without_a_fix(const Cause& cause, const std::string& suite, const std::string& target) {
+  for (const Bug& bug : bugs()) {
+    const auto covers = [&](const Bug::Sign& sign) { return sign.suite == suite && sign.cause.covers(cause); };
+    const bool is_here = std::ranges::contains(bug.releases, release_for(target));
+    if (bug.fix.empty() && is_here && std::ranges::any_of(bug.signs, covers)) return bug.name;
+  }
+  return "";
+}
+
 struct AsFunction {
   std::unique_ptr<Suite> suite;
   FailingCase failing;
@@ -118,6 +128,7 @@ void add_model_fault(const ModelFault& fault, const ModelGraph& graph, const Fin
       .headline = fault.headline,
       .evidence = Json::object(),
       .hazard = fault.check == "peak" || fault.symptom == "tensors no longer share memory"};
+  if (!fault.bug) failure.cause.bug = bug_without_a_fix(failure.cause, summary.context.suite, graph.target);
   std::string remark = text("In {}: {}", graph.name, fault.headline);
   for (const auto& row : source_rows(fault)) remark += text("\n  {}  {}", row[1], row[2]);
   if (fault.bug)

@@ -48,6 +48,7 @@ class Excerpt:
     nodes: tuple[Any, ...]
     modes: Modes
     unreturned: frozenset[Any] = frozenset()
+    bypassed: frozenset[Any] = frozenset()  # Their readers read their one operand instead.
     dynamic: bool = False
     has_stand_ins: bool = False  # For the model's custom operations.
     has_made_up_data: bool = False
@@ -55,7 +56,7 @@ class Excerpt:
     @property
     def results(self) -> list[Any]:
         """Those that the rest of the graph would use."""
-        kept = set(self.nodes)
+        kept = {*self.nodes, *self.bypassed}
         used = (node for node in self.nodes if not kept.issuperset(node.users) and node not in self.unreturned)
         return [node for node in used if any(isinstance(x, torch.Tensor) for x in tree_leaves(self.values.of[node]))]
 
@@ -82,6 +83,9 @@ class Excerpt:
         inputs = names["inputs"] if self.has_made_up_data else functools.partial(copies, self.arguments)
         return names["program"], Comparison(names["program"], inputs, self.modes, computed_among(self.arguments))
 
+    def _source_of(self, node: Any) -> Any:
+        return self._source_of(node.all_input_nodes[0]) if node in self.bypassed else node
+
     @functools.cached_property
     def _written(self) -> tuple[str, list[Any]]:
         """Raises TypeError if a value can be neither an input nor a literal."""
@@ -100,15 +104,16 @@ class Excerpt:
             return graph.placeholder(f"x{len(arguments) - 1}")
 
         kept, root = set(self.nodes), self.values.module
-        for node in dict.fromkeys(read for user in self.nodes for read in user.all_input_nodes if read not in kept):
+        reads = {user: list(map(self._source_of, user.all_input_nodes)) for user in self.nodes}
+        for node in dict.fromkeys(read for user in self.nodes for read in reads[user] if read not in kept):
             value, is_cut = self.values.of[node], node.op.startswith("call_")
             if not isinstance(value, torch.fx.GraphModule):
                 leaves = functools.partial(as_input, is_cut=is_cut)
                 new[node] = tree_map(leaves, value, is_leaf=lambda x: isinstance(x, torch.Size))
         heading = []
         for number, node in enumerate(self.nodes):
-            new |= {read: graph.get_attr(read.target) for read in node.all_input_nodes if read not in new}
-            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), new.__getitem__)
+            new |= {read: graph.get_attr(read.target) for read in reads[node] if read not in new}
+            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), lambda read: new[self._source_of(read)])
             new[node] = graph.create_node(node.op, node.target, args, kwargs, f"t{number}")
             if self.has_stand_ins and node in self.custom_operations:
                 heading.append(_stand_in_source(node, number, self.values.of[node]))

@@ -4,6 +4,7 @@ import bisect
 import contextlib
 import dataclasses
 import functools
+import math
 import os
 import re
 import time
@@ -53,8 +54,10 @@ _AVOIDING: list[tuple[str, Any, tuple[str, ...]]] = [
 ]
 
 
-def explained(graph: Graph, whole: Excerpt, trials: Trials, check: str, evidence: Json, scratch: str) -> Json:
-    """The fault, with all that could be learnt of it."""
+def explained(
+    graph: Graph, whole: Excerpt, trials: Trials, check: str, evidence: Json, scratch: str, past_fixes: bool
+) -> Json:
+    """The fault, with all that could be learnt of it. `past_fixes` asks for one that the catalogue's fixes leave."""
     fault = {"check": check, "headline": evidence["headline"], "symptom": evidence["symptom"]}
     fault |= {"operations": len(whole.nodes), "error": evidence.get("error")}
     fails = functools.partial(trials.shows, check=check, symptom=evidence["symptom"])
@@ -63,14 +66,14 @@ def explained(graph: Graph, whole: Excerpt, trials: Trials, check: str, evidence
         forms = [dataclasses.replace(whole, dynamic=dynamic) for dynamic in dict.fromkeys([False, graph.has_symbols])]
         if (start := next(filter(fails, forms), None)) is None:
             continue
-        # A fault that no fix mends must not be shrunk away in favour of a catalogued one.
-        with _fixed(fixes := _catalogue().fixer.fixes):
-            has_new_fault = fails(start) is not None
-        with _fixed(fixes if has_new_fault else ()):
+        with _fixed(_catalogue().fixer.fixes if past_fixes else ()):
             small = shrunk(start, lambda excerpt: fails(excerpt) is not None)
         with contextlib.suppress(Failed):
             if seen := trials.stock(small, {})[0].get(check):
-                return fault | _about(graph, start, small, trials, check, seen, scratch)
+                fault |= _about(graph, start, small, trials, check, seen, scratch)
+                trials.deadline = math.inf
+                with _fixed(_catalogue().fixer.fixes):
+                    return fault | {"has_more": bool(fault["bug"] and fails(start))}
     return fault | {"caveat": "a new compile of the graph's operations does not show it, so it was not shrunk"}
 
 

@@ -86,10 +86,10 @@ class GraphJudge:
             )
         return verdict
 
-    def explain(self, check: str, evidence: Json) -> Json:
+    def explain(self, check: str, evidence: Json, past_fixes: bool) -> Json:
         from peakfuzz._diagnose._explaining import explained
 
-        return explained(self._graph, self._whole(), self._trials, check, evidence, self._scratch)
+        return explained(self._graph, self._whole(), self._trials, check, evidence, self._scratch, past_fixes)
 
     def _memory(self, comparison: Comparison) -> Json:
         tensors = [x for x in self._arguments if isinstance(x, torch.Tensor)]

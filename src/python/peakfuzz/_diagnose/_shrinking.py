@@ -32,6 +32,11 @@ def shrunk(excerpt: Excerpt, fails: Callable[[Excerpt], bool]) -> Excerpt:
     _drop_runs(results, lambda kept: take(unreturned=unreturned | set(results).difference(kept)))
     if excerpt.unreturned != unreturned:
         _drop_runs(excerpt.nodes, take_nodes)
+    for node in excerpt.nodes if len(excerpt.nodes) < _FEW else ():
+        if len(node.all_input_nodes) == 1 and node not in excerpt.results:
+            take(nodes=tuple(kept for kept in excerpt.nodes if kept is not node), bypassed=excerpt.bypassed | {node})
+    if excerpt.bypassed:
+        _drop_runs(excerpt.nodes, take_nodes)
     take(has_stand_ins=bool(excerpt.custom_operations))
     take(has_made_up_data=True)
     return excerpt

@@ -59,13 +59,17 @@ def judge_apart(graph: Graph, compiled: Any, arguments: list[Any], folder: Path,
     is_of_the_compiler = found.get("crash", {}).get("exception") in ("InvalidCxxCompiler", "CppCompileError")
     if is_of_the_compiler and not _has_a_working_compiler(step):
         verdict["gaps"].append(f"it was not compiled: {found.pop('crash')['error'][:300]}")
-    for check, evidence in found.items():
+    waiting = [(check, evidence, False) for check, evidence in found.items()]
+    for check, evidence, past_fixes in waiting:
         warn(f"{graph.name} fails {check}: {evidence['headline']} Shrinking it.")
         fault = {"check": check, "operations": len(graph.operations), **evidence}
         try:
-            fault = step(functools.partial(GraphJudge.explain, check=check, evidence=evidence))
+            fault = step(functools.partial(GraphJudge.explain, check=check, evidence=evidence, past_fixes=past_fixes))
         except Failed as why:
             fault["caveat"] = f"it could not be shrunk: {why}"
+        # The graph is still wrong with every fix, so the catalogued bug must not stand for all that is wrong with it.
+        if fault.get("has_more") and not past_fixes:
+            waiting.append((check, evidence, True))
         if "blame" not in fault and (stage := evidence.get("in_pass")):
             fault["blame"] = {"stage": stage}
         # Our own call differs from the script's in its gradients, so an exception in it may be our doing.
