@@ -24,7 +24,7 @@ std::string graphs_text(const ModelFacts& model) {
   }
   for (const auto& [rank, eager, compiled] : model.steps) {
     if (model.graphs.size() == model.steps.size()) break;
-    rows.push_back({model.steps.size() > 1 ? text("a step of rank {}", rank) : "a whole step", "", "", "",
+    rows.push_back({model.steps.size() > 1 ? text("all of rank {} in a step", rank) : "all in a step", "", "", "",
                     counted(eager, "byte"), counted(compiled, "byte"), ""});
   }
   return table(rows, "") + '\n';

@@ -118,6 +118,17 @@ def mlp(hidden=4 * WIDTH):
     return nn.Sequential(nn.Linear(WIDTH, hidden), nn.GELU(), nn.Linear(hidden, WIDTH))
 
 
+class Broken(nn.Module):
+    """Dynamo gives up on a loop with a graph break inside, so the two halves are called by name."""
+
+    def __init__(self, first, second):
+        super().__init__()
+        self.first, self.second = first, second
+
+    def forward(self, x):
+        return self.second(logged(self.first(x)))
+
+
 def language(*blocks):
     return nn.Sequential(nn.Embedding(100, WIDTH), *blocks, nn.Linear(WIDTH, 100))
 
@@ -173,7 +184,11 @@ MODELS = {
     "vit-autocast": (lambda: nn.Sequential(*patches(), Block(Attention(rotary=True), mlp())), images, True),
     "unet": (UNet, images, False),
     "dlrm-adam": (Recommender, tokens, True),
-    "gpt-graph-break": (lambda: language(Checkpointed(*gpt(1)), Call(logged), mlp()), tokens, True),
+    "gpt-graph-break": (
+        lambda: Broken(language(Checkpointed(*gpt(1))), nn.Sequential(nn.Linear(100, WIDTH), mlp())),
+        tokens,
+        True,
+    ),
     "mlp-two-ranks": (lambda: Call(language(mlp(4096), mlp(4096))), tokens, True),
     "gpt-with-a-fault": (lambda: language(*gpt(8), Remembering(), *gpt(9)), tokens, False),
 }

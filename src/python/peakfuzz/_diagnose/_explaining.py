@@ -18,7 +18,7 @@ from peakfuzz._diagnose import _running
 from peakfuzz._diagnose._apart import Failed
 from peakfuzz._diagnose._excerpt import Excerpt, keywords_of
 from peakfuzz._diagnose._graph import Graph
-from peakfuzz._diagnose._shrinking import shrunk
+from peakfuzz._diagnose._shrinking import shrunk_in_one_stage
 from peakfuzz._diagnose._trials import Trials
 from peakfuzz._fixing.catalogue import Catalogue
 from peakfuzz._quoting import Code, call, defined_by, lazily, script
@@ -61,13 +61,19 @@ def explained(
     fault = {"check": check, "headline": evidence["headline"], "symptom": evidence["symptom"]}
     fault |= {"operations": len(whole.nodes), "error": evidence.get("error")}
     fails = functools.partial(trials.shows, check=check, symptom=evidence["symptom"])
+
+    def stage_of(excerpt: Excerpt) -> str | None:
+        with contextlib.suppress(Failed):
+            return str(trials.blame(excerpt, check)["stage"])
+        return None
+
     trials.deadline = time.monotonic() + _SHRINKING_SECONDS
     for trials.has_cheap_kernels in (True, False):
         forms = [dataclasses.replace(whole, dynamic=dynamic) for dynamic in dict.fromkeys([False, graph.has_symbols])]
         if (start := next(filter(fails, forms), None)) is None:
             continue
         with _fixed(_catalogue().fixer.fixes if past_fixes else ()):
-            small = shrunk(start, lambda excerpt: fails(excerpt) is not None)
+            small = shrunk_in_one_stage(start, lambda excerpt: fails(excerpt) is not None, stage_of)
         with contextlib.suppress(Failed):
             if seen := trials.stock(small, {})[0].get(check):
                 fault |= _about(graph, start, small, trials, check, seen, scratch)

@@ -9,7 +9,24 @@ from peakfuzz._diagnose._excerpt import Excerpt
 _FEW = 12
 
 
-def shrunk(excerpt: Excerpt, fails: Callable[[Excerpt], bool]) -> Excerpt:
+def shrunk_in_one_stage(
+    excerpt: Excerpt, fails: Callable[[Excerpt], bool], stage_of: Callable[[Excerpt], str | None]
+) -> Excerpt:
+    """The last cuts may make another fault with the same symptom. Blame is slow, so it is only asked to see to that."""
+    failing = [excerpt]
+
+    def is_kept(candidate: Excerpt) -> bool:
+        failing.extend([candidate] * fails(candidate))
+        return failing[-1] is candidate
+
+    small = _shrunk(excerpt, is_kept)
+    first = next((earlier for earlier in failing if len(earlier.nodes) < _FEW), small)
+    if first.nodes == small.nodes or (stage := stage_of(first)) in (None, stage_of(small)):
+        return small
+    return _shrunk(first, lambda candidate: fails(candidate) and stage_of(candidate) == stage)
+
+
+def _shrunk(excerpt: Excerpt, fails: Callable[[Excerpt], bool]) -> Excerpt:
     def take(**changes: Any) -> bool:
         nonlocal excerpt
         candidate = dataclasses.replace(excerpt, **changes)

@@ -40,6 +40,7 @@ class Trials:
     def __init__(self, options: Json, scratch: str, patience: float) -> None:
         """One compile gets `patience` seconds."""
         self._options, self._scratch, self._patience = options, scratch, patience
+        self._blamed: dict[Any, Json] = {}
         self.has_cheap_kernels = True
         self.deadline = float("inf")  # After this, no excerpt shows anything.
 
@@ -79,7 +80,9 @@ class Trials:
             whole = probe(Plan())
             return Blame(whole, Plan(), probe).of(check) if check in whole.faults else at_stage("codegen")
 
-        return self.within(work, compiles=10)
+        if (key := (excerpt, check, self.has_cheap_kernels)) not in self._blamed:
+            self._blamed[key] = self.within(work, compiles=10)
+        return self._blamed[key]
 
     def _quick_faults(self, excerpt: Excerpt) -> dict[str, Json]:
         return self.within(lambda: self._run(excerpt, *excerpt.load(), Plan()).faults)

@@ -4,8 +4,11 @@ import { bytesText, changeText, counted, grouped, shareText } from "./format.js"
 import { card, commandBox, meter, orderChoice, table } from "./parts.js";
 
 function stepLine({ rank, eager, compiled }, _, steps) {
-  const whose = steps.length > 1 ? `A whole step of rank ${rank}` : "A whole step";
-  return el("p", `${whose} peaks at ${bytesText(compiled)}, and at ${bytesText(eager)} in eager mode.`);
+  const whose = steps.length > 1 ? `a step of rank ${rank}` : "a step";
+  return el(
+    "p",
+    `In ${whose}, these graphs together peak at ${bytesText(compiled)}, and at ${bytesText(eager)} in eager mode. Code that runs outside them is left out.`,
+  );
 }
 
 function graphsCard(graphs, steps) {
