@@ -1,6 +1,6 @@
 """Files of format version 1 keep opening. Never regenerate the fixtures: they stand for what users have stored."""
 
-from support import FINDINGS, ROOT, CommandTest, kinds
+from support import FINDINGS, ROOT, CommandTest, kinds, torch_python
 
 V1 = ROOT / "tests/fixtures/v1"
 FAULT = ("raise_comms", "dependency")
@@ -27,3 +27,8 @@ class Version1Test(CommandTest):
         summary = self.json(*flags, "--plant", "third-read-ignored")
         self.assertIn(FAULT, kinds(finding for finding in summary["findings"] if finding["known"]))
         self.assertEqual(len(self.json(*flags)["stale_known"]), len(self.read(V1, "known.json")["entries"]))
+
+    def test_a_saved_compile_as_a_pickle_and_as_json(self):
+        for name in ("pickled-compile", "saved-compile"):
+            verdict = self.json("confirm", V1 / name, "--python", torch_python("2.14.1"), "--trust")
+            self.assertIn("compiles again, to the same order as before", verdict["why"])

@@ -95,7 +95,8 @@ class Writer:
     def _symbolic(self, value: Any) -> Any:
         def tree(expression: Any) -> Any:
             if expression.is_Symbol:
-                hint = value.node.shape_env.size_hint(expression, allow_none=True)
+                shapes = vars(value.node.shape_env)
+                hint = shapes.get("backed_var_to_val", shapes.get("var_to_val")).get(expression)  # type: ignore[union-attr]
                 self.symbols[expression.name] = None if hint is None else int(hint)
                 return expression.name
             if expression.is_Number:

@@ -25,7 +25,7 @@ function graphsCard(graphs, steps) {
   const hint =
     "Each was called once on the inputs of its first call. The peaks are measured, and leave out those inputs.";
   const rows = table(["Graph", "Verdict", ["Starts at", "wide"], ...numbers], graphs, cells);
-  return card("graphs", "Graphs", hint, rows, steps.map(stepLine));
+  return card("graphs", "Graphs", hint, rows, graphs.length > steps.length && steps.map(stepLine));
 }
 
 function bytesTable(heading, rows, note) {

@@ -36,8 +36,14 @@ function findingRow(finding) {
 // The findings of one bug of the catalogue, the worst first. Each other finding stands alone.
 function byBug(findings) {
   const confirmed = (finding) => finding.confirm?.confirmed === true;
+  const needsSettings = (finding) => finding.catalogue?.default_settings === false;
   const sorted = findings.toSorted(
-    (a, b) => a.severity - b.severity || a.known - b.known || confirmed(b) - confirmed(a) || b.count - a.count,
+    (a, b) =>
+      a.severity - b.severity ||
+      a.known - b.known ||
+      needsSettings(a) - needsSettings(b) ||
+      confirmed(b) - confirmed(a) ||
+      b.count - a.count,
   );
   return [...Map.groupBy(sorted, (finding) => finding.bug ?? finding).values()];
 }
@@ -117,7 +123,7 @@ export function runView(data) {
       card(
         "findings",
         "Bugs",
-        "The worst first. Those that the catalogue has open to their findings.",
+        "The worst first. Open a bug of the catalogue to see its findings.",
         bySeverity(findings, severities),
       ),
     hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
