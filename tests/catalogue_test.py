@@ -87,6 +87,11 @@ class FixesTest(CompileTest):
     def test_each_fix_that_claims_2_9_mends_it(self):
         self.require_each_fix_to_mend_its_case("2.9.1")
 
+    def test_a_second_fix_joins_the_first_in_its_module(self):
+        self.peakfuzz("fix", "stale-group-peak", *on(), "-o", "f.py")
+        fixed = self.json("fix", "stale-last-user", *on(), "-o", "f.py")["fixed"]
+        self.assertEqual(sorted(fixed), ["stale-group-peak", "stale-last-user"])
+
     def test_a_fix_is_left_out_where_its_bug_does_not_show(self):
         result = self.json("fix", "value-guards-ignored", *on("2.9.1"), "-o", "f.py", expect=CANNOT_RUN)
         self.assertEqual((result["fixed"], result["left_out"][0]["shows"]), ([], False))

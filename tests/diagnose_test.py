@@ -52,6 +52,8 @@ class FaultyScriptTest(DiagnosingTest):
         report = (folder / "report.txt").read_text()
         self.assertRegex(report, r"miscompiled.py:\d+ +history\[2:\] = older")
         self.assertIn("the whole graph was right", report)
+        self.assertRegex(report, r"of your model, of \d+ operations: (history|result \d) differs")
+        self.assertEqual(wrong["bug"], "write-reads-its-target")
         self.assertNotIn("scaled", report)
         self.assertFalse([path for path in folder.iterdir() if "9876" in path.read_text()])
         self.assertEqual(self.alone(folder / "repro.py").returncode, 1)

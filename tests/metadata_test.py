@@ -146,9 +146,8 @@ class Torch29Test(Release, CommandTest):
 
 class Torch214Test(Release, CommandTest):
     release = "2.14.1"
-    faults = frozenset(
-        [(MISSED, "literal with an equal hash"), (MISSED, "equal literal of another type"), SHARED_SYMBOL]
-    )
+    # One fix mends equal-hash.json and equal-literal.json, so they are one finding, with the first one's cause.
+    faults = frozenset([(MISSED, "literal with an equal hash"), SHARED_SYMBOL])
 
     def test_generated_graphs_get_its_metadata_and_its_answers(self):
         flags = ("--known", ROOT / "corpus/known/torch-2.14.1.json", "--fail-on", "parity", "--nodes", "2..8")

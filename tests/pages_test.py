@@ -267,7 +267,7 @@ class RunPageTest(PageTest):
             self.assertIn(words, page.text())
         self.assertEqual(page.each(".files a", "e.getAttribute('href')")[0], "./javascript%3Ac%20%23%3F/case.json")
         page.click("a.up")
-        self.assertEqual(page.text("h1"), "3 findings")
+        self.assertEqual(page.text("h1"), "3 bugs")
 
     def test_a_clean_run_says_what_it_left_out(self):
         worker = "exec:" + python_command("worker.py")

@@ -26,10 +26,16 @@ std::vector<const Bug*> bugs_named(const std::vector<std::string>& names) {
   return chosen;
 }
 
-void require_replaceable(const std::string& path) {
-  if (is_stream(path) || !path_exists(path)) return;
-  if (const std::string content = read_bytes(path); !content.empty() && !content.starts_with(kFixModuleMark))
+// The bugs that an earlier module at that path mends. Throws InputError if the file is something else.
+std::vector<std::string> bugs_of_module(const std::string& path) {
+  const std::string content = is_stream(path) || !path_exists(path) ? "" : read_bytes(path);
+  if (!content.empty() && !content.starts_with(kFixModuleMark))
     throw InputError(text("-o: {} is no module of fixes, and must not be replaced", display(path)));
+  std::vector<std::string> names;
+  for (const Bug& bug : bugs()) {
+    if (content.contains(text("\n#   {}: ", bug.name))) names.push_back(bug.name);
+  }
+  return names;
 }
 
 ExitCode run(CommandLine& line) {
@@ -39,13 +45,15 @@ ExitCode run(CommandLine& line) {
   bool as_diff = false;
   line.many("[BUG]", names, "", "The names of `list bugs` (default: all that have a fix)");
   line.one("--python", target.python, "PATH", "The interpreter that has torch (default: a wheel's own, or python3)");
-  line.report_file("-o,--output", output, "Write a module that applies the fixes when it is imported");
+  line.report_file("-o,--output", output,
+                   "Write a module that applies them when it is imported; it keeps the fixes that it has");
   line.flag("--diff", as_diff, "Print a diff for the install instead").parse();
   if (as_diff == !output.empty()) throw InputError("fix needs either -o FILE.py or --diff");
-  if (!as_diff) require_replaceable(output);
+  std::vector<std::string> wanted = as_diff ? std::vector<std::string>() : bugs_of_module(output);
+  wanted.append_range(names);
 
-  const BugTrials result =
-      try_bugs(bugs_named(names), target, as_diff ? Trying::kFixesForDiff : Trying::kFixes, console());
+  const BugTrials result = try_bugs(bugs_named(names.empty() ? names : wanted), target,
+                                    as_diff ? Trying::kFixesForDiff : Trying::kFixes, console());
   const std::vector<const Bug*> mended = result.mended();
   Json fixed = Json::array();
   Json left_out = Json::array();
@@ -60,7 +68,7 @@ ExitCode run(CommandLine& line) {
     }
     left_out.push(Json::object({{"name", bug->name}, {"shows", shows}, {"why", obstacle}}));
     gaps += text("Left out {}: {}.\n", bug->name, obstacle);
-    fails = fails || (shows && !names.empty());
+    fails = fails || (shows && std::ranges::contains(names, bug->name));
   }
   std::string readable = text("{} for {}{}\n{}{}", mended.size() == 1 ? "1 fix" : text("{} fixes", mended.size()),
                               result.target, rows.empty() ? "." : ":", rows.empty() ? "" : table(rows), gaps);

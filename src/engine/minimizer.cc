@@ -92,9 +92,9 @@ Minimized minimize_failure(const Suite& suite, Judge& judge, FailingCase& failin
     for (Failure& failure :
          judge.judge(*candidate, {.focus = &current, .impatient = current.check == kTimeoutCheck.name})) {
       // A failure with a reproducer happened on some other case, so it says nothing about this candidate.
-      if (failure.reproducer != nullptr) continue;
+      if (failure.reproducer != nullptr || !failure.cause.without_bug().covers(current.without_bug())) continue;
       // A case that only looked like a catalogued bug may stop doing so, but none may turn into one.
-      if (!failure.cause.covers(current) && !failure.cause.covers(current.without_bug())) continue;
+      if (!failure.cause.bug.empty() && failure.cause.bug != current.bug) continue;
       if (options.realistic_for != nullptr && !options.realistic_for->covers(failure.cause)) continue;
       if (options.stays_a_fault && failure.hazard) continue;
       failing = {candidate, std::move(failure)};

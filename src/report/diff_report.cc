@@ -45,6 +45,8 @@ std::string diff_text(const RunReport& run, bool with_counters) {
   std::vector<std::string> changed;
   for (const RunReport::Entry& entry : run.entries)
     (entry.hazard ? hazards : entry.known ? known : broke).push_back(item(entry.line(), entry.path));
+  fixed.reserve(comparison.fixed.size());
+  changed.reserve(comparison.changed.size() + comparison.moved.size());
   for (const RunReport::Entry& entry : comparison.fixed) fixed.push_back(item(entry.line(), entry.path));
   for (const auto& [method, nodes, count, path] : comparison.changed)
     changed.push_back(item(text("{}, {} ({})", display(method), counted(nodes, "node"), counted(count, "case")), path));

@@ -172,6 +172,7 @@ RunReport judge_script(const FindingFiles& files, const ScriptRunner& run_script
   const TestOptions test;
   add_capture_check(captured, *suite_named(kCaptureSuite).make({}), test, files, summary);
 
+  if (file_name(capture) != "capture") summary.remarks.push_back(text("This run's capture is {}", display(capture)));
   summary.cases = model.graphs.size() + compiles.size();
   summary.seconds = now_seconds() - start;
   const std::string error = summary.failed() ? "" : why_it_proves_nothing(model, summary.cases, exit_code);

@@ -1,4 +1,4 @@
-"""Internal: an FX graph with its fake inputs, in the `peakfuzz.fx` format. It can name operations, but no other code."""
+"""Internal: the `peakfuzz.fx` format: an FX graph and its fake inputs. It names operations, but no other code."""
 
 import base64
 import contextlib
@@ -96,7 +96,7 @@ class Writer:
         def tree(expression: Any) -> Any:
             if expression.is_Symbol:
                 shapes = vars(value.node.shape_env)
-                hint = shapes.get("backed_var_to_val", shapes.get("var_to_val")).get(expression)  # type: ignore[union-attr]
+                hint = shapes.get("backed_var_to_val", shapes.get("var_to_val")).get(expression)
                 self.symbols[expression.name] = None if hint is None else int(hint)
                 return expression.name
             if expression.is_Number:

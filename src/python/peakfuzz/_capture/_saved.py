@@ -39,8 +39,8 @@ def saved_graph(graph: Any, inputs: Any, options: Json) -> Json:
 def compile_again(folder: Path, *, schedule_only: bool = False, changes: Json | None = None) -> Any:
     """Runs Inductor on the graph that `--save-compile` kept in `folder`, under its configuration with `changes`.
 
-    Returns the compiled graph, or None with `schedule_only`. That configuration can name a program, and the first release
-    saved the graph as a pickle, so the folder must be trusted.
+    Returns the compiled graph, or None with `schedule_only`. That configuration can name a program, and the first
+    release saved the graph as a pickle, so the folder must be trusted.
     """
     if not _folders.saved_graph(folder).exists():
         raise NotCompilable(f"{folder} has no saved FX graph; capture it with --save-compile")

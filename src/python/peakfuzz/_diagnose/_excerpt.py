@@ -113,7 +113,7 @@ class Excerpt:
         heading = []
         for number, node in enumerate(self.nodes):
             new |= {read: graph.get_attr(read.target) for read in reads[node] if read not in new}
-            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), lambda read: new[self._source_of(read)])
+            args, kwargs = torch.fx.map_arg(torch.fx.map_arg((node.args, node.kwargs), self._source_of), new.get)
             new[node] = graph.create_node(node.op, node.target, args, kwargs, f"t{number}")
             if self.has_stand_ins and node in self.custom_operations:
                 heading.append(_stand_in_source(node, number, self.values.of[node]))

@@ -72,13 +72,13 @@ def explained(
         forms = [dataclasses.replace(whole, dynamic=dynamic) for dynamic in dict.fromkeys([False, graph.has_symbols])]
         if (start := next(filter(fails, forms), None)) is None:
             continue
-        with _fixed(_catalogue().fixer.fixes if past_fixes else ()):
+        with _fixed(_fixes() if past_fixes else ()):
             small = shrunk_in_one_stage(start, lambda excerpt: fails(excerpt) is not None, stage_of)
         with contextlib.suppress(Failed):
             if seen := trials.stock(small, {})[0].get(check):
                 fault |= _about(graph, start, small, trials, check, seen, scratch)
                 trials.deadline = math.inf
-                with _fixed(_catalogue().fixer.fixes):
+                with _fixed(_fixes()):
                     return fault | {"has_more": bool(fault["bug"] and fails(start))}
     return fault | {"caveat": "a new compile of the graph's operations does not show it, so it was not shrunk"}
 
@@ -115,13 +115,17 @@ def _bug(small: Excerpt, trials: Trials, stage: str) -> str | None:
         with _fixed(ranked[:count]):
             return trials.mends(small, {})
 
-    ranked = sorted(catalogue.fixer.fixes, key=is_elsewhere)
+    ranked = sorted(_fixes(), key=is_elsewhere)
     return ranked[bisect.bisect_left(range(len(ranked)), True, lo=1, key=mends) - 1] if mends(len(ranked)) else None
 
 
 @functools.cache
 def _catalogue() -> Catalogue:
     return Catalogue(os.environ["PEAKFUZZ_DIAGNOSE_BUGS"], "compile")
+
+
+def _fixes() -> list[str]:
+    return _catalogue().fixes_for(str(torch.__version__))
 
 
 @contextlib.contextmanager

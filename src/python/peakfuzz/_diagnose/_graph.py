@@ -4,6 +4,7 @@ import collections
 import contextlib
 import functools
 import json
+import re
 from typing import Any
 
 import torch
@@ -56,6 +57,12 @@ class Graph:
     def name(self) -> str:
         part, rank = f" part {self._part}" * (self._part > 1), f" of rank {self.rank}" * (self.world_size > 1)
         return f"graph {self.frame}/{self.recompile}{part}{rank}"
+
+    def in_users_words(self, sentence: str) -> str:
+        """Puts a name such as self.head.weight, which Dynamo spells L_self_modules_head_parameters_weight_, for x3."""
+        targets = [str(node.target) for node in self._nodes.find_nodes(op="placeholder")]
+        names = [re.sub("_(modules|parameters|buffers)_", ".", re.sub("^[LG]_|_$", "", name)) for name in targets]
+        return re.sub(r"\bx(\d+)\b", lambda found: names[int(found[1])], sentence)
 
     def setting(self, name: str) -> Any:
         return self.options.get(name, getattr(config, name, None))

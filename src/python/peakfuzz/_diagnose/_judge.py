@@ -58,7 +58,7 @@ class GraphJudge:
     def compare(self) -> Json:
         from peakfuzz._diagnose._trials import faults_of
 
-        inputs, gaps = functools.partial(copies, self._arguments), []
+        inputs, gaps, named = functools.partial(copies, self._arguments), [], ""
         comparison = Comparison(self._graph.module, inputs, self._modes, computed_among(self._arguments))
         if isinstance(self._compiled, Exception):
             return {"checks": ["crash"], "gaps": [], "found": {"crash": crash_of(self._compiled)}}
@@ -73,8 +73,11 @@ class GraphJudge:
         else:
             found = faults_of(comparison, self._compiled)[0]
             loose, is_empty = len(comparison.loose), comparison.proved_nothing or "crash" in found
+            named = f" ({self._graph.in_users_words(', '.join(comparison.loose[:3]))})"
+            for evidence in found.values():
+                evidence["headline"] = self._graph.in_users_words(evidence["headline"])
         if loose:
-            gaps.append(f"{loose} of its tensors could not be compared, since rounding moves them too far")
+            gaps.append(f"{loose} of its tensors{named} could not be compared, since rounding moves them too far")
         checks = ["crash", *([] if is_empty else ["wrong-value", "aliasing"])]
         verdict: Json = {"checks": checks, "gaps": gaps, "found": found}
         verdict["trains"] = any(".grad" in name for name in comparison.eager)

@@ -46,6 +46,12 @@ class Catalogue:
         self.in_force = names
         return True
 
+    def fixes_for(self, version: str) -> list[str]:
+        """Those that fit, and that mend the newest listed release that is not later. Others may fit and still raise."""
+        listed = sorted({release for bug in self.bugs.values() for release in bug["releases"]}, key=_major_and_minor)
+        release = [listed[0], *(r for r in listed if _major_and_minor(r) <= _major_and_minor(version))][-1]
+        return [name for name in self.fixer.fixes if release in self.bugs[name].get("fix_releases", ())]
+
     def fit(self) -> Json:
         sources = {name: place for name, bug in self.bugs.items() if (place := _place_of(bug["function"]))}
         return {"fitting": list(self.fixer.fixes), "misfits": self.fixer.misfits, "sources": sources}
@@ -65,6 +71,10 @@ def in_force() -> list[str]:
 
 def use(names: list[str]) -> bool:
     return current is not None and current.use(names)
+
+
+def _major_and_minor(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)[:2]))
 
 
 def _place_of(function: str) -> Json | None:

@@ -106,7 +106,7 @@ PrintedGraph parse_printed_graph(std::string_view printed) {
   PrintedGraph graph;
   const std::size_t start = printed.find("def forward(");
   if (start == std::string_view::npos) return graph;
-  const std::size_t end = std::min({printed.find("):\n", start), printed.find("):\r", start), printed.size()});
+  const std::size_t end = std::min(printed.find("):", start), printed.size());
   // Newer releases give each input a line of its own.
   std::string heading(printed.substr(start, end - start + 1));
   std::ranges::replace(heading, '\n', ' ');

@@ -171,7 +171,7 @@ class FileImporter {
     std::ranges::replace(compile, '/', '.');
     // Where a log has the graph from before the post-grad passes too, that one is taken, so that they run on it again.
     const bool is_before = artifact.name == "before_post_grad_graph";
-    if (artifact.name.ends_with("post_grad_graph") && !artifact.cut_short) {
+    if (artifact.name.ends_with("post_grad_graph") && artifact.payload.contains(" return ")) {
       if (!std::exchange(has_taken_graph_[rank], is_before) || is_before)
         result_.fx_graphs.push_back({compile + "post_grad", place, artifact.payload});
     }

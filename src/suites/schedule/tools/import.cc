@@ -54,7 +54,9 @@ std::vector<WrittenGraph> write_functions(const std::vector<intake::LoggedFxGrap
     if (!seen.insert(printed).second) continue;
     const compile::LoggedFunctions functions = compile::functions_of_graph(printed, kMostNodes);
     const std::string left_out = intake::some_of({functions.left_out.begin(), functions.left_out.end()});
-    std::vector<std::string> notes = {"A function has made-up data, and runs on the CPU, on at most two ranks."};
+    std::vector<std::string> notes = {
+        "A function has made-up data, and runs on the CPU, on at most two ranks.",
+        "It is the graph as the log has it, so a fault of an earlier pass cannot show; `diagnose` sees those."};
     if (functions.has_smaller_sizes) notes.emplace_back("Its sizes were made small.");
     if (!left_out.empty()) notes.push_back(text("It lacks {}, whose results are inputs.", left_out));
     if (functions.parts.empty() && !left_out.empty())
