@@ -117,8 +117,10 @@ class Torch214Test(CommandTest):
 
     def test_the_recommended_passes_diverge_only_with_the_unsafe_settings(self):
         flags = ("--method", RECOMMENDED, "--ranks", 2)
-        findings = of_check(self.torch(*flags, runs=150, expect=FINDINGS), "rank-divergence")
+        findings = of_check(self.torch(*flags, runs=150, expect=CLEAN), "rank-divergence")
+        self.assertEqual({finding["bug"] for finding in findings}, {"ranks-diverge-by-size"})
         self.assertLessEqual(min(finding["nodes"] for finding in findings), 8)
+        self.assertIn("Keeping rank-divergence", self.peakfuzz("minimize", findings[0]["path"], "-o", "m.json").stderr)
         summary = self.torch(*flags, *SAFE, runs=150, expect=CLEAN)
         self.assertGreater(summary["counts"]["checks"]["rank-divergence"], 30)
 

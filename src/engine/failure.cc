@@ -6,9 +6,7 @@
 #include "src/base/text.h"
 
 namespace peakfuzz {
-namespace {
 
-// Whether dropping stages of the pipeline `whole` can leave `part`.
 bool within_pipeline(const std::string& part, const std::string& whole) {
   if (!whole.contains('+')) return part == whole;
   const std::vector<std::string> wanted = split(part, '+');
@@ -16,8 +14,6 @@ bool within_pipeline(const std::string& part, const std::string& whole) {
   for (const std::string& stage : split(whole, '+')) found += found < wanted.size() && stage == wanted[found] ? 1 : 0;
   return found == wanted.size();
 }
-
-}  // namespace
 
 bool Cause::covers_symptom(const Cause& other) const {
   return check == other.check && within_pipeline(method, other.method) && other.symptom.starts_with(symptom) &&

@@ -18,6 +18,9 @@ using CasePtr = std::shared_ptr<const Case>;
 // this condition too covers it, so that no entry for the bug hides it.
 inline constexpr std::string_view kOutlivesFix = "outlives the fix of a similar bug";
 
+// Whether dropping stages of the pipeline `whole` can leave `part`.
+bool within_pipeline(const std::string& part, const std::string& whole);
+
 // What the failures of one fault have in common. Sizes and names are no part of it. Known files store these words, so
 // the spelling of a symptom or a condition never changes.
 struct Cause {

@@ -92,8 +92,9 @@ class BugJudge final : public Judge {
                          .outcomes = any_method ? &outcomes : nullptr};
     std::optional<Failure> left;
     for (Failure& other : inner_->judge(failure.reproducer != nullptr ? *failure.reproducer : judged, query)) {
-      const bool is_same_check =
-          other.cause.check == failure.cause.check && (any_method || other.cause.method == failure.cause.method);
+      // Under a focus, a pipeline's failure comes back with only the stages that it needs.
+      const bool is_same_check = other.cause.check == failure.cause.check &&
+                                 (any_method || within_pipeline(other.cause.method, failure.cause.method));
       if (is_same_check && (failure.hazard || !other.hazard)) return std::move(other);
       if (!other.hazard && find_check(other.cause.check)->blocks_others) left = failure;
     }

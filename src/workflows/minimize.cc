@@ -50,12 +50,15 @@ Minimized against_command(const MinimizeFileOptions& options, const OpenedCase& 
 Failure failure_to_keep(const MinimizeFileOptions& options, const OpenedCase& input, Judge& judge) {
   const auto fits = [&](const Failure& failure) {
     if (!options.check.empty()) return failure.cause.check == options.check;
-    return !input.finding || input.finding->cause.covers_symptom(failure.cause);
+    // A finding whose minimizing was cut short may name more stages of a pipeline than it needs.
+    return !input.finding || input.finding->cause.covers_symptom(failure.cause) ||
+           failure.cause.covers_symptom(input.finding->cause);
   };
   const bool takes_hazards = input.finding || !options.check.empty();
   std::vector<Failure> hazards;
   std::vector<std::string> checks = tools_of(input.context.suite).costly_checks();
   checks.insert(checks.begin(), "");  // A focus without a check gets all the cheap ones.
+  if (takes_hazards) checks.insert(checks.begin(), options.check.empty() ? input.finding->cause.check : options.check);
   for (const std::string& check : checks) {
     for (const std::string& method : judge.methods()) {
       Cause focus = {.method = method, .check = check};
