@@ -120,6 +120,7 @@ class Torch214Test(CommandTest):
         findings = of_check(self.torch(*flags, runs=150, expect=CLEAN), "rank-divergence")
         self.assertEqual({finding["bug"] for finding in findings}, {"ranks-diverge-by-size"})
         self.assertLessEqual(min(finding["nodes"] for finding in findings), 8)
+        self.peakfuzz("replay", findings[0]["path"], expect=FINDINGS)
         self.assertIn("Keeping rank-divergence", self.peakfuzz("minimize", findings[0]["path"], "-o", "m.json").stderr)
         summary = self.torch(*flags, *SAFE, runs=150, expect=CLEAN)
         self.assertGreater(summary["counts"]["checks"]["rank-divergence"], 30)

@@ -376,8 +376,14 @@ void Triage::minimize_postponed(Judge& judge, Group& group) {
   FailingCase failing = group.smallest;
   group.finding.original = failing.shown_by;
   const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
-  const bool is_same_bug = !group.finding.cause.bug.empty() && failing.failure.cause == group.finding.cause;
-  if (is_same_bug || options_.known.match(suite_.name(), failing.failure) != nullptr) {
+  const bool is_same_bug = !group.finding.cause.bug.empty() && failing.failure.cause.covers(group.finding.cause);
+  if (is_same_bug && failing.failure.cause != group.finding.cause) {
+    // It lost stages of its pipeline, and the smaller case need not fail under all of them.
+    Group& shorter = group_for(suite_.canonical_cause(failing.failure.cause), failing, group.finding.first_seen);
+    if (shorter.finding.count == 0) shorter.finding.original = group.finding.original;
+    if (simpler(failing, shorter.smallest)) shorter.smallest = std::move(failing);
+    shorter.finding.count += std::exchange(group.finding.count, 0);
+  } else if (is_same_bug || options_.known.match(suite_.name(), failing.failure) != nullptr) {
     if (is_same_bug) group.finding.cause = suite_.canonical_cause(failing.failure.cause);
     group.smallest = std::move(failing);
   } else if (complete) {
