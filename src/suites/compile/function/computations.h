@@ -20,7 +20,7 @@ Compute sum, amax, argmax, cumsum, mm, addmm;
 Compute doubled, accumulate, update_both, take_and_clear, increment;
 
 // In movement.cc.
-Compute cat, stack, flip, roll, repeat, pad, sort, argsort, index_select, gather;
+Compute cat, stack, flip, split_and_cat, roll, repeat, pad, sort, argsort, index_select, gather;
 Compute select_scatter, slice_scatter, diagonal_scatter;
 Compute index_copy, index_add, index_fill, scatter, scatter_add, index, index_put, index_accumulate, mask_put;
 Compute nonzero, masked_select;

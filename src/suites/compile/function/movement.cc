@@ -120,6 +120,12 @@ Results flip(const Call& call) {
   return along(call[0], dim, size, [&](const Dims& at) { return size - 1 - at[dim]; });
 }
 
+Results split_and_cat(const Call& call) {
+  const std::size_t dim = dim_of(call);
+  require(call[0].shape()[dim] > 1, "it needs two parts");
+  return along(call[0], dim, call[0].shape()[dim], [&](const Dims& at) { return at[dim]; });
+}
+
 Results roll(const Call& call) {
   const std::size_t dim = dim_of(call);
   const std::int64_t size = call[0].shape()[dim];
