@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "src/base/clock.h"
-#include "src/base/text.h"
 #include "src/engine/finding_folder.h"
 #include "src/engine/profile.h"
 
@@ -16,23 +15,16 @@ constexpr int kMostRealismAttempts = 3;
 constexpr std::size_t kLargestSampledCase = 64;
 constexpr double kHurriedSeconds = 5;
 
-bool simpler(const FailingCase& a, const FailingCase& b) {
+}  // namespace
+
+bool Triage::simpler(const FailingCase& a, const FailingCase& b) {
   // A fault comes before any hazard, however small.
   return b.shown_by == nullptr ||
          std::pair(a.failure.hazard, a.shown_by->complexity()) < std::pair(b.failure.hazard, b.shown_by->complexity());
 }
 
-}  // namespace
-
 Triage::Triage(const Suite& suite, TriageOptions options) : suite_(suite), options_(std::move(options)) {
   for (const KnownEntry& entry : options_.known.entries) example_of(entry);
-}
-
-// Null if it has none for this suite.
-CasePtr Triage::example_of(const KnownEntry& entry) const {
-  if (entry.suite != suite_.name() || entry.example.is_null()) return nullptr;
-  return suite_.parse(entry.example.line(),
-                      text("the known file: entries[{}].case", &entry - options_.known.entries.data()));
 }
 
 void Triage::add(Judge& judge, FailingCase failing, Sighting seen) {
@@ -78,24 +70,6 @@ void Triage::resume_if_cut_short(Judge& judge, const Cause& cause) {
   if (cover == nullptr || cover->complete || hurried_ || cover->resumptions >= kMostResumptions) return;
   // Minimizing a hang would only run out of time again.
   if (cause.check != kTimeoutCheck.name) resume(judge, *cover);
-}
-
-// The run's time is for new faults, so a known one is only counted, and its smallest case is minimized at the end.
-bool Triage::postpone_if_known(const FailingCase& failing, Sighting seen) {
-  const KnownEntry* entry = options_.known.match(suite_.name(), failing.failure);
-  if (entry == nullptr) return false;
-  if (!std::ranges::contains(matched_, entry)) matched_.push_back(entry);
-  const Cause& cause = failing.failure.cause;
-  Group* group = narrowest_cover(cause);
-  if (group != nullptr && !group->postponed) return false;
-  if (group == nullptr) {
-    group = &group_for(cause.bug.empty() && entry->cause.covers(cause) ? entry->cause : suite_.canonical_cause(cause),
-                       failing, seen);
-    group->postponed = true;
-  }
-  if (failing.shown_by->nodes() < group->smallest.shown_by->nodes()) group->smallest = failing;
-  count(*group, seen);
-  return true;
 }
 
 bool Triage::may_sample(const FailingCase& failing) const {
@@ -222,12 +196,6 @@ std::vector<FailingCase> Triage::smallest_cases() const {
 
 bool Triage::is_hazard(const Failure& failure) const {
   return failure.hazard && !std::ranges::contains(options_.fail_on, failure.cause.check);
-}
-
-const KnownEntry* Triage::entry_for(const Group& group) const {
-  const Failure& smallest = group.smallest.failure;
-  return options_.known.match(suite_.name(),
-                              {.cause = group.finding.cause, .hazard = smallest.hazard, .root = smallest.root});
 }
 
 bool Triage::fails_run(const Group& group) const {
@@ -372,30 +340,6 @@ void Triage::save(Judge& judge, Group& group) {
   if (is_new && options_.on_new) options_.on_new(finding);
 }
 
-void Triage::minimize_postponed(Judge& judge, Group& group) {
-  FailingCase failing = group.smallest;
-  group.finding.original = failing.shown_by;
-  const bool complete = minimize_failure(suite_, judge, failing, {.seconds = minimize_seconds()}).complete;
-  const bool is_same_bug = !group.finding.cause.bug.empty() && failing.failure.cause.covers(group.finding.cause);
-  if (is_same_bug && failing.failure.cause != group.finding.cause) {
-    // It lost stages of its pipeline, and the smaller case need not fail under all of them.
-    Group& shorter = group_for(suite_.canonical_cause(failing.failure.cause), failing, group.finding.first_seen);
-    if (shorter.finding.count == 0) shorter.finding.original = group.finding.original;
-    if (simpler(failing, shorter.smallest)) shorter.smallest = std::move(failing);
-    shorter.finding.count += std::exchange(group.finding.count, 0);
-  } else if (is_same_bug || options_.known.match(suite_.name(), failing.failure) != nullptr) {
-    if (is_same_bug) group.finding.cause = suite_.canonical_cause(failing.failure.cause);
-    group.smallest = std::move(failing);
-  } else if (complete) {
-    // It lost a condition of the entry, so it only looked like the known fault.
-    --group.finding.count;
-    Group& other = group_for(failing.failure.cause, failing, group.finding.first_seen);
-    other.finding.original = group.finding.original;
-    if (simpler(failing, other.smallest)) other.smallest = std::move(failing);
-    ++other.finding.count;
-  }
-}
-
 std::vector<Finding> Triage::finish(Judge& judge) {
   const InPhase minimizing(Phase::kMinimizing);
   hurry();
@@ -421,22 +365,6 @@ std::vector<Finding> Triage::finish(Judge& judge) {
   }
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) { return finding.first_seen.case_number; });
   return findings;
-}
-
-std::vector<KnownEntry> Triage::stale_entries(Judge& judge) const {
-  const std::vector<std::string> methods = judge.methods();
-  std::vector<KnownEntry> stale;
-  for (const KnownEntry& entry : options_.known.entries) {
-    if (entry.suite != suite_.name() || !std::ranges::contains(methods, entry.cause.method)) continue;
-    if (std::ranges::contains(matched_, &entry)) continue;
-    const CasePtr example = example_of(entry);
-    try {
-      if (example == nullptr || !reproduce(judge, *example, entry.cause)) stale.push_back(entry);
-    } catch (const Interrupted&) {
-      return {};
-    }
-  }
-  return stale;
 }
 
 }  // namespace peakfuzz

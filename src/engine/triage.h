@@ -91,6 +91,7 @@ class Triage {
   void publish(Judge& judge, Group& group);
   bool confirm(Judge& judge, Group& group);
 
+  static bool simpler(const FailingCase& a, const FailingCase& b);
   bool may_sample(const FailingCase& failing) const;
   bool has_spare_time_for(const FailingCase& failing, const Group* cover) const;
   void minimize_postponed(Judge& judge, Group& group);
