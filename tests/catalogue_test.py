@@ -6,6 +6,7 @@ import runpy
 import subprocess
 from pathlib import Path
 
+from browser import PageTest
 from compile_support import CompileTest, on
 from support import CANNOT_RUN, CLEAN, FINDINGS, PATIENCE, RAISE, ROOT, CommandTest, kinds, torch_python
 
@@ -29,6 +30,11 @@ import inspect
 from torch._inductor import comms
 source = inspect.getsource(comms._reorder_communication_preserving_peak_memory_internal)
 exec("from __future__ import annotations\\n" + source + "    pass\\n", vars(comms))
+"""
+# Settings hold in one thread only, and a server compiles in others.
+IN_ANOTHER_THREAD = """
+import concurrent.futures, fixes
+concurrent.futures.ThreadPoolExecutor().submit(__import__, "program").result()
 """
 
 
@@ -76,16 +82,30 @@ class FixesTest(CompileTest):
 
     def test_each_fix_mends_2_14_and_the_module_gets_past_a_warm_cache(self):
         self.require_each_fix_to_mend_its_case("2.14.1")
-        program = BUGS / "write-reads-its-target/program.py"
+        program = self.write("program.py", (BUGS / "result-left-in-input/program.py").read_text())
         self.assertEqual(self.python(program), 1)
-        self.assertEqual(
-            self.python("-c", f"import fixes, runpy; runpy.run_path({str(program)!r}, run_name='__main__')"), 0
-        )
+        self.assertEqual(self.python("-c", IN_ANOTHER_THREAD), 0)
         summary = self.json("fuzz", *SEARCH, *on(), "--patch", "fixes.py")
         self.assertEqual(summary["findings"], [])
 
     def test_each_fix_that_claims_2_9_mends_it(self):
         self.require_each_fix_to_mend_its_case("2.9.1")
+
+    def test_the_list_for_an_install_has_its_bugs_and_its_fixes(self):
+        listed = self.json("list", "bugs", "--suite", "metadata", *on("2.9.1")[-2:])
+        fixes = {bug["name"]: bug["has_fix"] for bug in listed}
+        self.assertEqual((fixes["updater-rebinds-shared-symbol"], fixes["updater-ignores-dtype"]), (True, False))
+        self.assertNotIn("updater-trusts-hashes", fixes)
+
+    def test_a_release_between_the_tested_ones_gets_their_fixes_tried(self):
+        renamed = self.write("renamed.py", 'import torch\ntorch.__version__ = type(torch.__version__)("2.13.0")\n')
+        wrapper = f'#!/bin/sh\nPYTHONPATH={self.folder} exec {torch_python("2.14.1")} "$@"'
+        (self.folder / renamed).rename(self.folder / "sitecustomize.py")
+        (self.folder / self.write("python", wrapper)).chmod(0o755)
+        case = BUGS / "times-one-returns-operand/case.json"
+        summary = self.json("check", case, "--python", "./python", "--known", "stock")
+        self.assertIn("2.13.0", summary["target"])
+        self.assertEqual({finding["bug"] for finding in summary["findings"]}, {"times-one-returns-operand"})
 
     def test_a_second_fix_joins_the_first_in_its_module(self):
         self.peakfuzz("fix", "stale-group-peak", *on(), "-o", "f.py")
@@ -96,14 +116,6 @@ class FixesTest(CompileTest):
         result = self.json("fix", "value-guards-ignored", *on("2.9.1"), "-o", "f.py", expect=CANNOT_RUN)
         self.assertEqual((result["fixed"], result["left_out"][0]["shows"]), ([], False))
         self.assertFalse((self.folder / "f.py").exists())
-
-    def test_the_diff_of_a_fix_works_as_a_patch_and_goes_into_the_script(self):
-        self.write("fix.diff", self.peakfuzz("fix", "stale-group-peak", *on(), "--diff").stdout)
-        result = self.json("diff", *SEARCH, *on(), "--patch", "fix.diff", "--known", "stock", "--markdown", "d.md")
-        self.assertIn("stale-group-peak", {finding["bug"] for finding in result["fixed"]})
-        self.assertRegex(
-            (self.folder / "d.md").read_text(), r"(?s)\n\n- Before: torch.*- After: torch.*fix.diff.*### Fixed"
-        )
 
 
 class KnownBugsTest(CommandTest):
@@ -120,8 +132,30 @@ class KnownBugsTest(CommandTest):
         self.assertIn((RAISE, "prediction"), kinds(finding for finding in new if OUTLIVES in finding["conditions"]))
         self.assertEqual({finding["bug"] for finding in new}, {None})
 
+    def test_the_older_release_is_known_too_with_ranks(self):
+        flags = ("--ranks", 2, "--known", "stock", *on("2.9.1"))
+        self.assertIn("stale-group-peak", {one["bug"] for one in self.json("fuzz", *SEARCH, *flags)["findings"]})
 
-class DiffsTest(CommandTest):
+    def test_an_entry_with_a_bug_of_the_users_own_matches_by_its_cause(self):
+        case = (BUGS / "stale-group-peak/case.json", "--method", RAISE, *on())
+        self.json("check", *case, "--write-known", "known.json", expect=FINDINGS)
+        known = self.read("known.json")
+        entries = [entry | {"bug": bug} for entry in known["entries"] for bug in ("PT-1234", 1234)]
+        self.json("check", *case, "--known", self.write("known.json", known | {"entries": entries}))
+        entries[0]["bug"] = "stale-group-paek"
+        slip = self.write("known.json", known | {"entries": entries})
+        self.refused("check", *case, "--known", slip, naming=["entries[0].bug", "stale-group-peak"])
+
+    def test_confirm_takes_a_whole_run_and_replay_gives_no_table(self):
+        case = BUGS / "times-one-returns-operand/case.json"
+        [finding] = self.json("check", case, *on(), "--out", "run", expect=FINDINGS)["findings"]
+        self.assertIs(self.json("confirm", "run", expect=FINDINGS)["confirmed"], True)
+        printed = self.peakfuzz("replay", finding["path"], expect=FINDINGS).stdout
+        self.assertIn("1 finding:\n  times-one-returns-operand: ", printed)
+        self.assertNotIn("--known", printed)
+
+
+class DiffsTest(PageTest):
     def changed(self, name, old, new):
         text = installed(f"torch/_inductor/{name}")
         self.assertEqual(text.count(old), 1)
@@ -148,8 +182,24 @@ class DiffsTest(CommandTest):
         (self.folder / "checkout/torch/_inductor").mkdir(parents=True)
         _, new = self.changed("comms.py", f"def {RAISE}(", f"def {RAISE}(nodes):\n    return nodes\n\n\ndef _old(")
         self.write("checkout/torch/_inductor/comms.py", new)
-        result = self.json("diff", *SEARCH, *on(), "--patch", "checkout", "--markdown", "d.md")
-        [moved] = result["moved"]
-        self.assertEqual((result["fixed"], moved["reordered_after"]), ([], 0))
-        self.assertGreater(moved["exposed_communication"], 0)
+        flags = ("--patch", "checkout", "--suite", "schedule,program", "--markdown", "d.md")
+        result = self.json("diff", *SEARCH[:4], "--runs", 700, *SEARCH[6:], *on(), *flags)
+        moved = {one["suite"]: one for one in result["moved"] if one["method"] == RAISE}
+        self.assertEqual(result["fixed"], [])
+        self.assertEqual({suite: one["reordered_after"] for suite, one in moved.items()}, {"schedule": 0, "program": 0})
+        self.assertGreater(moved["schedule"]["exposed_communication"], 0)
+        page = self.open("peakfuzz-out")
+        self.assertEqual(page.text("h1"), "A pass now does nothing")
+        self.assertRegex(page.text(".comparison"), r"(?s)Before.*torch.*After.*checkout.*it now does nothing")
         self.assertIn("## peakfuzz: a pass now does nothing", (self.folder / "d.md").read_text())
+
+    def test_the_diff_of_a_fix_works_as_a_patch_and_goes_into_the_script(self):
+        self.write("fix.diff", self.peakfuzz("fix", "stale-group-peak", *on(), "--diff").stdout)
+        result = self.json("diff", *SEARCH, *on(), "--patch", "fix.diff", "--known", "stock", "--markdown", "d.md")
+        self.assertIn("stale-group-peak", {finding["bug"] for finding in result["fixed"]})
+        self.assertRegex(
+            (self.folder / "d.md").read_text(), r"(?s)\n\n- Before: torch.*- After: torch.*fix.diff.*### Fixed"
+        )
+        page = self.open("peakfuzz-out")
+        self.assertIn("stale-group-peak", page.text(".card.fixed"))
+        self.assertEqual(page.texts(".card.history"), [])

@@ -77,6 +77,12 @@ class BlameTest(CompileTest):
         summary = self.json("replay", self.write("f.json", function(inputs, nodes)), *on(), expect=CLEAN)
         self.assertNotIn("skipped", summary["counts"])
 
+    def test_what_the_compiler_bans_by_name_is_no_finding(self):
+        outer = {"name": "a", "op": "as_strided", "reads": ["x"], "shape": [4], "strides": [1]}
+        inner = outer | {"name": "b", "reads": ["a"], "shape": [2]}
+        case = function([{"name": "x", "shape": [1, 4]}], [outer, inner, {"op": "neg_", "reads": ["b"]}])
+        self.refused("replay", self.write("f.json", case), *on(), naming=["declines"], expect=CANNOT_RUN)
+
     def test_fusion_is_at_fault_for_an_edge_that_it_drops(self):
         nodes = [{"name": "sorted", "op": "sort", "reads": ["x"], "dim": 1}, {"op": "tril_", "reads": ["x"]}]
         case = self.write("f.json", function([{"name": "x", "shape": [4, 4]}], nodes, "sorted"))

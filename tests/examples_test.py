@@ -45,22 +45,23 @@ class ExamplesTest(CommandTest):
     def test_the_workflows_commands_run(self):
         """They run on the native target for a few cases, and the test moves the files that the actions would."""
         text = WORKFLOW.read_text().replace("--target torch", "--target native")
-        fuzz, prune, merge = re.findall(r"^ +(?:run: )?(peakfuzz \w+ .*(?:\n +--.*)?)", text, re.MULTILINE)
+        text = text.replace("--known stock ", "").replace("compile,", "").replace("\\\n", "\n")
+        others, fuzz, prune, merge = re.findall(r"^ +(?:run: )?(peakfuzz \w+ .*(?:\n +--.*)?)", text, re.MULTILINE)
 
         def run(command, **variables):
             words = shlex.split(re.sub(r"\$(\w+)", lambda name: variables[name[1]], command.partition("||")[0]))
             self.peakfuzz(*words[1:])
 
-        self.write("peakfuzz-known.json", {"format": "peakfuzz.known", "version": 1, "entries": []})
         for shard in range(2):
-            short = fuzz.replace("peakfuzz fuzz", "peakfuzz fuzz --jobs 1 --method simple_overlap --runs 200")
-            run(short, TIME="1h", GITHUB_RUN_ID="12345678901", SHARD=f"{shard}/2")
+            for command, flags in ((others, ""), (fuzz, "--method simple_overlap")):
+                short = command.replace("peakfuzz fuzz", f"peakfuzz fuzz --jobs 1 --runs 200 {flags}")
+                run(short, TIME="1h", GITHUB_RUN_ID="12345678901", SHARD=f"{shard}/2")
             run(prune)
             (self.folder / f"shards/{shard}").mkdir(parents=True)
             for uploaded in ("peakfuzz-out", "peakfuzz-corpus"):
                 (self.folder / uploaded).rename(self.folder / f"shards/{shard}" / uploaded)
         run(merge, GITHUB_STEP_SUMMARY=self.write("page.md", ""))
-        self.assertIn("Merged from 2 runs", (self.folder / "page.md").read_text())
+        self.assertIn("Merged from 4 runs", (self.folder / "page.md").read_text())
         self.assertTrue(list((self.folder / "findings/corpus").iterdir()))
 
     def test_the_workflow_uploads_no_known_finding(self):

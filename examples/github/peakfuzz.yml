@@ -1,6 +1,6 @@
-# Copy this to .github/workflows/. It fuzzes for a minute on a pull request, and for an hour on four machines at night.
-# Set the repository variable PEAKFUZZ_PACKAGE to the address of peakfuzz's wheel, and make the known file once with
-#   peakfuzz fuzz --target torch --time 5m --write-known peakfuzz-known.json
+# Copy this to .github/workflows/. It fuzzes briefly on a pull request, and for an hour on four machines at night.
+# Set the repository variable PEAKFUZZ_PACKAGE to the address of peakfuzz's wheel. If you keep a known file, give it as a
+# second --known.
 name: peakfuzz
 
 on:
@@ -41,11 +41,13 @@ jobs:
       - name: Fuzz
         env:
           SHARD: ${{ matrix.shard }}
-          TIME: ${{ github.event_name == 'pull_request' && '1m' || '1h' }}
-        # Findings (exit 1) are for the next job to report.
-        run: >-
-          peakfuzz fuzz --target torch --known peakfuzz-known.json --time "$TIME"
-          --seed "$GITHUB_RUN_ID" --shard "$SHARD" --corpus peakfuzz-corpus --out peakfuzz-out || [ $? -eq 1 ]
+          TIME: ${{ github.event_name == 'pull_request' && '1m' || '30m' }}
+        # Findings (exit 1) are for the next job to report. A corpus is of one suite, so that suite has a run of its own.
+        run: |
+          peakfuzz fuzz --target torch --known stock --time "$TIME" --seed "$GITHUB_RUN_ID" --shard "$SHARD" \
+            --suite compile,program,metadata --out peakfuzz-out || [ $? -eq 1 ]
+          peakfuzz fuzz --target torch --known stock --time "$TIME" --seed "$GITHUB_RUN_ID" --shard "$SHARD" \
+            --suite schedule --corpus peakfuzz-corpus --out peakfuzz-out || [ $? -eq 1 ]
       - name: Drop the cases that add nothing to the corpus
         if: github.event_name != 'pull_request'
         run: peakfuzz corpus prune peakfuzz-corpus --target torch

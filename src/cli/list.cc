@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "src/base/error.h"
 #include "src/base/text.h"
 #include "src/cli/commands.h"
@@ -21,17 +23,21 @@ ExitCode list_bugs(const std::string& suite, const TargetChoice& target, const O
   for (const Bug& bug : bugs()) {
     if (suite.empty() || bug.shows_in(suite_named(suite).name)) listed.push_back(&bug);
   }
+  std::optional<Release> release;
   if (!target.python.empty()) {
-    for (const BugTrial& trial : try_bugs(listed, target, Trying::kBugs, console()).trials) {
+    const BugTrials tried = try_bugs(listed, target, Trying::kBugs, console());
+    release.emplace(tried.target);
+    for (const BugTrial& trial : tried.trials) {
       if (!trial.shows) std::erase(listed, trial.bug);
     }
   }
   Json items = Json::array();
   std::vector<std::vector<std::string>> rows = {{"harm", "bug", "settings", "fix", "what happens"}};
   for (const Bug* bug : listed) {
-    items.push(bug->json());
+    const bool has_fix = release ? release->may_take_fix_of(*bug) : !bug->fix.empty();
+    items.push(bug->json().set("has_fix", has_fix));
     rows.push_back({std::string(name_of(bug->harm)), bug->name, bug->default_settings ? "default" : "other",
-                    bug->fix.empty() ? "no" : "yes", bug->title});
+                    has_fix ? "yes" : "no", bug->title});
   }
   print(output.json ? items.pretty() : table(rows, ""));
   return kClean;

@@ -10,7 +10,8 @@ ExitCode run(CommandLine& line) {
   TestOptions test;
   line.one("FINDING", path, "", "A finding's folder or archive, which names its target, or a case file");
   line.methods(test.suite).ci_files().judging(test).trust(test.trust).parse();
-  return line.output.finish(replay(resolve_finding(path), test, console()));
+  const RunReport report = replay(resolve_finding(path), test, console());
+  return line.output.finish(report, replay_text(report, line.output.verbose));
 }
 
 }  // namespace

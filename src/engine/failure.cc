@@ -65,8 +65,9 @@ Json Cause::json() const {
 }
 
 Cause Cause::from_json(const Field& object) {
-  Cause cause = {
-      object["method"].string(), object["check"].string(), object["symptom"].string(), {}, object.string("bug", "")};
+  Cause cause = {object["method"].string(), object["check"].string(), object["symptom"].string()};
+  // In a known file, a user may have a field of that name, such as the number of a ticket.
+  if (const auto bug = object.find("bug"); bug && bug->json().as<std::string>() != nullptr) cause.bug = bug->string();
   cause.add_conditions(object.strings("conditions"));
   return cause;
 }

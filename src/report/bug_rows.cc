@@ -29,11 +29,8 @@ BugRow row_of(const RunReport& run, const RunReport::Entry& entry) {
 }  // namespace
 
 std::vector<BugRow> bug_rows(const RunReport& run) {
-  std::vector<RunReport::Entry> entries = run.entries;
-  std::ranges::stable_sort(entries, {},
-                           [](const RunReport::Entry& entry) { return std::pair(entry.known, entry.harm); });
   std::vector<BugRow> rows;
-  for (const RunReport::Entry& entry : entries) {
+  for (const RunReport::Entry& entry : run.worst_first()) {
     if (entry.hazard) continue;
     BugRow row = row_of(run, entry);
     if (entry.cause.bug.empty() || !std::ranges::contains(rows, row.name, &BugRow::name))
@@ -59,17 +56,21 @@ std::string bugs_text(const RunReport& run) {
 std::string next_steps(const RunReport& run) {
   std::vector<BugRow> rows = bug_rows(run);
   std::erase_if(rows, [](const BugRow& row) { return !row.fails_run; });
-  if (rows.empty()) return "";
   std::vector<std::vector<std::string>> steps;
-  if (!rows.front().path.empty())
+  if (!rows.empty() && !rows.front().path.empty())
     steps.push_back({"To read about the worst:", "cat " + shell_word(rows.front().path + "/report.txt")});
   const std::string python = Field(run.summary, "the summary").string("python", "");
   if (std::ranges::any_of(rows, &BugRow::has_fix)) {
     steps.push_back({"To write the fixes:", text("peakfuzz fix {}-o fixes.py",
                                                  python.empty() ? "" : text("--python {} ", shell_word(python)))});
   }
-  if (!std::ranges::all_of(rows, &BugRow::is_new)) steps.push_back({"To fail only on new bugs:", "add --known stock"});
-  return steps.empty() ? "" : table(steps, "");
+  if (!std::ranges::all_of(rows, &BugRow::is_new)) {
+    const bool is_merged = run.summary.find("merged") != nullptr;
+    steps.push_back({"To fail only on new bugs:", is_merged ? "give each run --known stock" : "add --known stock"});
+  }
+  std::string out = steps.empty() ? "" : table(steps, "");
+  if (!run.page.empty()) out += text("The page is {}\n", display(run.page));
+  return out.empty() ? "" : '\n' + out;
 }
 
 }  // namespace peakfuzz

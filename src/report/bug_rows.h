@@ -22,8 +22,9 @@ struct BugRow {
 // The worst first. Hazards are left out.
 std::vector<BugRow> bug_rows(const RunReport& run);
 
-// Each is empty if the run has no finding.
+// Empty if the run has no finding.
 std::string bugs_text(const RunReport& run);
+// The commands to run next and the path of the page, after an empty line. Empty if there is neither.
 std::string next_steps(const RunReport& run);
 
 }  // namespace peakfuzz

@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <span>
+#include <ranges>
 
 #include "src/base/json.h"
 #include "src/base/text.h"
+#include "src/report/bug_rows.h"
 #include "src/report/diff_report.h"
 
 namespace peakfuzz {
@@ -104,7 +105,10 @@ std::string code_block(std::string_view raw) {
 
 std::string heading(const RunReport& run) {
   if (!run.error.empty()) return "could not run";
-  if (run.failures() != 0) return counted(run.failures(), "finding");
+  if (run.failures() != 0) {
+    const std::size_t bugs = std::ranges::count_if(bug_rows(run), &BugRow::fails_run);
+    return (bugs == run.failures() ? "" : counted(bugs, "bug") + " in ") + counted(run.failures(), "finding");
+  }
   const std::vector<Movement> moved = Comparison::of(run).value_or(Comparison()).moved;
   if (std::ranges::any_of(moved, &Movement::is_now_idle)) return "a pass now does nothing";
   if (run.interrupted) return "interrupted";
@@ -116,12 +120,13 @@ std::string findings_table(const RunReport& run) {
   if (run.entries.empty()) return "";
   std::string out = "\n| Status | Check | Method | Nodes | Cases | Cause |\n|---|---|---|--:|--:|---|\n";
   const std::size_t shown = std::min(kMostRows, run.entries.size());
-  for (const RunReport::Entry& entry : std::span(run.entries).first(shown)) {
+  for (const RunReport::Entry& entry : run.worst_first() | std::views::take(shown)) {
     out += text(
         "| {} | {} | {} | {} | {} | {} |\n",
-        entry.hazard  ? "hazard"
-        : entry.known ? "known"
-                      : "**new**",
+        entry.hazard              ? "hazard"
+        : entry.known             ? "known"
+        : entry.cause.bug.empty() ? "**new**"
+                                  : "**catalogued**",
         markdown(entry.cause.check), markdown(entry.cause.method.substr(0, 200)), entry.nodes, entry.count,
         markdown((entry.cause.bug.empty() ? "" : entry.cause.bug + ": ") + entry.cause.description().substr(0, 500)));
   }
@@ -133,9 +138,11 @@ std::string changes_markdown(const Comparison& comparison) {
   std::string fixed;
   std::string moved;
   for (const RunReport::Entry& entry : comparison.fixed) fixed += text("- {}\n", markdown(entry.line().substr(0, 500)));
+  for (const ChangedResult& change : comparison.changed)
+    moved += text("- {}: another result in {}\n", markdown(change.method), counted(change.count, "case"));
   for (const Movement& movement : comparison.moved)
     moved += text("- {}: {}\n", markdown(movement.method), markdown(movement_text(movement)));
-  return (fixed.empty() ? "" : "\n### Fixed\n\n" + fixed) + (moved.empty() ? "" : "\n### Changed orders\n\n" + moved);
+  return (fixed.empty() ? "" : "\n### Fixed\n\n" + fixed) + (moved.empty() ? "" : "\n### Changed\n\n" + moved);
 }
 
 }  // namespace
@@ -172,7 +179,7 @@ std::string markdown_summary(const RunReport& run) {
   std::string out = text("## peakfuzz: {}\n\n{}{}\n", heading(run), sides, markdown(run.effort()));
   if (!run.error.empty()) out += '\n' + code_block(run.error);
   out += findings_table(run);
-  for (const RunReport::Entry& entry : std::span(run.entries).first(std::min(kMostReports, run.failures()))) {
+  for (const RunReport::Entry& entry : run.worst_first() | std::views::take(std::min(kMostReports, run.failures()))) {
     out += text("\n<details{}><summary>{}, {}</summary>\n\n{}\n</details>\n", run.failures() == 1 ? " open" : "",
                 xml(entry.title().substr(0, 200)), counted(entry.nodes, "node"), code_block(entry.report()));
   }

@@ -1,6 +1,7 @@
 #include "src/report/diff_report.h"
 
 #include "src/base/text.h"
+#include "src/report/bug_rows.h"
 
 namespace peakfuzz {
 namespace {
@@ -26,6 +27,10 @@ std::optional<Comparison> Comparison::of(const RunReport& run) {
 }
 
 std::string movement_text(const Movement& movement) {
+  if (movement.cases == 0) {
+    return text("it now does nothing in the {} suite, where it changed {}", movement.suite,
+                counted(movement.reordered_before, "case"));
+  }
   const std::string figures = text("the peak {:+.1f}%, exposed communication {:+.1f}%", 100 * movement.peak,
                                    100 * movement.exposed_communication);
   if (movement.is_now_idle()) {
@@ -43,7 +48,7 @@ std::string diff_text(const RunReport& run, bool with_counters) {
   std::vector<std::string> hazards;
   std::vector<std::string> fixed;
   std::vector<std::string> changed;
-  for (const RunReport::Entry& entry : run.entries)
+  for (const RunReport::Entry& entry : run.worst_first())
     (entry.hazard ? hazards : entry.known ? known : broke).push_back(item(entry.line(), entry.path));
   fixed.reserve(comparison.fixed.size());
   changed.reserve(comparison.changed.size() + comparison.moved.size());
@@ -52,10 +57,10 @@ std::string diff_text(const RunReport& run, bool with_counters) {
     changed.push_back(item(text("{}, {} ({})", display(method), counted(nodes, "node"), counted(count, "case")), path));
   for (const Movement& movement : comparison.moved)
     changed.push_back(text("  {}: {}\n", display(movement.method), movement_text(movement)));
-  return text("Before: {}\nAfter:  {}\n\n", comparison.before, comparison.after) + section("Broke", broke) +
-         (known.empty() ? "" : section("Known, and only seen after the change", known)) + section("Fixed", fixed) +
-         section("Changed", changed) + section("New hazards", hazards) + effort_text(run, with_counters) +
-         page_line(run);
+  return text("Before: {}\nAfter:  {}\n\n", comparison.before, comparison.after) + bugs_text(run) +
+         section("Broke", broke) + (known.empty() ? "" : section("Known, and only seen after the change", known)) +
+         section("Fixed", fixed) + section("Changed", changed) + section("New hazards", hazards) +
+         effort_text(run, with_counters) + next_steps(run);
 }
 
 }  // namespace peakfuzz

@@ -23,13 +23,14 @@ struct ChangedResult {
 // How a method's orders changed, over the cases on which both targets gave a valid one.
 struct Movement {
   std::string method;
-  std::size_t cases = 0;
+  std::string suite;
+  std::size_t cases = 0;  // 0 if the suite only counts the cases that the method changed.
   std::size_t reordered_before = 0;
   std::size_t reordered_after = 0;
   // Each is a share, and the mean over the cases of the difference divided by the larger figure.
   double peak = 0;
   double exposed_communication = 0;
-  EVIDENCE_FIELDS(method, cases, reordered_before, reordered_after, peak, exposed_communication)
+  EVIDENCE_FIELDS(method, suite, cases, reordered_before, reordered_after, peak, exposed_communication)
 
   bool is_now_idle() const { return reordered_before != 0 && reordered_after == 0; }
 };

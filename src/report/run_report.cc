@@ -1,6 +1,7 @@
 #include "src/report/run_report.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "src/base/error.h"
@@ -58,6 +59,34 @@ std::string counters_text(const RunReport& run) {
   for (const auto& [method, gap] : run.tally.furthest_from_optimum)
     ratios.push_back(text("{} {:.2f}x", display(method), gap.ratio));
   out += wrapped("Furthest above the least peak (--json has the graphs)", ratios);
+  return out;
+}
+
+std::string verdict_line(const RunReport& run) {
+  if (run.failures() != 0 || !run.error.empty()) return "";
+  return std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "No new findings.\n\n" : "No findings.\n\n";
+}
+
+std::string entries_text(const RunReport& run, bool with_all_hazards, bool with_catalogued) {
+  const auto noun = [](const RunReport::Entry& entry) -> std::string_view {
+    return entry.hazard ? "hazard" : entry.known ? "known finding" : "finding";
+  };
+  std::string out;
+  for (const std::string_view section : {"finding", "known finding", "hazard"}) {
+    std::string listed;
+    std::size_t count = 0;
+    for (const RunReport::Entry& entry : run.entries) {
+      if (noun(entry) != section || (!with_catalogued && !entry.hazard && !entry.cause.bug.empty())) continue;
+      ++count;
+      listed += text("  {} ({})\n", entry.line(), counted(entry.count, "case"));
+      if (!entry.path.empty()) listed += text("    {}\n", display(entry.path + "/report.txt"));
+    }
+    if (constexpr std::size_t kMostHazards = 3; section == "hazard" && count > kMostHazards && !with_all_hazards) {
+      out += text("{}, which don't fail the run; --verbose lists them.\n\n", counted(count, section));
+    } else if (count != 0) {
+      out += text("{}:\n{}\n", counted(count, section), listed);
+    }
+  }
   return out;
 }
 
@@ -122,6 +151,13 @@ RunReport RunReport::of(Json summary) {
 
 std::size_t RunReport::failures() const { return std::ranges::count_if(entries, &Entry::fails_run); }
 
+std::vector<RunReport::Entry> RunReport::worst_first() const {
+  std::vector<Entry> sorted = entries;
+  std::ranges::stable_sort(sorted, {},
+                           [](const Entry& entry) { return std::tuple(entry.hazard, entry.known, entry.harm); });
+  return sorted;
+}
+
 std::string RunReport::effort() const {
   std::vector<std::string> notes;
   if (!suite.empty()) notes.push_back("suite " + suite);
@@ -173,36 +209,15 @@ std::string effort_text(const RunReport& run, bool with_counters) {
   return out;
 }
 
-std::string page_line(const RunReport& run) {
-  return run.page.empty() ? "" : text("The page is {}\n", display(run.page));
+std::string run_text(const RunReport& run, bool with_counters) {
+  // The table says enough of a catalogued bug.
+  const std::string listed = entries_text(run, with_counters, /*with_catalogued=*/with_counters);
+  return verdict_line(run) + bugs_text(run) + listed + effort_text(run, with_counters) + next_steps(run);
 }
 
-std::string run_text(const RunReport& run, bool with_counters) {
-  std::string out = bugs_text(run);
-  const auto noun = [](const RunReport::Entry& entry) -> std::string_view {
-    return entry.hazard ? "hazard" : entry.known ? "known finding" : "finding";
-  };
-  for (const std::string_view section : {"finding", "known finding", "hazard"}) {
-    std::string listed;
-    std::size_t count = 0;
-    for (const RunReport::Entry& entry : run.entries) {
-      // The table has said enough of a catalogued bug.
-      if (noun(entry) != section || (!with_counters && !entry.hazard && !entry.cause.bug.empty())) continue;
-      ++count;
-      listed += text("  {} ({})\n", entry.line(), counted(entry.count, "case"));
-      if (!entry.path.empty()) listed += text("    {}\n", display(entry.path + "/report.txt"));
-    }
-    if (constexpr std::size_t kMostHazards = 3; section == "hazard" && count > kMostHazards && !with_counters) {
-      out += text("{}, which don't fail the run; --verbose lists them.\n\n", counted(count, section));
-    } else if (count != 0) {
-      out += text("{}:\n{}\n", counted(count, section), listed);
-    }
-  }
-  if (run.failures() == 0 && run.error.empty())
-    out = (std::ranges::any_of(run.entries, &RunReport::Entry::known) ? "No new findings.\n\n" : "No findings.\n\n") +
-          out;
-  const std::string next = next_steps(run) + page_line(run);
-  return out + effort_text(run, with_counters) + (next.empty() ? "" : '\n' + next);
+std::string replay_text(const RunReport& run, bool with_counters) {
+  return verdict_line(run) + entries_text(run, with_counters, /*with_catalogued=*/true) +
+         effort_text(run, with_counters);
 }
 
 std::string finding_line(const Finding& finding) {

@@ -55,6 +55,8 @@ struct RunReport {
   static RunReport of(Json summary);
 
   std::size_t failures() const;
+  // The same three groups of entries, each by falling harm.
+  std::vector<Entry> worst_first() const;
   // Such as "Ran 10 cases on native in 0.1 s (suite schedule, engine random, seed 1)."
   std::string effort() const;
   // A section of the tally's counts, such as "methods". Empty if there is none.
@@ -65,10 +67,10 @@ struct RunReport {
 
 // What the run covered and what it left out.
 std::string effort_text(const RunReport& run, bool with_counters);
-// Empty if the run has no page.
-std::string page_line(const RunReport& run);
 // What it found, then its effort, and then what to do next.
 std::string run_text(const RunReport& run, bool with_counters = false);
+// A replay tries no fixes, so it has no table of bugs.
+std::string replay_text(const RunReport& run, bool with_counters);
 // The check, the method, the size and the cause, on one line.
 std::string finding_line(const Finding& finding);
 

@@ -73,13 +73,28 @@ const Bug* find_bug(std::string_view name) {
   return found != bugs().end() ? &*found : nullptr;
 }
 
-std::string release_for(std::string_view target) {
-  std::map<std::pair<long, long>, std::string> releases;
+Release::Release(std::string_view target) : version_(split(split(target, ' ').back(), '+').front()) {
+  std::map<std::pair<long, long>, std::string> listed;
+  std::map<std::pair<long, long>, std::string> tested;
   for (const Bug& bug : bugs()) {
-    for (const std::string& release : bug.releases) releases[version_of(release)] = release;
+    for (const std::string& release : bug.releases) listed[version_of(release)] = release;
+    for (const std::string& release : bug.fix_releases) tested[version_of(release)] = release;
   }
-  const auto later = releases.upper_bound(version_of(split(target, ' ').back()));
-  return (later == releases.begin() ? later : std::prev(later))->second;
+  const auto own = version_of(version_);
+  const auto later = listed.upper_bound(own);
+  listed_ = (later == listed.begin() ? later : std::prev(later))->second;
+  const auto next = tested.upper_bound(own);
+  if (next != tested.begin()) tested_.push_back(std::prev(next)->second);
+  if (next != tested.end() && !tested.contains(own)) tested_.push_back(next->second);
+}
+
+bool Release::has(const Bug& bug) const {
+  const auto lists = [&](const std::string& release) { return std::ranges::contains(bug.releases, release); };
+  return lists(listed_) || std::ranges::all_of(tested_, lists);
+}
+
+bool Release::may_take_fix_of(const Bug& bug) const {
+  return std::ranges::find_first_of(bug.fix_releases, tested_) != bug.fix_releases.end();
 }
 
 }  // namespace peakfuzz

@@ -41,8 +41,23 @@ const std::vector<Bug>& bugs();
 // Null if there is none of that name.
 const Bug* find_bug(std::string_view name);
 
-// The catalogue's release that stands for a target such as "torch 2.14.0+cpu": the newest whose major and minor version
-// are not later, or else the oldest.
-std::string release_for(std::string_view target);
+// What the catalogue knows of a target such as "torch 2.14.0+cpu". Only major and minor versions are compared.
+class Release {
+ public:
+  explicit Release(std::string_view target);
+
+  // Whether the fixes were tried on this very version.
+  bool is_tested() const { return tested_ == std::vector{version_}; }
+  // Whether they were tried on the release that stands for it.
+  bool is_like_a_tested_one() const { return tested_ == std::vector{listed_}; }
+  // The bug was seen in the release that stands for it, or both before and after.
+  bool has(const Bug& bug) const;
+  bool may_take_fix_of(const Bug& bug) const;
+
+ private:
+  std::string version_;
+  std::string listed_;               // The newest release of any bug that is not later, or else the oldest.
+  std::vector<std::string> tested_;  // The nearest on each side on which fixes were tried.
+};
 
 }  // namespace peakfuzz

@@ -7,6 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/near_miss.h"
 #include "src/base/text.h"
+#include "src/suites/bugs.h"
 #include "src/suites/suites.h"
 
 namespace peakfuzz {
@@ -54,6 +55,11 @@ KnownFile read_known(const std::string& path) {
     migrate(entry.cause);
     const std::string place = text("{}: entries[{}]", display(path), i++);
     refuse_near_miss(place + ".suite", entry.suite, suites() | std::views::transform(&SuiteKind::name));
+    // Any other name is a user's own, or a later release's, and the entry then matches by its cause.
+    if (!entry.cause.bug.empty() && find_bug(entry.cause.bug) == nullptr) {
+      refuse_near_miss(place + ".bug", entry.cause.bug, bugs() | std::views::transform(&Bug::name));
+      entry.cause.bug.clear();
+    }
     const auto kind = std::ranges::find(suites(), entry.suite, &SuiteKind::name);
     if (kind == suites().end()) continue;
     refuse_near_miss(place + ".check", entry.cause.check, (*kind)->checks | std::views::transform(&CheckInfo::name));

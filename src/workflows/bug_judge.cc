@@ -47,30 +47,42 @@ class BugJudge final : public Judge {
   void sort_out_bugs() {
     if (std::exchange(is_sorted_out_, true)) return;
     const FixFit fit = inner_->fixes()->fit();
-    const std::string release = release_for(target_name());
-    const bool is_that_release = split(split(target_name(), ' ').back(), '+').front() == release;
+    const Release release(target_name());
     for (const Bug& bug : bugs()) {
-      if (!bug.shows_in(suite_) || !std::ranges::contains(bug.releases, release)) continue;
+      // A whole compile also runs the passes of the other suites, and may crash in them.
+      if (!bug.shows_in(suite_) && !(is_whole_compile() && bug.harm == Harm::kCrash)) continue;
       if (fit.sources.contains(bug.name)) of_fixes_.sources[bug.name] = fit.sources.at(bug.name);
-      const bool should_mend = std::ranges::contains(bug.fix_releases, release);
-      if (should_mend && std::ranges::contains(fit.fitting, bug.name)) {
-        fixable_.push_back(&bug);
-      } else if (should_mend && is_that_release) {
+      const bool should_mend = release.may_take_fix_of(bug);
+      const bool fits = should_mend && std::ranges::contains(fit.fitting, bug.name);
+      if (fits) fixable_.push_back(&bug);
+      if (!release.has(bug) || (fits && release.is_like_a_tested_one())) continue;
+      if (should_mend && release.is_tested()) {
         // The code was changed just where the bug is, so its cause no longer tells it from a slip in that change.
-        displaced_.emplace_back(&bug, fit.misfits.at(bug.name));
+        displaced_.emplace_back(&bug, misfit(fit, bug));
       } else {
         // Another version may well have other code there, and calling all its failures new would be a false alarm.
-        if (should_mend) by_cause_.emplace(&bug, fit.misfits.at(bug.name));
+        if (should_mend) by_cause_.emplace(&bug, fits ? "its fix was written for another release" : misfit(fit, bug));
         unfixed_.push_back(&bug);
       }
     }
+  }
+
+  bool is_whole_compile() const { return suite_named(suite_).blames_stages; }
+  static std::string misfit(const FixFit& fit, const Bug& bug) {
+    return "its fix does not fit: " + fit.misfits.at(bug.name);
   }
 
   // 3 if one of the bug's causes covers the failure, 2 if one has its method and check, and 1 if one has its check.
   int likeness(const Bug& bug, const Failure& failure) const {
     int best = 0;
     for (const auto& [suite, cause, example] : bug.signs) {
-      if (suite != suite_) continue;
+      if (suite != suite_) {
+        // The symptom of a crash names the function that raised. Methods and conditions differ between suites.
+        const bool is_same_crash = cause.check == kCrashCheck.name && failure.cause.check == cause.check &&
+                                   failure.cause.symptom == cause.symptom;
+        if (is_whole_compile() && is_same_crash) return 3;
+        continue;
+      }
       if (cause.covers(failure.cause) || (failure.root && cause.covers(*failure.root))) return 3;
       if (cause.check == failure.cause.check) best = std::max(best, cause.method == failure.cause.method ? 2 : 1);
     }
@@ -85,7 +97,7 @@ class BugJudge final : public Judge {
     std::ranges::sort(names);
     const FixesInForce in_force(*inner_, std::move(names));
     std::vector<Outcome> outcomes;
-    const bool any_method = suite_named(suite_).blames_stages;
+    const bool any_method = is_whole_compile();
     const Query query = {.focus = &failure.cause,
                          .impatient = failure.cause.check == kTimeoutCheck.name,
                          .may_skip_blame = !needs_method,
@@ -119,26 +131,32 @@ class BugJudge final : public Judge {
   }
 
   void note_misfit(const Bug& bug, const std::string& why) {
-    of_fixes_.add({.not_tested = {{"whether a failure is the bug " + bug.name, "its fix does not fit: " + why}}});
+    of_fixes_.add({.not_tested = {{"whether a failure is the bug " + bug.name, why}}});
     ++of_fixes_.counts["misfits"][bug.name];
   }
 
   void name_its_bug(const Case& judged, const Query& query, Failure& failure) {
     sort_out_bugs();
     std::vector<const Bug*> ranked = fixable_;
-    std::erase_if(ranked, [&](const Bug* bug) { return failure.hazard && likeness(*bug, failure) < 2; });
+    std::erase_if(ranked, [&](const Bug* bug) {
+      return (failure.hazard || !bug->shows_in(suite_)) && likeness(*bug, failure) < 2;
+    });
     std::ranges::stable_sort(ranked, std::greater(), [&](const Bug* bug) {
       return query.focus != nullptr && query.focus->bug == bug->name ? 4 : likeness(*bug, failure);
     });
+    const auto is_like = [&](const Bug* bug) { return likeness(*bug, failure) == 3; };
     if (const Bug* bug = mending_fix(judged, failure, ranked)) {
+      // An unrelated fix can change an order or a layout, and so spare this case a bug that has no fix.
+      const bool is_by_luck = likeness(*bug, failure) < 2 && std::ranges::any_of(unfixed_, is_like);
       // A failure that depends on earlier cases or on chance would seem mended by any fix.
-      if (query.focus == nullptr && !remainder(judged, failure, {})) return;
-      failure.cause.bug = bug->name;
-      ++of_fixes_.counts["fixes"][bug->name];
-      return;
+      if (!is_by_luck && (query.focus != nullptr || remainder(judged, failure, {}))) {
+        failure.cause.bug = bug->name;
+        ++of_fixes_.counts["fixes"][bug->name];
+        return;
+      }
+      ranked.clear();
     }
     // A bug with a fix may have come first in this case, and then the fault that remains has another cause.
-    const auto is_like = [&](const Bug* bug) { return likeness(*bug, failure) == 3; };
     if (!ranked.empty() && (std::ranges::any_of(ranked, is_like) || std::ranges::none_of(unfixed_, is_like))) {
       std::optional<Failure> left = remainder(judged, failure, ranked, /*needs_method=*/true);
       if (left && left->cause != failure.cause) {
@@ -216,8 +234,11 @@ void add_bug_facts(const Bug& bug, bool has_fix, Explanation& explanation) {
     facts += "program.py is an ordinary program that shows it.\n";
     explanation.files.push_back({"program.py", std::string(bug.program)});
   }
-  facts += has_fix ? text("`peakfuzz fix {} -o fixes.py` writes the fix, which mends this case.\n", bug.name)
-                   : "There is no fix for this release, so the bug was told by its cause.\n";
+  facts +=
+      has_fix
+          ? text("`peakfuzz fix {} -o fixes.py` writes the fix, which mends this case. Give it the same --python.\n",
+                 bug.name)
+          : "There is no fix for this release, so the bug was told by its cause.\n";
   explanation.details = text("{}\n{}", facts, explanation.details);
 }
 

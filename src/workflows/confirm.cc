@@ -309,9 +309,13 @@ ConfirmResult confirm_run(const ConfirmOptions& options, Listener& listener) {
       ConfirmOptions one = options;
       one.path = text("{}/{}", without_final_slash(options.path), folder_of_entry(entry));
       ConfirmedCompile& done = result.compiles.emplace_back(one.path, one.path);
-      done.confirmation = suite_named(entry["suite"].string()).needs_torch
-                              ? confirm_real_compile(one, listener)
-                              : confirm_finding(one, listener).confirmation;
+      try {
+        done.confirmation = suite_named(entry["suite"].string()).needs_torch
+                                ? confirm_real_compile(one, listener)
+                                : confirm_finding(one, listener).confirmation;
+      } catch (const HarnessError& error) {
+        done.confirmation = {std::nullopt, error.what()};
+      }
       options.on_compile(done);
     }
   }

@@ -157,7 +157,7 @@ std::optional<Movement> movement_of(const Side& base, const Side& changed, const
   const auto change = [](double before, double after) {
     return before == after ? 0 : (after - before) / std::max(before, after);
   };
-  Movement movement = {method};
+  Movement movement = {method, base.context.suite};
   std::size_t exposing = 0;
   bool differs = false;
   for (const auto& [number, before] : base.outcomes.at(method)) {
@@ -178,8 +178,20 @@ std::optional<Movement> movement_of(const Side& base, const Side& changed, const
   return movement;
 }
 
+// For the suites that give no orders to compare: the passes that changed cases on the base, and change none now.
+std::vector<Movement> idle_passes(const Side& base, const Side& changed) {
+  Tally before = base.summary.tally;
+  Tally after = changed.summary.tally;
+  std::vector<Movement> idle;
+  for (const auto& [method, changes] : before.counts["changes"]) {
+    if (changes != 0 && after.counts["methods"][method] != 0 && after.counts["changes"][method] == 0)
+      idle.push_back({.method = method, .suite = base.context.suite, .reordered_before = changes});
+  }
+  return idle;
+}
+
 Diff compare(const Side& base, const Side& changed, const KnownFile& known, const std::string& out) {
-  Diff result;
+  Diff result = {.moved = idle_passes(base, changed)};
   for (const auto& [method, measures] : base.outcomes) {
     if (auto change = changed_result(base, changed, method, out)) result.changed.push_back(std::move(*change));
     if (auto movement = movement_of(base, changed, method)) result.moved.push_back(std::move(*movement));
@@ -211,6 +223,8 @@ Diff compare(const Side& base, const Side& changed, const KnownFile& known, cons
     if (judged && !still_seen && !changed.shows(finding, base))
       result.fixed.push_back(base.saved(finding, out, "fixed/"));
   }
+  // One or two cases show neither that a pass is mended nor that it does nothing.
+  std::erase_if(result.moved, [](const Movement& one) { return one.cases == 0 && one.reordered_before < 3; });
   return result;
 }
 

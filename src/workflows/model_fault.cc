@@ -77,10 +77,10 @@ Explanation explain_excerpt(const ModelFault& fault) {
 
 // No fix can tell such a bug, so its cause must.
 std::string bug_without_a_fix(const Cause& cause, const std::string& suite, const std::string& target) {
+  const Release release(target);
   for (const Bug& bug : bugs()) {
     const auto covers = [&](const Bug::Sign& sign) { return sign.suite == suite && sign.cause.covers(cause); };
-    const bool is_here = std::ranges::contains(bug.releases, release_for(target));
-    if (bug.fix.empty() && is_here && std::ranges::any_of(bug.signs, covers)) return bug.name;
+    if (bug.fix.empty() && release.has(bug) && std::ranges::any_of(bug.signs, covers)) return bug.name;
   }
   return "";
 }

@@ -2,5 +2,5 @@ load("//tools:rules.bzl", "cc_folder")
 
 cc_folder(
     srcs = ["//src/report/pages/web:embedded"],
-    deps = ["//src/suites"],
+    deps = ["//src/report"],
 )

@@ -52,7 +52,12 @@ Json finding_data(const StoredFinding& stored, const std::string& link, std::vec
   const Field file = stored.fields();
   Json data = entry_data(file).set("hazard", stored.hazard).set("link", link);
   data.set("replay", replay_command(absolute_path(folder), stored.is_excerpt(), path_exists(folder + "/repro.py")));
-  if (const auto versions = file.find("versions")) data.set("target", versions->string("target", ""));
+  if (const auto versions = file.find("versions")) {
+    const std::string target = versions->string("target", "");
+    data.set("target", target);
+    if (const Bug* bug = find_bug(stored.cause.bug))
+      data.set("catalogue", bug->json().set("has_fix", Release(target).may_take_fix_of(*bug)));
+  }
   data.set("plants", Json::list(stored.context.target.plants))
       .set("patches", Json::list(stored.context.target.patches));
   if (const auto settings = file.find("settings")) data.set("settings", settings->json());

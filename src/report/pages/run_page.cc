@@ -10,11 +10,24 @@
 #include "src/engine/failure.h"
 #include "src/engine/model_facts.h"
 #include "src/engine/saved_summary.h"
+#include "src/report/diff_report.h"
 #include "src/report/pages/finding_data.h"
 #include "src/report/pages/page.h"
 
 namespace peakfuzz {
 namespace {
+
+Json comparison_data(const Comparison& comparison) {
+  Json changes = Json::array();
+  const auto add = [&](const std::string& method, const std::string& what, bool is_idle) {
+    changes.push(Json::object({{"method", method}, {"what", what}, {"idle", is_idle}}));
+  };
+  for (const Movement& movement : comparison.moved)
+    add(movement.method, movement_text(movement), movement.is_now_idle());
+  for (const ChangedResult& change : comparison.changed)
+    add(change.method, "another result in " + counted(change.count, "case"), false);
+  return Json::object({{"before", comparison.before}, {"after", comparison.after}, {"changes", changes}});
+}
 
 class RunReader {
  public:
@@ -68,7 +81,8 @@ class RunReader {
 
   void add_finding(const std::string& link) {
     const std::string home = link.empty() ? folder_ : text("{}/{}", folder_, link.substr(0, link.size() - 1));
-    add(finding_data(load_finding(home), link, page_.problems).set("earlier", earlier_.contains(link)));
+    Json data = finding_data(load_finding(home), link, page_.problems);
+    add(data.set("earlier", earlier_.contains(link)).set("fixed", fixed_.contains(link)));
   }
 
   static Json run_data(const Field& file) {
@@ -77,6 +91,8 @@ class RunReader {
     for (const auto* key : {"suite", "engine", "error"}) run.set(key, file.string(key, ""));
     if (const auto seed = file.find("seed")) run.set("seed", std::to_string(seed->natural()));
     add_evidence(run, record_in<ModelFacts>(file));
+    if (file.find("sides"))
+      run.set("comparison", comparison_data(Comparison::of(RunReport::of(file.json())).value_or(Comparison())));
     Json stale = Json::array();
     for (const Field& entry : file.items("stale_known")) stale.push(Cause::from_json(entry).json());
     return run.set("stale_known", std::move(stale)).set("remarks", Json::list(file.strings("remarks")));
@@ -92,6 +108,8 @@ class RunReader {
       const Field file(run.summary, source);
       runs_.push_back(run_data(file).set("link", link_to(home)));
       if (const auto error = file.find("error")) page_.errors.push_back(text("{}: {}", display(home), error->string()));
+      for (const Field& entry : file.items("fixed"))
+        fixed_.insert(text("{}{}/", link_to(home), folder_of_entry(entry)));
       for (const bool hazard : {false, true}) {
         for (const Field& entry : file.items(hazard ? "hazards" : "findings")) {
           const std::string link = text("{}{}/", link_to(home), folder_of_entry(entry));
@@ -103,7 +121,8 @@ class RunReader {
 
   std::string folder_;
   std::set<std::string> homes_;    // The findings' folders, as links.
-  std::set<std::string> earlier_;  // Those that are history.
+  std::set<std::string> earlier_;  // Those that the latest runs did not show.
+  std::set<std::string> fixed_;    // Those of them that the base of a diff showed.
   Json::Array runs_;
   Json::Array findings_;
   RunPage page_;

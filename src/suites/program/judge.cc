@@ -117,7 +117,7 @@ class ProgramJudge final : public Judge {
     Tally tally = target_->tally(with_coverage);
     tally.not_tested.append_range(gaps_);
     tally.counts["methods"] = stage_runs_;
-    tally.add({.counts = {{"checks", checks_.by_name()}}});
+    tally.add({.counts = {{"checks", checks_.by_name()}, {"changes", changes_}}});
     return tally;
   }
 
@@ -139,6 +139,9 @@ class ProgramJudge final : public Judge {
 
   void count_stages(const Config& config, const Compiled& compiled) {
     for (const Stage& stage : compiled.stages) ++stage_runs_[stage.name];
+    for (std::size_t i = 1; i < compiled.stages.size(); ++i) {
+      if (compiled.stages[i].order != compiled.stages[i - 1].order) ++changes_[compiled.stages[i].name];
+    }
     for (const std::string_view stage : {kDependencyStage, kLastUseStage, kReuseStage, kEstimateStage, kWholePipeline})
       ++stage_runs_[std::string(stage)];
     if (!config.on(Option::kPartition)) return;
@@ -150,6 +153,7 @@ class ProgramJudge final : public Judge {
   std::vector<NotTested> gaps_;
   CheckCounts checks_;
   std::map<std::string, std::uint64_t> stage_runs_;
+  std::map<std::string, std::uint64_t> changes_;
 };
 
 }  // namespace

@@ -25,7 +25,12 @@ class Catalogue:
     @functools.cached_property
     def bugs(self) -> dict[str, Json]:
         every = {path.parent.name: json.loads(path.read_bytes()) for path in sorted(self._folder.glob("*/bug.json"))}
-        return {name: bug for name, bug in every.items() if any(sign["suite"] == self._suite for sign in bug["causes"])}
+        return {name: bug for name, bug in every.items() if self._may_show(bug)}
+
+    def _may_show(self, bug: Json) -> bool:
+        """A whole compile also runs the passes of the other suites, and may crash in them."""
+        is_own = any(sign["suite"] == self._suite for sign in bug["causes"])
+        return is_own or (self._suite == "compile" and bug["harm"] == "crash")
 
     @functools.cached_property
     def fixer(self) -> Fixer:
@@ -47,10 +52,12 @@ class Catalogue:
         return True
 
     def fixes_for(self, version: str) -> list[str]:
-        """Those that fit, and that mend the newest listed release that is not later. Others may fit and still raise."""
-        listed = sorted({release for bug in self.bugs.values() for release in bug["releases"]}, key=_major_and_minor)
-        release = [listed[0], *(r for r in listed if _major_and_minor(r) <= _major_and_minor(version))][-1]
-        return [name for name in self.fixer.fixes if release in self.bugs[name].get("fix_releases", ())]
+        """Those that fit, and mend the nearest tested release on either side. Others may fit and still raise."""
+        tested = sorted({r for bug in self.bugs.values() for r in bug.get("fix_releases", ())}, key=_major_and_minor)
+        own = _major_and_minor(version)
+        nearest = {*[r for r in tested if _major_and_minor(r) <= own][-1:]}
+        nearest |= {*[r for r in tested if _major_and_minor(r) >= own][:1]}
+        return [name for name in self.fixer.fixes if nearest & set(self.bugs[name].get("fix_releases", ()))]
 
     def fit(self) -> Json:
         sources = {name: place for name, bug in self.bugs.items() if (place := _place_of(bug["function"]))}
@@ -83,6 +90,8 @@ def _place_of(function: str) -> Json | None:
         source, at = module_source(module), 0
         for part in name.split("."):
             found = re.compile(rf"(?m)^ *(def|class) {re.escape(part)}\b").search(source.text, at)
-            at = found.start() if found else at
+            if found is None:
+                return None
+            at = found.start()
         return {"file": source.code.co_filename, "line": source.text.count("\n", 0, at) + 1}
     return None

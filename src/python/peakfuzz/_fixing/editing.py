@@ -276,6 +276,9 @@ def mend(texts: dict[str, str], version: str) -> list[str]:
         warnings.warn(f"The fix {name} does not fit this PyTorch, and is not applied: {why}.", stacklevel=2)
     fixer.apply(fixer.fixes)
     # Inductor's caches know PyTorch by its files, and would otherwise serve what it compiled without the fixes.
-    applied = "".join(texts[name] for name in fixer.fixes)
-    importlib.import_module("torch.compiler.config").cache_key_tag += hashlib.sha256(applied.encode()).hexdigest()[:16]  # type: ignore[attr-defined]
+    # The setting `cache_key_tag` would hold in this thread only.
+    torch_key = importlib.import_module("torch._inductor.codecache").torch_key
+    key = hashlib.sha256(torch_key() + "".join(texts[name] for name in fixer.fixes).encode()).digest()
+    torch_key.clear()
+    torch_key.set(key)
     return list(fixer.fixes)

@@ -260,6 +260,8 @@ def _decline_if_refused(error: BaseException, frame: str) -> None:
         raise Declined(f"the compiler declines it with {type(error).__name__}") from error
     if re.search(r"\b(CUDA|Triton|triton)\b", str(error)):
         raise Declined("a pass asks for a GPU") from error
+    if "this behavior is banned in compile" in str(error):
+        raise Declined("the compiler declines a write through an as_strided of a view") from error
     if frame == _REFUSES_ALIASES_IN_BLOCKS:
         raise Declined("the compiler declines a block that is given aliases") from error
 

@@ -19,7 +19,8 @@ export function findingChips(finding) {
   return [
     confirmation && el(`span.chip.${tone}`, confirmation),
     finding.known && el("span.chip", { title: "A known file lists it, so it does not fail a run" }, "known"),
-    finding.earlier && el("span.chip", { title: "The latest run did not show it" }, "earlier run"),
+    finding.fixed && el("span.chip", { title: "Only the base of the diff shows it" }, "fixed"),
+    finding.earlier && !finding.fixed && el("span.chip", { title: "The latest run did not show it" }, "earlier run"),
   ];
 }
 

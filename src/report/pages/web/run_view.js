@@ -4,7 +4,7 @@ import { effortCards, gapsOf, runLine } from "./effort.js";
 import { findingChips, findingTitle } from "./finding_view.js";
 import { counted, grouped } from "./format.js";
 import { modelCards } from "./model_view.js";
-import { card, notice, tile } from "./parts.js";
+import { card, facts, notice, table, tile } from "./parts.js";
 
 // The anchor is the name of the finding's folder, so that a link still works after the page is written again.
 export function findingAnchor(finding) {
@@ -82,6 +82,7 @@ function runTitle(runs, findings) {
   const fresh = byBug(findings.filter((finding) => !finding.known)).length;
   if (fresh > 0) return counted(fresh, byBug(findings).length > fresh ? "new bug" : "bug");
   if (runs.some((run) => run.error)) return "The run proves nothing";
+  if (runs.some((run) => run.comparison?.changes.some((change) => change.idle))) return "A pass now does nothing";
   return findings.length > 0 ? "No new findings" : "No findings";
 }
 
@@ -104,9 +105,24 @@ function runTiles({ runs, severities }, findings, hazards) {
   );
 }
 
+function comparisonCard({ before, after, changes }) {
+  const cells = (change) => [el("span.name", change.method), el(change.idle ? "span.worse" : "span", change.what)];
+  return card(
+    "comparison",
+    "Compared",
+    "Only what differs between the two is listed.",
+    facts([
+      ["Before", before],
+      ["After", after],
+    ]),
+    changes.length > 0 && table(["Method", ["What changed", "wide"]], changes, cells),
+  );
+}
+
 export function runView(data) {
   const { runs, severities } = data;
-  const [latest, earlier] = [false, true].map((past) => data.findings.filter((f) => Boolean(f.earlier) === past));
+  const latest = data.findings.filter((finding) => !finding.earlier);
+  const [earlier, fixed] = [false, true].map((is) => data.findings.filter((f) => f.earlier && f.fixed === is));
   const [findings, hazards] = [false, true].map((hazard) => latest.filter((f) => f.hazard === hazard));
   const plants = new Set(latest.flatMap((finding) => finding.plants ?? []));
   const hazardHint = "These may be allowed or intended, so they fail a run only under --fail-on CHECK.";
@@ -119,6 +135,7 @@ export function runView(data) {
       notice("", `Faults were put into the target on purpose, with --plant: ${[...plants].join(", ")}.`),
     runs.map((run) => run.graphs.length > 0 && run.remarks.map((remark) => el("pre.remark", remark))),
     runTiles(data, findings, hazards),
+    runs.map((run) => run.comparison && comparisonCard(run.comparison)),
     findings.length > 0 &&
       card(
         "findings",
@@ -127,6 +144,7 @@ export function runView(data) {
         bySeverity(findings, severities),
       ),
     hazards.length > 0 && card("hazards", "Hazards", hazardHint, bySeverity(hazards, severities)),
+    fixed.length > 0 && card("fixed", "Fixed", "Only the base shows these.", bySeverity(fixed, severities)),
     modelCards(runs),
     effortCards(runs),
     earlier.length > 0 &&

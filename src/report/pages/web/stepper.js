@@ -25,13 +25,13 @@ function movedNodes(frame) {
   return frame.order.slice(frame.window[0], frame.window[1] + 1).filter((id) => id !== frame.candidate);
 }
 
-// What happened in a frame, as sentences. Those about something wrong stand out.
 // A rank's frame has the sizes in which it differs from the other rank.
 function withSizes(graph, sizes) {
   const sized = (buffer) => (Object.hasOwn(sizes, buffer.name) ? { ...buffer, size: sizes[buffer.name] } : buffer);
   return sizes ? { ...graph, buffers: graph.buffers.map(sized) } : graph;
 }
 
+// What happened in a frame, as sentences. Those about something wrong stand out.
 function describeFrame({ graph, marks }, frame) {
   const names = (ids) =>
     ids.length > 6 ? counted(ids.length, "node") : ids.map((id) => graph.nodes[id]?.name ?? "?").join(", ");
