@@ -112,10 +112,18 @@ class FixesTest(CompileTest):
         fixed = self.json("fix", "stale-last-user", *on(), "-o", "f.py")["fixed"]
         self.assertEqual(sorted(fixed), ["stale-group-peak", "stale-last-user"])
 
+    def test_without_a_compiler_a_fix_is_not_called_needless(self):
+        self.environment["CXX"] = "/nowhere/g++"
+        result = self.peakfuzz("fix", "copy-back-fused", *on(), "-o", "f.py", expect=CANNOT_RUN)
+        self.assertIn("copy-back-fused: it cannot be tried without a C++ compiler", result.stdout)
+
     def test_a_fix_is_left_out_where_its_bug_does_not_show(self):
         result = self.json("fix", "value-guards-ignored", *on("2.9.1"), "-o", "f.py", expect=CANNOT_RUN)
         self.assertEqual((result["fixed"], result["left_out"][0]["shows"]), ([], False))
         self.assertFalse((self.folder / "f.py").exists())
+        # Its later cases fail there too, but for other bugs.
+        result = self.json("fix", "fake-dependency-keeps-buffer", *on(), "-o", "f.py", expect=CANNOT_RUN)
+        self.assertEqual(result["fixed"], [])
 
 
 class KnownBugsTest(CommandTest):

@@ -48,7 +48,8 @@ ExitCode run(CommandLine& line) {
   line.report_file("-o,--output", output,
                    "Write a module that applies them when it is imported; it keeps the fixes that it has");
   line.flag("--diff", as_diff, "Print a diff for the install instead").parse();
-  if (as_diff == !output.empty()) throw InputError("fix needs either -o FILE.py or --diff");
+  if (as_diff == !output.empty())
+    throw InputError("fix needs either -o FILE.py or --diff, which prints to standard output");
   std::vector<std::string> wanted = as_diff ? std::vector<std::string>() : bugs_of_module(output);
   wanted.append_range(names);
 
@@ -81,6 +82,7 @@ ExitCode run(CommandLine& line) {
   if (as_diff && !line.output.json) print(result.diff);
   line.output.stdout_is_taken = line.output.stdout_is_taken || as_diff;
   line.output.show(as_diff ? json.set("diff", result.diff) : json, readable);
+  if (!result.error.empty()) throw HarnessError(result.error);
   return fails ? kCouldNotRun : kClean;
 }
 

@@ -26,6 +26,7 @@ ExitCode list_bugs(const std::string& suite, const TargetChoice& target, const O
   std::optional<Release> release;
   if (!target.python.empty()) {
     const BugTrials tried = try_bugs(listed, target, Trying::kBugs, console());
+    if (!tried.error.empty()) throw HarnessError(tried.error);
     release.emplace(tried.target);
     for (const BugTrial& trial : tried.trials) {
       if (!trial.shows) std::erase(listed, trial.bug);

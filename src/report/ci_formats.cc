@@ -188,7 +188,8 @@ std::string markdown_summary(const RunReport& run) {
   for (const NotTested& gap : run.tally.not_tested)
     notes += text("- Not tested: {}: {}\n", markdown(gap.what), markdown(gap.why));
   for (const std::string& remark : run.remarks) notes += text("- {}\n", markdown(remark));
-  return notes.empty() ? out : out + '\n' + notes;
+  if (notes.empty()) return out;
+  return out + (comparison ? "\n### Notes\n\n" : "\n") + notes;
 }
 
 }  // namespace peakfuzz

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <memory>
+#include <span>
 
 #include "src/base/clock.h"
 #include "src/base/text.h"
@@ -12,6 +13,9 @@
 
 namespace peakfuzz {
 namespace {
+
+// What the worker lists as not tested if it finds no C++ compiler.
+constexpr std::string_view kAllAfterFx = "lowering and all that follows it";
 
 bool fails(Judge& judge, const Case& example, const Cause& cause, bool is_fixed) {
   return std::ranges::any_of(
@@ -28,20 +32,27 @@ struct SuiteTrials {
   std::unique_ptr<Suite> suite;
   std::unique_ptr<Judge> judge;
   std::vector<BugTrial*> trials;
+  std::string error;
 
   void run(Trying what, Listener& listener) {
     judge = suite->new_judge();
     const FixFit fit = what == Trying::kBugs ? FixFit() : judge->fixes()->fit();
+    const bool lacks_compiler = std::ranges::contains(judge->tally(false).not_tested, kAllAfterFx, &NotTested::what);
     for (BugTrial* trial : trials) {
       listener.progress("Trying " + trial->bug->name);
       try_one(*trial, what, fit);
+      if (trial->shows || !lacks_compiler) continue;
+      trial->obstacle = "it cannot be tried without a C++ compiler";
+      error = "there is no C++ compiler at $CXX or g++, so some bugs could not be tried";
     }
   }
 
   void try_one(BugTrial& trial, Trying what, const FixFit& fit) const {
     const Bug& bug = *trial.bug;
     trial.obstacle = "its case does not fail here";
-    for (const auto& [of_suite, cause, text] : bug.signs) {
+    // The other cases may need further bugs, and so can fail for those alone on a release that lacks this one.
+    const std::size_t cases = Release(judge->target_name()).has(bug) ? bug.signs.size() : 1;
+    for (const auto& [of_suite, cause, text] : std::span(bug.signs).first(cases)) {
       const CasePtr example = of_suite == suite->name() && !text.empty() ? suite->parse(text, bug.name) : nullptr;
       if (example == nullptr || !fails(*judge, *example, cause, false)) continue;
       trial.shows = true;
@@ -86,6 +97,7 @@ BugTrials try_bugs(const std::vector<const Bug*>& chosen, const TargetChoice& ta
   for (SuiteTrials& own : of_suites)
     running.push_back(std::async(std::launch::async, [&] { own.run(what, listener); }));
   for (std::future<void>& one : running) one.get();
+  for (const SuiteTrials& own : of_suites) result.error += own.error;
   Judge& judge = *of_suites.front().judge;
   result.target = judge.target_name();
   std::vector<std::string> names;

@@ -23,7 +23,8 @@ struct BugTrial {
 struct BugTrials {
   std::string target;  // Such as "torch 2.14.1".
   std::vector<BugTrial> trials;
-  std::string diff;  // Of the fixes that mend, if it was asked for.
+  std::string diff;   // Of the fixes that mend, if it was asked for.
+  std::string error;  // Why some of the bugs could not be tried. Empty if all could.
 
   std::vector<const Bug*> mended() const;
 };

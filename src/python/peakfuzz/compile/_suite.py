@@ -80,7 +80,10 @@ class CompileSuite:
         named = re.findall(r'GraphTransformObserver\(\s*\w+, "(\w+)"', "".join(map(inspect.getsource, _PASS_MODULES)))
         gaps = [{"what": name, "why": why} for name, why in NEED_A_GPU.items() if name in setting_names()]
         if self._compiler is None:
-            why = "there is no C++ compiler, so only the FX passes run, and no finding is tried in a stock compile"
+            why = (
+                "there is no C++ compiler at $CXX or g++, so only the FX passes run, "
+                "and no finding is tried in a stock compile"
+            )
             gaps.append({"what": "lowering and all that follows it", "why": why})
         if "## Call CompiledFxGraph" not in inspect.getsource(output_code):
             gaps.append({"what": "estimate", "why": "this PyTorch's profiler does not mark the call of a graph"})
