@@ -50,7 +50,7 @@ class BugJudge final : public Judge {
     const Release release(target_name());
     for (const Bug& bug : bugs()) {
       // A whole compile also runs the passes of the other suites, and may crash in them.
-      if (!bug.shows_in(suite_) && !(is_whole_compile() && bug.harm == Harm::kCrash)) continue;
+      if (!bug.shows_in(suite_) && (!is_whole_compile() || bug.harm != Harm::kCrash)) continue;
       if (fit.sources.contains(bug.name)) of_fixes_.sources[bug.name] = fit.sources.at(bug.name);
       const bool should_mend = release.may_take_fix_of(bug);
       const bool fits = should_mend && std::ranges::contains(fit.fitting, bug.name);

@@ -10,7 +10,9 @@ def program(x):
     return h[0], h.detach()[0]
 
 
-eager, compiled = ([t.item() for t in fn(torch.ones(2, requires_grad=True))] for fn in (program, torch.compile(program)))
+eager, compiled = (
+    [t.item() for t in fn(torch.ones(2, requires_grad=True))] for fn in (program, torch.compile(program))
+)
 print("eager:   ", eager)
 print("compiled:", compiled)
 sys.exit(int(eager != compiled))
