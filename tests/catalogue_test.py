@@ -92,15 +92,14 @@ class FixesTest(CompileTest):
         self.require_each_fix_to_mend_its_case("2.9.1")
 
     def test_the_list_for_an_install_has_its_bugs_and_its_fixes(self):
-        listed = self.json("list", "bugs", "--suite", "metadata", *on("2.9.1")[-2:])
+        listed = self.json("list", "bugs", "--suite", "metadata", *on("2.9.1"))
         fixes = {bug["name"]: bug["has_fix"] for bug in listed}
         self.assertEqual((fixes["updater-rebinds-shared-symbol"], fixes["updater-ignores-dtype"]), (True, False))
         self.assertNotIn("updater-trusts-hashes", fixes)
 
     def test_a_release_between_the_tested_ones_gets_their_fixes_tried(self):
-        renamed = self.write("renamed.py", 'import torch\ntorch.__version__ = type(torch.__version__)("2.13.0")\n')
+        self.write("sitecustomize.py", 'import torch\ntorch.__version__ = type(torch.__version__)("2.13.0")\n')
         wrapper = f'#!/bin/sh\nPYTHONPATH={self.folder} exec {torch_python("2.14.1")} "$@"'
-        (self.folder / renamed).rename(self.folder / "sitecustomize.py")
         (self.folder / self.write("python", wrapper)).chmod(0o755)
         case = BUGS / "times-one-returns-operand/case.json"
         summary = self.json("check", case, "--python", "./python", "--known", "stock")

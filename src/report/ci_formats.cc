@@ -139,7 +139,7 @@ std::string changes_markdown(const Comparison& comparison) {
   std::string moved;
   for (const RunReport::Entry& entry : comparison.fixed) fixed += text("- {}\n", markdown(entry.line().substr(0, 500)));
   for (const ChangedResult& change : comparison.changed)
-    moved += text("- {}: another result in {}\n", markdown(change.method), counted(change.count, "case"));
+    moved += text("- {}: {}\n", markdown(change.method), change_text(change));
   for (const Movement& movement : comparison.moved)
     moved += text("- {}: {}\n", markdown(movement.method), markdown(movement_text(movement)));
   return (fixed.empty() ? "" : "\n### Fixed\n\n" + fixed) + (moved.empty() ? "" : "\n### Changed\n\n" + moved);

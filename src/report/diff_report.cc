@@ -41,6 +41,8 @@ std::string movement_text(const Movement& movement) {
               counted(movement.cases, "case"), movement.reordered_before);
 }
 
+std::string change_text(const ChangedResult& change) { return "another result in " + counted(change.count, "case"); }
+
 std::string diff_text(const RunReport& run, bool with_counters) {
   const Comparison comparison = Comparison::of(run).value_or(Comparison());
   std::vector<std::string> broke;

@@ -48,6 +48,8 @@ struct Comparison {
 
 // Such as "the peak +1.2%, exposed communication -3.0%; it reorders 80 of 100 cases, where it did 75".
 std::string movement_text(const Movement& movement);
+// Such as "another result in 12 cases".
+std::string change_text(const ChangedResult& change);
 
 std::string diff_text(const RunReport& run, bool with_counters);
 

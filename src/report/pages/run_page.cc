@@ -24,8 +24,7 @@ Json comparison_data(const Comparison& comparison) {
   };
   for (const Movement& movement : comparison.moved)
     add(movement.method, movement_text(movement), movement.is_now_idle());
-  for (const ChangedResult& change : comparison.changed)
-    add(change.method, "another result in " + counted(change.count, "case"), false);
+  for (const ChangedResult& change : comparison.changed) add(change.method, change_text(change), false);
   return Json::object({{"before", comparison.before}, {"after", comparison.after}, {"changes", changes}});
 }
 
