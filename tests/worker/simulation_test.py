@@ -1,6 +1,7 @@
 """Simulated ranks give what real ones do, and show each race and each hang."""
 
 import os
+import time
 
 import pytest
 import torch
@@ -76,6 +77,17 @@ def test_each_collective_gives_what_gloo_does():
 
         real = on_two_ranks(rank_one, groups=2, seconds=300)
         assert real == f"On rank 1 of two: {simulated(every_collective)[1]!r}"
+
+    in_a_fork(check)
+
+
+def test_the_lower_rank_is_named_even_if_it_ends_last():
+    def check():
+        def both_fail():
+            time.sleep(0.2 * (torch.distributed.get_rank() == 0))
+            return "it differs"
+
+        assert on_two_ranks(both_fail, groups=1, seconds=300) == "On rank 0 of two: it differs"
 
     in_a_fork(check)
 

@@ -26,7 +26,7 @@ COLLECTIVES = [
 def on_two_ranks(
     check: Check, groups: int, seconds: float, patience: float = 120, rehearse: Callable[[], object] = lambda: None
 ) -> str | None:
-    """Runs the check in two processes that gloo joins on the loopback device, and returns the first fault.
+    """Runs the check in two processes that gloo joins on the loopback device, and returns the lower rank's fault.
 
     A rank waits `patience` seconds for the other, and both get `seconds` in all. Raises ChildProcessError if the
     check fails in some other way, and RuntimeError if the ranks cannot even start, or get through `rehearse`.
@@ -68,10 +68,17 @@ def on_two_ranks(
                 raise ChildProcessError(f"The ranks still hang after {seconds:g} s.")
             rank = pipes.pop(ready[0])
             try:
-                if fault := ready[0].recv():
-                    return f"On rank {rank} of two: {fault}"
+                fault = ready[0].recv()
             except EOFError:
                 raise ChildProcessError(f"Rank {rank} raises, dies, or gives up waiting for the other.") from None
+            if fault and rank == 1 and pipes:
+                # Which rank ends first is chance. The wait is short, as rank 0 may be in a collective that never ends.
+                (lower,) = pipes
+                with contextlib.suppress(EOFError):
+                    if lower.poll(5) and (lower_fault := lower.recv()):
+                        rank, fault = 0, lower_fault
+            if fault:
+                return f"On rank {rank} of two: {fault}"
     return None
 
 
