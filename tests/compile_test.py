@@ -89,6 +89,10 @@ class BlameTest(CompileTest):
         summary = self.json("replay", case, *on("2.9.1"), expect=FINDINGS)
         self.assertEqual(kinds(summary["findings"]), {("fusion", "wrong-value")})
 
+    def test_an_exception_that_lowering_wraps_is_blamed_on_it(self):
+        summary = self.json("replay", ROOT / "corpus/bugs/slice-start-resolved-late/case.json", *on(), expect=FINDINGS)
+        self.assertEqual(kinds(summary["findings"]), {("lowering", "crash")})
+
     def test_on_the_oldest_release(self):
         summary = self.json("replay", SCATTER, *on("2.8.0"), expect=FINDINGS)
         self.assertIn((REINPLACE, "wrong-value"), kinds(summary["findings"]))

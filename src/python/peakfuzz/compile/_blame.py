@@ -80,7 +80,10 @@ class Blame:
         if trace.in_pass:
             return at_stage(trace.passes[-1][0], function=trace.passes[-1][1])
         assert self._whole.error is not None
-        frames = (frame for frame, _ in traceback.walk_tb(innermost(self._whole.error).__traceback__))
+        # A traceback begins where the exception was caught and wrapped, which may be inside the stage.
+        caught = innermost(self._whole.error).__traceback__
+        callers = traceback.walk_stack(caught.tb_frame) if caught else ()
+        frames = (frame for frame, _ in (*callers, *traceback.walk_tb(caught)))
         # The interpreters of FX have methods of the same names as lowering's.
         running = {f.f_code.co_name for f in frames if not str(f.f_globals.get("__name__")).startswith(_OUTSIDE)}
         stages = [stage for stage, function in stage_functions().items() if function.__name__ in running]
