@@ -45,7 +45,7 @@ class _Reader:
 
     def read(self, source: str) -> Json:
         (top,) = ast.parse(source).body
-        function: Json = {"lines": [], "estimate": self._seen.get("estimate")}
+        function: Json = {"lines": []}
         for statement in _statements(top.body if isinstance(top, ast.If) else [top]):
             if isinstance(statement, ast.Return):
                 results = getattr(statement.value, "elts", [statement.value])
@@ -55,6 +55,8 @@ class _Reader:
             elif (line := self._line(statement)) is not None:
                 if sizes := line.pop("sizes", None):
                     function["lines"].append({"do": "use", "in": sizes})
+                if "estimate" in line:  # Each function is planned from an estimate of its own.
+                    function["estimate"] = line.pop("estimate")
                 function["lines"].append(line)
         return function
 

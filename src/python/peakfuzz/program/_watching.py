@@ -74,7 +74,7 @@ def figures_of(estimate: Any) -> list[int]:
     tree = copy.copy(estimate.segmented_tree)
     vars(tree).update({name: list(value) for name, value in vars(tree).items() if isinstance(value, list)})
     tree.summary_op = operator.add  # Its maximum starts from 0, and 2.9's figures can be negative.
-    return [tree.summarize_range(step, step) for step in range(len(virtualized.V.graph.scheduler.nodes))]
+    return [tree.summarize_range(step, step) for step in range(tree.n)]
 
 
 def note_start(_result: None, estimate: Any) -> None:
@@ -94,6 +94,7 @@ def note_reuse(planned: Any, line: Any, _state: Any) -> None:
         "freed": freed.scheduler_node_index,
         "needed": line.scheduler_node_index,
         "predicted": SEEN["predictions"].get(line.node.get_name()),
+        "estimate": SEEN["estimate"],
         "tracked": figures_of(line.wrapper.estimate_peak),
     }
 
