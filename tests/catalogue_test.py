@@ -88,6 +88,12 @@ class FixesTest(CompileTest):
         summary = self.json("fuzz", *SEARCH, *on(), "--patch", "fixes.py")
         self.assertEqual(summary["findings"], [])
 
+        # Together, the fixes must keep right what is right without them, and keep a real update in place.
+        summary = self.json("check", ROOT / "tests/fixtures/near-fixes", *on(), "--patch", "fixes.py")
+        self.assertNotIn("skipped", summary["counts"])
+        self.write("training.py", (ROOT / "tests/programs/cache_in_training.py").read_text())
+        self.assertEqual(self.python("-c", "import fixes, training"), 0)
+
     def test_each_fix_that_claims_2_9_mends_it(self):
         self.require_each_fix_to_mend_its_case("2.9.1")
 
