@@ -1,5 +1,6 @@
 """The catalogue of bugs, its fixes, and what counts as a known bug."""
 
+import collections
 import difflib
 import json
 import runpy
@@ -80,6 +81,14 @@ class FixesTest(CompileTest):
         result = self.json("fix", *claimed, *on(release), "-o", "fixes.py", expect=None)
         self.assertEqual((result["left_out"], sorted(result["fixed"])), ([], claimed))
 
+    def require_all_fixes_to_mend_the_later_cases(self, release):
+        cases = collections.defaultdict(list)
+        for name, bug in CATALOGUE.items():
+            for cause in bug["causes"][1:] if release in bug.get("fix_releases", ()) else ():
+                cases[cause["suite"]] += [BUGS / name / cause["case"]] if "case" in cause else []
+        for suite, paths in cases.items():
+            self.json("check", *paths, *on(release), "--patch", "fixes.py", "--out", suite)
+
     def test_each_fix_mends_2_14_and_the_module_gets_past_a_warm_cache(self):
         self.require_each_fix_to_mend_its_case("2.14.1")
         program = self.write("program.py", (BUGS / "result-left-in-input/program.py").read_text())
@@ -87,6 +96,8 @@ class FixesTest(CompileTest):
         self.assertEqual(self.python("-c", IN_ANOTHER_THREAD), 0)
         summary = self.json("fuzz", *SEARCH, *on(), "--patch", "fixes.py")
         self.assertEqual(summary["findings"], [])
+
+        self.require_all_fixes_to_mend_the_later_cases("2.14.1")
 
         # Together, the fixes must keep right what is right without them, and keep a real update in place.
         summary = self.json("check", ROOT / "tests/fixtures/near-fixes", *on(), "--patch", "fixes.py")
