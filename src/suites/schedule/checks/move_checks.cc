@@ -180,9 +180,12 @@ class MoveChecker {
     return check_order(dry, replay.after(), replay.number());
   }
 
+  // A graph that states its sizes may free more than it allocates, and a pass may start its maximum from 0.
+  static bool is_same_peak(Bytes predicted, Bytes truth) { return predicted == truth || (predicted == 0 && truth < 0); }
+
   // A wrong figure that leads to the right decision leaves the order as it should be.
   bool may_be_misled(const MoveLog::Move& move, Bytes truth) const {
-    if (move.predicted ? *move.predicted == truth : trusted_) return false;
+    if (move.predicted ? is_same_peak(*move.predicted, truth) : trusted_) return false;
     if (!allowed_) return true;
     const Bytes rounding = 1 + (*allowed_ >> 40);
     return move.taken ? truth > *allowed_ - rounding : truth <= *allowed_;
@@ -194,7 +197,7 @@ class MoveChecker {
     overspent_ = overspent_ || overspends;
     if (!predicted) return;
     run_.applied("prediction");
-    if (*predicted == truth) return;
+    if (is_same_peak(*predicted, truth)) return;
     Cause cause = {std::string(run_.request.method), "prediction", misprediction(*predicted, truth), {}};
     const bool excuses = overspends && *predicted <= *allowed_;
     const bool is_first =
