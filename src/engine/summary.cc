@@ -51,4 +51,9 @@ std::string why_patch_untested(const TargetSpec& target, const Tally& tally) {
   return "";
 }
 
+TargetSpec without_checkouts(TargetSpec base) {
+  std::erase_if(base.patches, is_folder);
+  return base;
+}
+
 }  // namespace peakfuzz

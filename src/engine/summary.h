@@ -32,5 +32,7 @@ struct Summary {
 
 // Why a tally says nothing about the target's patches. Empty if there are none, or if patched code ran.
 std::string why_patch_untested(const TargetSpec& target, const Tally& tally);
+// For the base of a comparison. Its checkout is no change under test, and may well equal the install.
+TargetSpec without_checkouts(TargetSpec base);
 
 }  // namespace peakfuzz

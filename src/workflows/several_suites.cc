@@ -87,7 +87,7 @@ Json split_of(const Json& summary) {
 
 std::string why_base_untested(const TargetSpec& base, const Json& summary) {
   const auto tally = Field(summary, "").find("base");
-  return tally ? why_patch_untested(base, Tally::from_json(*tally)) : "";
+  return tally ? why_patch_untested(without_checkouts(base), Tally::from_json(*tally)) : "";
 }
 
 RunReport as_one(const std::vector<RunReport>& runs, const TargetSpec& target, const TargetSpec& base,
