@@ -185,8 +185,10 @@ std::string run_source(const Function& function, const Meaning& meaning, std::ve
   for (const Observed& observed : meaning.observed) seen.push_back(text("\"{0}\": {0}", observed.name));
   if (function.trains()) {
     // Each element gets a gradient of its own. A remainder would jump where a value rounds the other way.
-    out += text("    sum((t * {}).sum() for t in [{}] if t.requires_grad).backward()\n",
+    out += text("    losses = [(t * {}).sum() for t in [{}] if t.requires_grad]\n",
                 function.may_round ? "t.detach()" : "(t.detach() % 3 + 1)", names(function, function.outputs));
+    // A compile that cuts every result off from its gradient leaves no loss. That is a wrong value, and no crash.
+    out += "    torch.autograd.backward(losses)\n";
     for (const Input& input : function.inputs) {
       if (input.requires_grad) seen.push_back(text("\"{0}.grad\": gradient({0})", function.name(input.id)));
     }
