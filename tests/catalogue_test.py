@@ -156,6 +156,11 @@ class KnownBugsTest(CommandTest):
         self.assertIn((RAISE, "prediction"), kinds(finding for finding in new if OUTLIVES in finding["conditions"]))
         self.assertEqual({finding["bug"] for finding in new}, {None})
 
+    def test_a_peak_below_zero_may_be_predicted_as_zero(self):
+        case = ROOT / "tests/fixtures/frees-more-than-it-allocates.json"
+        summary = self.json("check", case, *on(), "--method", "simple_overlap")
+        self.assertGreater(summary["counts"]["checks"]["prediction"], 0)
+
     def test_the_older_release_is_known_too_with_ranks(self):
         flags = ("--ranks", 2, "--known", "stock", *on("2.9.1"))
         self.assertIn("stale-group-peak", {one["bug"] for one in self.json("fuzz", *SEARCH, *flags)["findings"]})
@@ -204,9 +209,12 @@ class DiffsTest(PageTest):
 
     def test_a_pass_that_now_does_nothing_has_fixed_nothing(self):
         (self.folder / "checkout/torch/_inductor").mkdir(parents=True)
-        _, new = self.changed("comms.py", f"def {RAISE}(", f"def {RAISE}(nodes):\n    return nodes\n\n\ndef _old(")
+        old, new = self.changed("comms.py", f"def {RAISE}(", f"def {RAISE}(nodes):\n    return nodes\n\n\ndef _old(")
         self.write("checkout/torch/_inductor/comms.py", new)
-        flags = ("--patch", "checkout", "--suite", "schedule,program", "--markdown", "d.md")
+        # The base is a checkout too, and may well equal the install.
+        (self.folder / "main/torch/_inductor").mkdir(parents=True)
+        self.write("main/torch/_inductor/comms.py", old)
+        flags = ("--base-patch", "main", "--patch", "checkout", "--suite", "schedule,program", "--markdown", "d.md")
         result = self.json("diff", *SEARCH[:4], "--runs", 700, *SEARCH[6:], *on(), *flags)
         moved = {one["suite"]: one for one in result["moved"] if one["method"] == RAISE}
         self.assertEqual(result["fixed"], [])
