@@ -259,9 +259,7 @@ RunReport report_on(const Side& base, const Side& changed, const Diff& result, c
                                  {"changed", changes},
                                  {"moved", movements},
                                  {"sides", Json::object({{"before", base.name()}, {"after", changed.name()}})}});
-  Summary before = base.summary;
-  before.context.target = without_checkouts(before.context.target);
-  const std::string base_error = why_untested(before);
+  const std::string base_error = why_untested(base.summary, without_checkouts(base.summary.context.target));
   return report_of(std::move(summary), base_error.empty() ? error : base_error);
 }
 

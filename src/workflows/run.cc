@@ -206,7 +206,7 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
   return summary;
 }
 
-std::string why_untested(const Summary& summary) {
+std::string why_untested(const Summary& summary, const TargetSpec& target) {
   if (summary.interrupted) return "";
   if (summary.cases == 0) return "no case was run";
   const auto& counts = summary.tally.counts;
@@ -214,7 +214,7 @@ std::string why_untested(const Summary& summary) {
     return "every case was skipped";
   // A worker that the patch killed was restarted, and the count of its calls was lost with it.
   if (summary.failed() && summary.tally.counts.contains("workers")) return "";
-  return why_patch_untested(summary.context.target, summary.tally);
+  return why_patch_untested(target, summary.tally);
 }
 
 std::string note_untested(Summary& summary, const TestOptions& test) {
@@ -241,7 +241,7 @@ std::string note_untested(Summary& summary, const TestOptions& test) {
   const auto reached = [&](const std::string& pipeline) {
     return ran(pipeline) || std::ranges::any_of(split(pipeline, '+'), ran);
   };
-  std::string why = why_untested(summary);
+  std::string why = why_untested(summary, summary.context.target);
   const bool must_reach = !asked.empty() && summary.findings.empty() && !summary.interrupted;
   if (why.empty() && must_reach && std::ranges::none_of(asked, reached))
     why = text("no case reached {}, so this run says nothing about --method", display(join(asked, ",")));

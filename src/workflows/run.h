@@ -29,8 +29,8 @@ Summary summarize(const RunContext& context, const Progress& progress, Triage& t
 // Lists the methods, and the checks of --fail-on, that no case reached. Returns why_untested(), which then also covers
 // a run that reached none of the methods that it was asked for.
 std::string note_untested(Summary& summary, const TestOptions& test);
-// Why the run must not pass: it tested nothing, or never reached its patch. Empty if it may.
-std::string why_untested(const Summary& summary);
+// Why the run must not pass: it tested nothing, or never reached a patch of `target`. Empty if it may.
+std::string why_untested(const Summary& summary, const TargetSpec& target);
 RunReport report_of(Summary summary, const std::string& error);
 // The last two steps, after extending the known file if that was asked for.
 RunReport record_run(Summary summary, const TestOptions& test, const FindingFiles& files, Listener& listener,
