@@ -9,7 +9,7 @@ filegroup(
 
 filegroup(
     name = "bugs",
-    srcs = glob([
+    srcs = ["bugs/helpers.txt"] + glob([
         "bugs/*/*.json",
         "bugs/*/fix.txt",
         "bugs/*/program.py",

@@ -85,9 +85,11 @@ class FixesTest(CompileTest):
         cases = collections.defaultdict(list)
         for name, bug in CATALOGUE.items():
             for cause in bug["causes"][1:] if release in bug.get("fix_releases", ()) else ():
-                cases[cause["suite"]] += [BUGS / name / cause["case"]] if "case" in cause else []
+                if "case" in cause and release in cause.get("releases", bug["releases"]):
+                    cases[cause["suite"]].append(BUGS / name / cause["case"])
         for suite, paths in cases.items():
-            self.json("check", *paths, *on(release), "--patch", "fixes.py", "--out", suite)
+            summary = self.json("check", *paths, *on(release), "--patch", "fixes.py", "--out", suite)
+            self.assertNotIn("skipped", summary["counts"])
 
     def test_each_fix_mends_2_14_and_the_module_gets_past_a_warm_cache(self):
         self.require_each_fix_to_mend_its_case("2.14.1")
@@ -104,9 +106,12 @@ class FixesTest(CompileTest):
         self.assertNotIn("skipped", summary["counts"])
         self.write("training.py", (ROOT / "tests/programs/cache_in_training.py").read_text())
         self.assertEqual(self.python("-c", "import fixes, training"), 0)
+        self.write("views.py", (ROOT / "tests/programs/disjoint_views.py").read_text())
+        self.assertEqual(self.python("-c", "import fixes, views"), 0)
 
     def test_each_fix_that_claims_2_9_mends_it(self):
         self.require_each_fix_to_mend_its_case("2.9.1")
+        self.require_all_fixes_to_mend_the_later_cases("2.9.1")
 
     def test_the_list_for_an_install_has_its_bugs_and_its_fixes(self):
         listed = self.json("list", "bugs", "--suite", "metadata", *on("2.9.1"))

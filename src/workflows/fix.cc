@@ -115,8 +115,9 @@ std::string fix_module(const std::vector<const Bug*>& mended, const std::string&
     heading += text("#   {}: {}\n", bug->name, bug->title);
     fixes += text("    {}: r'''\n{}''',\n", quoted(bug->name), bug->fix);
   }
-  return text("{}\n{}\n\nFIXES = {{\n{}}}\n\nAPPLIED = mend(FIXES, {})\n", heading,
-              embedded_file("peakfuzz/_fixing/editing.py"), fixes, quoted(split(target, ' ').back()));
+  return text("{}\n{}\n\nFIXES = {{\n{}}}\n\nSHARED = r'''\n{}'''\n\nAPPLIED = mend(FIXES, SHARED, {})\n", heading,
+              embedded_file("peakfuzz/_fixing/editing.py"), fixes, embedded_file("bugs/helpers.txt"),
+              quoted(split(target, ' ').back()));
 }
 
 }  // namespace peakfuzz

@@ -41,7 +41,7 @@ class Catalogue:
             for flags in (0, __future__.annotations.compiler_flag) if any(f"def {n}(" in text for n in names) else ():
                 with contextlib.suppress(SyntaxError):
                     sources.append(Source(text, compile(text, "<patch>", "exec", flags, dont_inherit=True)))
-        return Fixer(texts, sources)
+        return Fixer(texts, self._shared(), sources)
 
     def use(self, names: list[str]) -> bool:
         """Puts just these fixes in force. Returns whether that changed anything."""
@@ -65,7 +65,10 @@ class Catalogue:
 
     def diff(self, names: list[str]) -> str:
         self.use([])
-        return Fixer(self._texts(names)).diff(names)
+        return Fixer(self._texts(names), self._shared()).diff(names)
+
+    def _shared(self) -> str:
+        return (self._folder / "helpers.txt").read_text(encoding="utf-8")
 
     def _texts(self, names: list[str]) -> dict[str, str]:
         paths = {name: self._folder / name / "fix.txt" for name in sorted(names)}

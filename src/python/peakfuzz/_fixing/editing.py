@@ -10,7 +10,8 @@ table and module that holds one runs the fix. The text of a fix is a list of ste
     helper                        a new definition for the module
     or                            the same fix for other releases follows
 
-Where the words occur several times, `before[2]` means the second.
+Where the words occur several times, `before[2]` means the second. Code may also use a helper of another variant, or
+one that several fixes share. The module then gets that too.
 """
 
 import __future__
@@ -168,16 +169,35 @@ class Fix:
     helpers: list[tuple[str, Function, str]] = dataclasses.field(default_factory=list)  # With their modules.
 
 
-def steps_of(text: str) -> list[tuple[str, int, str, str]]:
-    """Each step's word, the occurrence that it means or 0, its anchor and its code."""
+# Its word, the occurrence that it means or 0, its anchor and its code.
+Step = tuple[str, int, str, str]
+
+
+def steps_of(text: str) -> list[Step]:
     found = re.findall(r"(?m)^([a-z]+)(?:\[(\d+)\])? ?(.*)\n((?:(?: .*)?\n)*)", text)
     return [(word, int(n or 0), rest, textwrap.dedent(code).rstrip("\n") + "\n") for word, n, rest, code in found]
+
+
+def helpers_in(text: str) -> dict[str, str]:
+    """Their code by name. Of two with one name, the first counts."""
+    codes = [code for word, _, _, code in steps_of(text) if word == "helper"]
+    return {re.findall(r"(?m)^(?:def |class )?(\w+)", code)[0]: code for code in reversed(codes)}
+
+
+def helpers_for(codes: Iterable[str], helpers: dict[str, str]) -> list[str]:
+    """Those that the codes name, directly or through another."""
+    found = list(codes)
+    count = len(found)
+    for code in found:
+        named = dict.fromkeys(helpers[word] for word in re.findall(r"(?<![.\w])\w+", code) if word in helpers)
+        found += [helper for helper in named if helper not in found[count:]]
+    return found[count:]
 
 
 class Fixer:
     """`patches` are the sources of what has replaced parts of PyTorch. A fix also fits a copy of its function there."""
 
-    def __init__(self, texts: dict[str, str], patches: Sequence[Source] = ()) -> None:
+    def __init__(self, texts: dict[str, str], shared: str, patches: Sequence[Source] = ()) -> None:
         self.fixes: dict[str, Fix] = {}
         self.misfits: dict[str, str] = {}
         self._patches, self._functions = patches, dict[Any, Function]()
@@ -195,7 +215,8 @@ class Fixer:
         for name, text in texts.items():
             for variant in text.split("\nor\n"):
                 try:
-                    self.fixes[name] = self._fitted(steps_of(variant + "\n"))
+                    helpers = helpers_in("\n".join([variant, text, shared]))
+                    self.fixes[name] = self._fitted(steps_of(variant + "\n"), helpers)
                     self.misfits.pop(name, None)
                     break
                 except Misfit as why:
@@ -213,11 +234,12 @@ class Fixer:
     def diff(self, names: Iterable[str]) -> str:
         """For `patch -p1`, in the folder that holds `torch`."""
         edits: dict[Source, dict[Edit, None]] = collections.defaultdict(dict)
+        starts: dict[tuple[Source, str], int] = {}
         for fix in (fix for name, fix in self.fixes.items() if name in names):
             for function, edit in fix.edits:
                 edits[function.source][edit] = None
             for _, function, code in fix.helpers:
-                start = function.source.span(function.top)[0]
+                start = starts.setdefault((function.source, code), function.source.span(function.top)[0])
                 edits[function.source][Edit(start, start, code + "\n\n")] = None
         lines: list[str] = []
         for source in sorted(edits, key=lambda source: source.code.co_filename):
@@ -226,16 +248,16 @@ class Fixer:
             lines += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}")
         return "".join(lines)
 
-    def _fitted(self, steps: list[tuple[str, int, str, str]]) -> Fix:
+    def _fitted(self, steps: list[Step], helpers: dict[str, str]) -> Fix:
         fix, module = Fix(), ""
         for at, (word, _, name, _) in enumerate(steps):
             module = name if word == "module" else module
             if word == "function":
                 end = next((i for i, step in enumerate(steps) if i > at and step[0] in ("module", "function")), None)
-                self._fit_function(fix, module, name, steps[at + 1 : end])
+                self._fit_function(fix, module, name, steps[at + 1 : end], helpers)
         return fix
 
-    def _fit_function(self, fix: Fix, module: str, name: str, steps: list[tuple[str, int, str, str]]) -> None:
+    def _fit_function(self, fix: Fix, module: str, name: str, steps: list[Step], helpers: dict[str, str]) -> None:
         why = Misfit(f"{module} has no {name}")
         for source in (*self._patches[::-1], module_source(module)):
             for node, top in definitions(source, name, anywhere=source in self._patches)[:1]:
@@ -251,7 +273,7 @@ class Fixer:
                     why = error
                     continue
                 fix.edits += [(function, edit) for edit in edits]
-                fix.helpers += [(module, function, code) for word, _, _, code in steps if word == "helper"]
+                fix.helpers += [(module, function, code) for code in helpers_for((step[3] for step in steps), helpers)]
                 return
         raise why
 
@@ -263,7 +285,7 @@ def define(module: str, code: str) -> None:
     exec(compile(code, file, "exec", flags, True), vars(importlib.import_module(module)))
 
 
-def mend(texts: dict[str, str], version: str) -> list[str]:
+def mend(texts: dict[str, str], shared: str, version: str) -> list[str]:
     """Applies the fixes that were tried on that version of PyTorch. Returns the names of those that fit."""
     torch = importlib.import_module("torch")
     if torch.__version__.partition("+")[0] != version.partition("+")[0]:
@@ -271,14 +293,14 @@ def mend(texts: dict[str, str], version: str) -> list[str]:
         warnings.warn(f"The fixes for PyTorch {version} are not applied to {torch.__version__}. {advice}", stacklevel=2)
         return []
     importlib.import_module("torch._inductor.compile_fx")
-    fixer = Fixer(texts)
+    fixer = Fixer(texts, shared)
     for name, why in fixer.misfits.items():
         warnings.warn(f"The fix {name} does not fit this PyTorch, and is not applied: {why}.", stacklevel=2)
     fixer.apply(fixer.fixes)
     # Inductor's caches know PyTorch by its files, and would otherwise serve what it compiled without the fixes.
     # The setting `cache_key_tag` would hold in this thread only.
     torch_key = importlib.import_module("torch._inductor.codecache").torch_key
-    key = hashlib.sha256(torch_key() + "".join(texts[name] for name in fixer.fixes).encode()).digest()
+    key = hashlib.sha256(torch_key() + "".join([shared, *(texts[name] for name in fixer.fixes)]).encode()).digest()
     torch_key.clear()
     torch_key.set(key)
     return list(fixer.fixes)
