@@ -104,10 +104,9 @@ class FixesTest(CompileTest):
         # Together, the fixes must keep right what is right without them, and keep a real update in place.
         summary = self.json("check", ROOT / "tests/fixtures/near-fixes", *on(), "--patch", "fixes.py")
         self.assertNotIn("skipped", summary["counts"])
-        self.write("training.py", (ROOT / "tests/programs/cache_in_training.py").read_text())
-        self.assertEqual(self.python("-c", "import fixes, training"), 0)
-        self.write("views.py", (ROOT / "tests/programs/disjoint_views.py").read_text())
-        self.assertEqual(self.python("-c", "import fixes, views"), 0)
+        for name in ("cache_in_training", "disjoint_views", "rewired_nonzero"):
+            self.write(f"{name}.py", (ROOT / f"tests/programs/{name}.py").read_text())
+            self.assertEqual(self.python("-c", f"import fixes, {name}"), 0, name)
 
     def test_each_fix_that_claims_2_9_mends_it(self):
         self.require_each_fix_to_mend_its_case("2.9.1")
