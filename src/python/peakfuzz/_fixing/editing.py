@@ -179,19 +179,18 @@ def steps_of(text: str) -> list[Step]:
 
 
 def helpers_in(text: str) -> dict[str, str]:
-    """Their code by name. Of two with one name, the first counts."""
+    """Their code, by each name that it defines. Of two with one name, the first counts."""
     codes = [code for word, _, _, code in steps_of(text) if word == "helper"]
-    return {re.findall(r"(?m)^(?:def |class )?(\w+)", code)[0]: code for code in reversed(codes)}
+    return {name: code for code in codes[::-1] for name in re.findall(r"(?m)^(?:def |class )?(\w+) ?[(:=]", code)}
 
 
-def helpers_for(codes: Iterable[str], helpers: dict[str, str]) -> list[str]:
-    """Those that the codes name, directly or through another."""
-    found = list(codes)
-    count = len(found)
-    for code in found:
-        named = dict.fromkeys(helpers[word] for word in re.findall(r"(?<![.\w])\w+", code) if word in helpers)
-        found += [helper for helper in named if helper not in found[count:]]
-    return found[count:]
+def helpers_for(code: str, helpers: dict[str, str], seen: set[str]) -> Iterator[str]:
+    """Those that the code names, directly or through another. Each follows the ones that it needs."""
+    for word in re.findall(r"(?<![.\w])\w+", code):
+        if (helper := helpers.get(word)) and helper not in seen:
+            seen.add(helper)
+            yield from helpers_for(helper, helpers, seen)
+            yield helper
 
 
 class Fixer:
@@ -273,7 +272,8 @@ class Fixer:
                     why = error
                     continue
                 fix.edits += [(function, edit) for edit in edits]
-                fix.helpers += [(module, function, code) for code in helpers_for((step[3] for step in steps), helpers)]
+                named = helpers_for("".join(code for _, _, _, code in steps), helpers, set())
+                fix.helpers += [(module, function, code) for code in named]
                 return
         raise why
 
